@@ -1,0 +1,91 @@
+# Types, each with other words for it. Names of two different listed types never merge.
+# A type that is not listed is accepted, and keeps nothing apart.
+types:
+  person: [people, human, individual, character, employee, author, athlete, actor, politician]
+  organization: [organisation, org, company, corporation, business, institution, agency, team, university, band]
+  place: [location, geo, gpe, city, town, country, region, state, river, building]
+  product: [software, device, vehicle]
+  work: [film, movie, book, novel, song, album, creative_work]
+  event: [incident, conference, war, tournament]
+  project: [initiative, programme]
+
+# Relations. One that is not listed is accepted, and is not exclusive.
+#   one_at_a_time  object: a subject has one object at a time, so a later fact ends an earlier one
+#                  subject: an object has one subject at a time;  both: each of these holds
+#   symmetric      it reads the same in both directions
+#   identifying    its value cannot change, so namesakes with different values are different entities
+#   synonyms       other names for it
+#   inverses       names for it read backwards
+relations:
+  works_at:
+    one_at_a_time: object
+    synonyms: [works_for, work_at, work_for, worked_at, worked_for, employed_by, employed_at, employee_of, hired_by,
+               employer, has_employer]
+    inverses: [employs, employed, hired, has_employee]
+  ceo_of:
+    one_at_a_time: subject
+    synonyms: [chief_executive_of, chief_executive_officer_of]
+    inverses: [has_ceo, ceo, chief_executive, has_chief_executive]
+  reports_to:
+    one_at_a_time: object
+    synonyms: [reported_to, has_manager]
+  lives_in:
+    one_at_a_time: object
+    synonyms: [lived_in, resides_in, resided_in, resident_of, relocated_to]
+  headquartered_in:
+    one_at_a_time: object
+    synonyms: [based_in, has_headquarters_in, headquarters_in, headquarters]
+  married_to:
+    one_at_a_time: both
+    symmetric: true
+    synonyms: [married, spouse, spouse_of, wife_of, husband_of]
+  capital_of:
+    one_at_a_time: subject
+    inverses: [has_capital, capital]
+  leads:
+    synonyms: [led, heads, headed, head_of, leader_of, runs]
+    inverses: [led_by, headed_by, run_by]
+  owns:
+    synonyms: [owned, owner_of]
+    inverses: [owned_by, subsidiary_of]
+  acquired:
+    synonyms: [acquires, bought, purchased]
+    inverses: [acquired_by, bought_by, purchased_by]
+  founded:
+    synonyms: [founder_of, co_founded, co_founder_of, cofounded]
+    inverses: [founded_by, co_founded_by]
+  member_of:
+    inverses: [has_member]
+  part_of:
+    inverses: [has_part]
+  located_in:
+    synonyms: [situated_in, lies_in]
+  works_on:
+    synonyms: [worked_on]
+  supplies:
+    synonyms: [supplied, supplier_of]
+    inverses: [supplied_by]
+  makes:
+    synonyms: [manufactures, maker_of]
+    inverses: [made_by, manufactured_by]
+  directed:
+    inverses: [directed_by]
+  wrote:
+    synonyms: [author_of, authored]
+    inverses: [written_by]
+  parent_of:
+    synonyms: [father_of, mother_of]
+    inverses: [child_of, son_of, daughter_of]
+  sibling_of:
+    symmetric: true
+    synonyms: [brother_of, sister_of]
+  studied_at:
+    synonyms: [educated_at, graduated_from]
+  born_in:
+    synonyms: [birthplace, place_of_birth]
+  born_on:
+    identifying: true
+    synonyms: [date_of_birth, birth_date]
+  died_on:
+    identifying: true
+    synonyms: [date_of_death]

@@ -1,0 +1,30 @@
+"""Turn documents into a knowledge graph of dated facts, and answer questions from it."""
+
+import os
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from factloom.errors import FactloomError
+
+if TYPE_CHECKING:
+    from factloom.document import Document
+    from factloom.index import Index
+
+__all__ = ["Document", "FactloomError", "Index"]
+
+# Dependencies read these as they are imported, which is always after this line.
+for _name, _value in {
+    "DO_NOT_TRACK": "1",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "ORT_DISABLE_TELEMETRY": "1",
+    "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
+    "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+}.items():
+    os.environ.setdefault(_name, _value)
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that `factloom --help` stays quick."""
+    if name in ("Document", "Index"):
+        return getattr(import_module(f"factloom.{name.lower()}"), name)
+    raise AttributeError(f"module 'factloom' has no attribute {name!r}")

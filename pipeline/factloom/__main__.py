@@ -1,0 +1,3 @@
+from factloom.apps.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Documents to passages, mentions and statements."""

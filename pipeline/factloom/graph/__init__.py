@@ -1,0 +1,1 @@
+"""The pure functions from a ledger to entities, facts, communities and reports."""

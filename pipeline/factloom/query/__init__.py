@@ -1,0 +1,1 @@
+"""Look-ups, search and answers."""

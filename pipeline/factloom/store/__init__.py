@@ -1,0 +1,1 @@
+"""The files of an index. No other package knows their names."""

@@ -1,0 +1,1 @@
+"""Sentences, names, terms and dates in plain text."""
