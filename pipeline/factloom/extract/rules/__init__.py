@@ -1,0 +1,10 @@
+"""The default extractor: names and facts found by rules for English, with no model.
+
+Sentences become tokens (`lines`), capitalised runs become names (`runs`, `spans`), and each sentence becomes a `sketch`
+for patterns to read. The `cast` gives each thing one name and type. Then nouns (`roles`), verbs (`clauses`,
+`predicates`, `relations`) and turns of speech (`dialogue`) give the facts.
+"""
+
+from factloom.extract.rules.extractor import RULES_VERSION, extract_by_rules
+
+__all__ = ["RULES_VERSION", "extract_by_rules"]

@@ -1,0 +1,180 @@
+"""The things that a document names: one full name, type and description for each."""
+
+from collections import Counter, defaultdict
+from typing import NamedTuple
+
+from factloom.extract.findings import Name
+from factloom.extract.rules.descriptions import Description, find_aliases, find_descriptions, find_types
+from factloom.extract.rules.known_names import GIVEN_NAMES, PLACES, PLACES_OR_PEOPLE
+from factloom.extract.rules.nouns import (
+    CORPORATE_HEADS,
+    HEAD_TYPES,
+    LEADING_TYPES,
+    NOBILITY,
+    NOUN_TYPES,
+    ORGANIZATION,
+    PERSON,
+    PLACE,
+    THING_HEADS,
+)
+from factloom.extract.rules.sketch import Sketch
+from factloom.extract.rules.spans import Span
+from factloom.extract.rules.vocabulary import COMPASS, is_common, is_nationality
+from factloom.text.names import LEGAL_SUFFIXES, initials, name_key
+
+_GENERATIONS = ("jr", "sr", "ii", "iii")
+
+
+class _Cues(NamedTuple):
+    types: dict[str, Counter[str]]
+    aliases: dict[str, str]
+    descriptions: list[Description]
+
+
+class Cast:
+    def __init__(self, sketches: list[Sketch], text: str) -> None:
+        spellings = Counter(span.text for sketch in sketches for span in sketch.spans)
+        cues = _gather(sketches, text)
+        full_names = _full_names(spellings, cues)
+        votes: dict[str, Counter[str]] = defaultdict(Counter)
+        for spelling, full in full_names.items():
+            votes[full].update(cues.types.get(spelling, ()))
+        self._names = {
+            spelling: Name(full, _type_of(full, votes[full]))
+            for spelling, full in full_names.items()
+            if full.lower() not in THING_HEADS
+        }
+        self.descriptions: dict[Name, Description] = {}
+        for description in cues.descriptions:
+            if name := self._names.get(description.name):
+                self.descriptions.setdefault(name, description)
+
+    def describe(self, name: Name, phrase: str, head: str) -> None:
+        self.descriptions.setdefault(name, Description(name.text, phrase, head))
+
+    def named(self, spelling: str) -> Name | None:
+        return self._names.get(spelling)
+
+    def name(self, sketch: Sketch, span: Span) -> Name | None:
+        """None for a word such as "Committee" that stands for no full name here."""
+        if span.text.lower() in PLACES_OR_PEOPLE and span.first:
+            tokens = sketch.line.tokens
+            is_possessive = span.stop < len(tokens) and tokens[span.stop].word == "'s"
+            if tokens[span.first - 1].word in ("in", "across", "throughout") and not is_possessive:
+                return Name(span.text, PLACE)
+        return self.named(span.text)
+
+
+def _gather(sketches: list[Sketch], text: str) -> _Cues:
+    cues = _Cues(defaultdict(Counter), {}, [])
+    for sketch in sketches:
+        if not sketch.spans:
+            continue
+        for spelling, type in find_types(sketch):
+            cues.types[spelling][type] += 1
+        for alias, full in find_aliases(sketch):
+            cues.aliases.setdefault(alias, full)
+        for description in find_descriptions(sketch, text):
+            cues.descriptions.append(description)
+            if type := NOUN_TYPES.get(description.head, ""):
+                cues.types[description.name][type] += 2
+    return cues
+
+
+def _words(name: str) -> list[str]:
+    return name.lower().replace(".", "").split() or [""]
+
+
+def _type_of(name: str, votes: Counter[str]) -> str:
+    """The name's own words come first, since they give the same answer in every document."""
+    words = _words(name)
+    if " ".join(words) in PLACES:
+        return PLACE
+    voted = [type for type, count in votes.items() if 3 * count > 2 * votes.total()]
+    if len(words) > 1:
+        head = next((words[at - 1] for at in range(1, len(words)) if words[at] in ("of", "for")), words[-1])
+        could_be_a_surname = len(words) == 2 and words[0] in GIVEN_NAMES and HEAD_TYPES.get(head) == PLACE
+        if not could_be_a_surname and (type := HEAD_TYPES.get(head) or LEADING_TYPES.get(words[0])):
+            return type
+        if head in THING_HEADS and not (words[0] in GIVEN_NAMES and len(words) == 2):
+            return next((type for type in voted if type != PERSON), "")
+        if not voted and (words[0] in NOBILITY or words[0] in ("mrs", "miss") or _has_a_given_name(words)):
+            return PERSON
+    return "" if voted == [PERSON] and name.isupper() and len(words) == 1 else "".join(voted)
+
+
+def _has_a_given_name(words: list[str]) -> bool:
+    is_plain = all(word.replace("-", "").replace("'", "").replace("’", "").isalpha() for word in words)
+    return words[0] in GIVEN_NAMES and len(words) <= 4 and is_plain
+
+
+def _full_names(spellings: Counter[str], cues: _Cues) -> dict[str, str]:
+    """For each spelling, the name that it stands for, which is itself unless exactly one other fits."""
+    order = {spelling: at for at, spelling in enumerate(spellings)}
+    same: dict[str, str] = {}
+    for spelling in sorted(spellings, key=lambda spelling: (spelling.isupper(), -len(spelling), order[spelling])):
+        same.setdefault(name_key(spelling), spelling)
+    candidates: dict[str, list[str]] = defaultdict(list)
+    for full in same.values():
+        type = _type_of(full, cues.types.get(full, Counter()))
+        for short, must_come_first in _short_forms(full, type).items():
+            if short in order and not (must_come_first and order[short] < order[full]):
+                candidates[short].append(full)
+    links = {spelling: same[name_key(spelling)] for spelling in spellings}
+    for short, fulls in candidates.items():
+        stands_alone = " ".join(_words(short)) in PLACES or PLACE in cues.types.get(short, ())
+        if not stands_alone and (full := _only_one(fulls)):
+            links[short] = full
+    links |= cues.aliases
+    return {spelling: _follow(links, spelling) for spelling in spellings}
+
+
+def _only_one(fulls: list[str]) -> str | None:
+    """ "Ann B. Lee" and "Ann Lee" are one candidate, and "Tom Lee" is another."""
+    ends = {(_words(full)[0], _words(full)[-1]) for full in fulls}
+    return fulls[0] if len(ends) == 1 else None
+
+
+def _follow(links: dict[str, str], spelling: str) -> str:
+    """The end of a chain of links. Names that go round in a circle all take the same one."""
+    seen = [spelling]
+    while (spelling := links[spelling]) not in seen and len(seen) < 8:
+        seen.append(spelling)
+    return min(seen[seen.index(spelling) :]) if spelling in seen else spelling
+
+
+def _short_forms(full: str, type: str) -> dict[str, bool]:
+    """What a name may be shortened to, and for each form whether the full name must have come before it."""
+    written, words = full.split(), _words(full)
+    if len(written) != len(words) or len(words) < 2 or words[0] in ("mrs", "miss"):
+        return {}
+    if type == PERSON:
+        return dict.fromkeys(_personal_forms(written, words), False)
+    forms = {
+        acronym.upper(): False for acronym in initials(name_key(full)) | initials(" ".join(words)) if len(acronym) > 2
+    }
+    if "of" in words:
+        return forms | ({written[0]: True} if words[0] in THING_HEADS else {})
+    is_qualified = words[0] in COMPASS or is_nationality(words[0]) or " ".join(words) in PLACES
+    if words[-1] in THING_HEADS or (not is_qualified and len(words) <= 3 and words[-1].isalpha()):
+        forms[written[-1]] = True
+    if type == ORGANIZATION and words[-1] in CORPORATE_HEADS | LEGAL_SUFFIXES and not is_common(words[0]):
+        forms[" ".join(written[:-1])] = True
+    if words[0] == "project":
+        forms[" ".join(written[1:])] = False
+    if not type and len(words) == 2 and not any(is_common(word) or word in THING_HEADS for word in words):
+        forms[written[-1]] = not written[-1].istitle() or is_qualified
+    return forms
+
+
+def _personal_forms(written: list[str], words: list[str]) -> list[str]:
+    if words[0] in NOBILITY:
+        return [written[1]] if words[1] != "of" else []
+    if words[-1] in _GENERATIONS and len(words) > 2:
+        written = written[:-1]
+    if "of" in words or "the" in words:
+        return [written[0]]
+    forms = [written[0], written[-1]]
+    if len(written) > 2:
+        forms += [f"{written[0]} {written[-1]}", " ".join(written[-2:]), " ".join(written[1:]).title()]
+    return forms

@@ -1,0 +1,128 @@
+"""What a sentence says that a name is: its description, its type and its other names."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from factloom.extract.rules.grammar import ARTICLES, AUXILIARIES, DETERMINERS, PREPOSITIONS, is_finite, word_set
+from factloom.extract.rules.nouns import NOUN_TYPES, ORGANIZATION, PERSON, PERSON_NOUNS, PLACE, ROLES, TITLES
+from factloom.extract.rules.sketch import DATE, NAME, Sketch, is_content, noun_phrase_end
+from factloom.text.encoding import one_line
+from factloom.text.names import HONORIFICS, initials, name_key
+
+_ASIDE = r"(?:\( [^()]* \) )?"
+_DEFINITION = re.compile(rf"(?<= )({NAME}) {_ASIDE}(?:, [^,]* , )?(?:is|was) (?=(?:an?|the) )")
+_APPOSITION = re.compile(rf"(?<= )({NAME}) {_ASIDE}, ")
+_ALIAS = re.compile(
+    rf"(?<= )({NAME}) (?:[,(]|(?:, which )?is) (?:(?:(?:also|better|commonly|often) (?:known|referred to) as"
+    rf"|known as|also called|aka|nicknamed|code-?named|short for|abbreviated(?: as| to)?) )(?:the )?({NAME}) (?!'s)"
+)
+_BRACKETED = re.compile(rf"(?<= )({NAME}) \( (?:the )?({NAME}) [),;]")
+_TYPE_CUES = [
+    (re.compile(pattern), type)
+    for pattern, type in (
+        (rf"(?<!of)(?<!in) ({NAME}) (?:\( born|was born (?:on|in) {DATE}|married|graduated|, \d\d ,) ", PERSON),
+        (rf" (?:based|headquartered|born|lives|lived|living|died|located|situated) in ({NAME}) (?!'s)", PLACE),
+        (rf" (?:city|town|village|province|county|island) of ({NAME}) (?!'s)", PLACE),
+        (rf" (?:ceo|chief executive|cfo|cto|employee|subsidiary) (?:of|at) (?:the )?({NAME}) (?!'s)", ORGANIZATION),
+        (rf" ({NAME}) (?:'s )?(?:ceo|chief executive|cfo|cto|is headquartered) ", ORGANIZATION),
+        (rf" (?:company|startup|firm|band|retailer) ({NAME}) (?!'s)", ORGANIZATION),
+    )
+]
+_VAGUE_HEADS = word_set("bit lot one way thing same case time result reason example best")
+
+
+class Description(NamedTuple):
+    name: str
+    phrase: str
+    head: str
+
+
+def find_descriptions(sketch: Sketch, text: str) -> Iterator[Description]:
+    """From "X is a battery engineer" and "X, a battery engineer,"."""
+    if sketch.word(len(sketch.words) - 1) == "?":
+        return
+    for pattern in (_DEFINITION, _APPOSITION):
+        for match in pattern.finditer(sketch.text):
+            at, start = sketch.position(match.start()), sketch.position(match.end())
+            is_sound = not _is_governed(sketch, at) if pattern is _DEFINITION else is_apposition(sketch, at, start)
+            if is_sound and (found := describe(sketch, start, text)):
+                yield Description(sketch.span(match[1]).text, *found)
+
+
+def describe(sketch: Sketch, start: int, text: str) -> tuple[str, str] | None:
+    """The noun phrase at a position as it is written, with any "of" after it, and its head."""
+    words = sketch.words
+    first = start + (sketch.word(start) in DETERMINERS)
+    stop = noun_phrase_end(words, first)
+    head = sketch.word(stop - 1)
+    if stop == first or head in _VAGUE_HEADS or sketch.word(stop) == "'s":
+        return None
+    if sketch.word(stop) == "of":
+        inner = stop + 1 + (sketch.word(stop + 1) in DETERMINERS)
+        end = inner + 1 if sketch.word(inner).startswith("@") else noun_phrase_end(words, inner)
+        stop = end if end > inner and sketch.word(end) != "'s" else stop
+    return one_line(re.sub(r"[*_`\[\]]", "", text[sketch.offsets[start][0] : sketch.offsets[stop - 1][1]])), head
+
+
+def _is_governed(sketch: Sketch, at: int) -> bool:
+    """Whether a name only ends a longer phrase, as Acme does in "the head of Acme"."""
+    before = sketch.word(at - 1 - (sketch.word(at - 1) == "the"))
+    return before in PREPOSITIONS or before in ("and", "or", "if", "whether") or (before == "," and at > 3)
+
+
+def is_apposition(sketch: Sketch, at: int, start: int) -> bool:
+    """Whether the phrase at `start` renames the name at `at`, and is not the subject of the next clause."""
+    words = sketch.words
+    first = start + (sketch.word(start) in DETERMINERS)
+    stop = noun_phrase_end(words, first)
+    if stop == first or (sketch.word(start) not in ARTICLES and words[stop - 1] not in ROLES):
+        return False
+    before = sketch.word(at - 1 - (sketch.word(at - 1) == "the"))
+    if before in PREPOSITIONS and not any(map(is_finite, words[:at])):
+        return False
+    if before in ("of", "in", "at", ",") and words[stop - 1] in PERSON_NOUNS:
+        return False
+    following = sketch.word(stop)
+    if following in AUXILIARIES or following.startswith("@"):
+        return False
+    if is_finite(following):
+        return sketch.word(stop + 1) in ("by", "in") and sketch.word(start) != "the"
+    return sketch.word(start) != "the" or words[stop - 1] in ROLES or words[stop - 1] in NOUN_TYPES
+
+
+def find_types(sketch: Sketch) -> Iterator[tuple[str, str]]:
+    """Names with the type that the words around them give."""
+    tokens = sketch.line.tokens
+    for span in sketch.spans:
+        before = tokens[span.first - 1].word if span.first else ""
+        following = tokens[span.stop].word if span.stop < len(tokens) else ""
+        modifies_a_noun = is_content(following) and not is_finite(following)
+        is_titled = before in TITLES or NOUN_TYPES.get(before) == PERSON
+        if before in HONORIFICS or tokens[span.first].start < sketch.line.label_end:
+            yield span.text, PERSON
+        elif is_titled and not modifies_a_noun and before not in ("general", "master", "speaker", "leader", "man"):
+            yield span.text, PERSON
+    for pattern, type in _TYPE_CUES:
+        for match in pattern.finditer(sketch.text):
+            following = sketch.word(sketch.position(match.end()))
+            if match.end(1) + 1 < match.end() or not is_content(following) or is_finite(following):
+                yield sketch.span(match[1]).text, type
+
+
+def find_aliases(sketch: Sketch) -> Iterator[tuple[str, str]]:
+    """Pairs of another name and the name that it stands for."""
+    for match in _ALIAS.finditer(sketch.text):
+        yield sketch.span(match[2]).text, sketch.span(match[1]).text
+    for match in _BRACKETED.finditer(sketch.text):
+        short, full = sorted((sketch.span(match[1]).text, sketch.span(match[2]).text), key=len)
+        if _abbreviates(short, full):
+            yield short, full
+
+
+def _abbreviates(short: str, full: str) -> bool:
+    key = name_key(short)
+    if " " in key or sum(map(str.isupper, short)) < 2 or key[0] != full[0].lower():
+        return False
+    letters = iter(full.lower())
+    return key in initials(name_key(full)) or (" " in full and all(letter in letters for letter in key))

@@ -1,0 +1,115 @@
+"""Sentences as tokens, each with its dates and, in a conversation, its speaker."""
+
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from factloom.extract.findings import SplitDocument
+from factloom.extract.rules.nouns import PERSON_NOUNS, THING_HEADS
+from factloom.extract.rules.vocabulary import is_common
+from factloom.text.dates import FoundDate, find_dates
+from factloom.text.sentences import Break, Sentence, is_heading
+
+_TOKEN = re.compile(
+    r"""
+    (?P<markup>[*_`\[]+ | \]\([^()\s]*\) | \d{1,3}\] | \] | </?[a-z][^<>]{0,80}>)
+    | (?:https?://|www\.)\S*[\w/] | [\w.+-]{0,64}@[\w.-]*\w
+    | (?:[A-Za-z]\.){2,} | [A-HJ-Z]\.(?=\s+[A-Z]) | (?<=[a-z]\s)I\.(?=\s[A-Z][a-z]{4})
+    | (?:Mrs?|Ms|Dr|Prof|Rev|St|Mt|Gen|Gov|Sen|Rep|Capt|Col|Lt|Sgt|Jr|Sr|Inc|Ltd|Corp|Co|Bros|No|vs)\.(?=[\s,'’])
+    | [^\W_]+?(?=n['’]t\b) | n['’]t\b | (?<=[\w.])['’](?:[sSmd]|ll|re|ve)\b
+    | \d+(?:[.,:]\d+)+
+    | [^\W_]+(?:(?:[-&]|\.(?=[a-z\d])|['’](?!(?:[sSmdt]|ll|re|ve)\b))[^\W_]+)*(?:\+\+?|\#)?
+    | -- | \S
+    """,
+    re.VERBOSE,
+)
+_SUFFIXED = re.compile(r"([A-Z].*?)-([a-z]+)")
+_PLAIN = str.maketrans("’‘“”–", "''\"\"-")
+_SPEAKER = re.compile(r"(?:[\[(][^\])\n]{1,30}[\])] )?\**([^\W\d_][\w.'-]*(?: [^\W\d_][\w.'-]*){0,2})\**:\**\s")
+
+
+class Token(NamedTuple):
+    text: str
+    start: int
+    end: int
+    word: str
+    """In lower case, with plain quotes and no points."""
+
+
+class Line(NamedTuple):
+    """One sentence. `speaker` is the label of the turn that it is in, and `label_end` is where that label stops."""
+
+    sentence: Sentence
+    passage: int
+    tokens: list[Token]
+    dates: list[FoundDate]
+    is_heading: bool
+    speaker: str
+    label_end: int
+
+
+def read_lines(document: SplitDocument) -> list[Line]:
+    text = document.text
+    sentences = [(number, sentence) for number, passage in enumerate(document.passages) for sentence in passage]
+    labels = _speaker_labels(text, [sentence for _, sentence in sentences])
+    lines = []
+    speaker = ""
+    for number, sentence in sentences:
+        start, end = sentence.start, sentence.end
+        label = labels.get(start)
+        if _starts_line(sentence):
+            speaker = label[1] if label else ""
+        dates = [
+            found._replace(start=found.start + start, end=found.end + start)
+            for found in find_dates(text[start:end], document.date)
+        ]
+        tokens = _tokens(text, label.start(1) if label else start, end)
+        heading = is_heading(text[start : start + 8])
+        lines.append(Line(sentence, number, tokens, dates, heading, speaker, label.end() if label else start))
+    return lines
+
+
+def _starts_line(sentence: Sentence) -> bool:
+    return sentence.after not in (Break.SENTENCE, Break.WORD)
+
+
+def _speaker_labels(text: str, sentences: list[Sentence]) -> dict[int, re.Match[str]]:
+    """A label is a speaker's if it looks like a name, and either comes back or is followed by talk of oneself."""
+    matches = [_SPEAKER.match(text, sentence.start, sentence.end) for sentence in sentences if _starts_line(sentence)]
+    labels = [match for match in matches if match and all(map(_may_name_a_speaker, match[1].split()))]
+    turns = Counter(label[1] for label in labels)
+    is_conversation = 2 * len(labels) > len(matches) and len(turns) > 1
+    return {
+        label.start(): label
+        for label in labels
+        if is_conversation or turns[label[1]] > 2 or re.search(r"\b(?:I|[Mm]y)\b", text[label.end() : label.end() + 40])
+    }
+
+
+def _may_name_a_speaker(text: str) -> bool:
+    word = text.lower()
+    if word in ("user", "assistant"):
+        return True
+    return text[0].isupper() and len(word) > 1 and not (is_common(word) or word in THING_HEADS or word in PERSON_NOUNS)
+
+
+def _tokens(text: str, start: int, end: int) -> list[Token]:
+    tokens = []
+    for match in _TOKEN.finditer(text, start, end):
+        if match["markup"]:
+            continue
+        parts = _SUFFIXED.fullmatch(match[0]) if "-" in match[0] else None
+        # "Oslo-based" holds a name, and "Ki-moon" is one.
+        if parts and (is_common(parts[2]) or parts[2].endswith("ed")) and not is_common(parts[1].lower()):
+            cut = match.start() + parts.end(1)
+            tokens += [_token(parts[1], match.start()), _token(text[cut : match.end()], cut)]
+        else:
+            tokens.append(_token(match[0], match.start()))
+    return tokens
+
+
+def _token(text: str, start: int) -> Token:
+    word = text.lower() if text.isascii() else text.lower().translate(_PLAIN)
+    if word[-1] == "." and len(word) > 1:
+        word = word.replace(".", "")
+    return Token(text, start, start + len(text), "~" if " " in word else word)

@@ -1,0 +1,116 @@
+"""Nouns that say what kind of thing a name stands for."""
+
+from factloom.extract.rules.grammar import word_set
+from factloom.text.names import HONORIFICS, LEGAL_SUFFIXES
+
+PERSON, ORGANIZATION, PLACE = "person", "organization", "place"
+PRODUCT, WORK, EVENT, PROJECT = "product", "work", "event", "project"
+
+KIN = word_set("""
+    ancestor aunt boyfriend brother child cousin daughter descendant ex-husband ex-wife father fiance fiancee fiancé
+    fiancée friend girlfriend granddaughter grandfather grandmother grandson half-brother half-sister husband mother
+    nephew niece sister son son-in-law spouse stepfather stepmother uncle widow wife colleague teammate mentor pupil
+    apprentice successor predecessor
+""")
+STAFF = word_set("""
+    accountant analyst consultant designer developer economist employee engineer executive intern lecturer nurse
+    professor programmer recruiter reporter researcher scientist spokesman spokesperson spokeswoman strategist technician
+""")
+OFFICES = word_set("""
+    ambassador attorney ceo cfo chair chairman chairwoman chancellor chief cio cmo co-founder coach cofounder
+    commander commissioner congressman congresswoman coo coordinator correspondent counsel cto dean director editor
+    founder governor judge manager mayor minister officer premier president prosecutor representative secretary senator
+    speaker treasurer vice-president vp
+""")
+NOBILITY = word_set("""
+    archbishop baron baroness bishop count countess duchess duke earl emperor empress king lady lord marquess pope prince
+    princess queen sultan tsar viscount
+""")
+_CALLINGS = word_set("""
+    activist actor actress adviser advisor architect artist assistant astronaut athlete author banker billionaire
+    biologist boss boxer businessman businesswoman captain chef chemist clerk comedian composer cornerback cricketer
+    critic cyclist dancer defender diplomat doctor drummer entrepreneur filmmaker footballer goalkeeper guitarist
+    historian inventor journalist lawyer linebacker man mathematician midfielder musician novelist painter philosopher
+    photographer physician physicist pianist pilot pitcher playwright poet politician priest quarterback racer rapper
+    scholar screenwriter sculptor singer singer-songwriter soldier songwriter striker student surgeon swimmer teacher
+    winger woman wrestler writer
+""")
+PERSON_NOUNS = KIN | STAFF | OFFICES | NOBILITY | _CALLINGS
+# An organization can be each of these too.
+ROLES = PERSON_NOUNS | word_set("""
+    head leader owner member partner creator maker publisher producer supplier customer client subsidiary division
+    investor sponsor rival competitor capital star player receiver host operator manufacturer distributor parent
+""")
+TITLES = (
+    HONORIFICS
+    | OFFICES
+    | word_set("""
+        admiral adm aunt capt captain col colonel detective doctor gen general gov inspector justice lieutenant lt madam
+        madame master messrs rep reverend sen sergeant sgt uncle executive analyst engineer leader
+    """)
+)
+ROLE_MODIFIERS = word_set("""
+    acting assistant associate chief current defence defense deputy district executive finance financial foreign former
+    general head interim late lead legal longtime managing marketing new operating prime principal product senior
+    technical technology then vice commercial revenue security information science sales communications ex
+""")
+
+CORPORATE_HEADS = word_set("""
+    airlines airways analytics associates bank brands capital communications electric electronics energy enterprises
+    entertainment foods group holdings industries insurance laboratories labs logistics media motors partners
+    pharmaceuticals pictures productions records robotics securities shipping software solutions studios systems
+    technologies ventures
+""") | (LEGAL_SUFFIXES - {"sa", "ab"})
+MEMBERSHIP_HEADS = word_set(
+    "alliance association club coalition congress federation league movement party society union"
+)
+INSTITUTION_HEADS = word_set("""
+    academy administration agency army assembly authority board bureau college commission committee corps council court
+    department fc force foundation government hospital institute institution ministry museum navy office orchestra
+    organisation organization parliament police polytechnic reserve school senate service trust university
+""")
+_PLACE_HEADS = word_set("""
+    airport avenue basin bay beach boulevard bridge canal canyon castle cathedral coast county creek desert district
+    empire forest gulf harbor harbour highway island islands isle kingdom lake mountain mountains municipality oblast
+    ocean parish peninsula prefecture province region republic river road sea square stadium strait street strip
+    territory township valley village voivodeship
+""")
+_EVENT_HEADS = word_set("""
+    battle championship championships conference crisis cup election expo festival marathon massacre olympics prix
+    revolution siege summit tournament war
+""")
+HEAD_TYPES = {
+    **dict.fromkeys(CORPORATE_HEADS | MEMBERSHIP_HEADS | INSTITUTION_HEADS, ORGANIZATION),
+    **dict.fromkeys(_PLACE_HEADS, PLACE),
+    **dict.fromkeys(_EVENT_HEADS, EVENT),
+    **dict.fromkeys(("project", "initiative", "programme"), PROJECT),
+}
+LEADING_TYPES = {**dict.fromkeys(word_set("lake mount cape river"), PLACE), "project": PROJECT, "hurricane": EVENT}
+# These end names of several types, or of none that is listed, but never a person's.
+THING_HEADS = frozenset(HEAD_TYPES) | word_set("""
+    act agreement award awards band building center centre channel church city convention day division edition games
+    hall hotel house journal library line magazine medal network news order park plan post press prize program railway
+    report series show state states station store studio system team theater theatre times tour tower town treaty united
+""")
+
+_ORGANIZATION_NOUNS = word_set("""
+    agency airline association automaker band bank business charity club college company conglomerate consultancy
+    corporation firm institute insurer label manufacturer nonprofit organisation organization party regulator retailer
+    school start-up startup subsidiary team university
+""")
+_PLACE_NOUNS = word_set("""
+    borough city commune country county district hamlet island lake mountain municipality neighborhood neighbourhood
+    province region river settlement suburb town township tributary village
+""")
+_WORK_NOUNS = word_set(
+    "album book comedy documentary drama film movie musical novel opera poem single sitcom song thriller"
+)
+NOUN_TYPES = {
+    **dict.fromkeys(PERSON_NOUNS - {"successor", "predecessor", "developer"}, PERSON),
+    **dict.fromkeys(_ORGANIZATION_NOUNS, ORGANIZATION),
+    **dict.fromkeys(_PLACE_NOUNS, PLACE),
+    **dict.fromkeys(_WORK_NOUNS, WORK),
+    **dict.fromkeys(word_set("aircraft camera car device drone laptop robot sensor smartphone vehicle"), PRODUCT),
+    **dict.fromkeys(word_set("battle conference festival tournament war"), EVENT),
+    **dict.fromkeys(word_set("project initiative"), PROJECT),
+}

@@ -1,0 +1,191 @@
+"""Read what follows a subject: "has been based in Oslo since May"."""
+
+from dataclasses import dataclass, field
+
+from factloom.extract.rules.claims import Dates, when_at
+from factloom.extract.rules.grammar import (
+    ARTICLES,
+    AUXILIARIES,
+    BASE_VERBS,
+    BE,
+    DETERMINERS,
+    HAVE,
+    MODALS,
+    NEGATIONS,
+    PRESENT_VERBS,
+    is_adverb,
+    is_finite,
+    is_past,
+    third_person,
+    word_set,
+)
+from factloom.extract.rules.nouns import NOUN_TYPES, ROLES
+from factloom.extract.rules.roles import ends_a_phrase
+from factloom.extract.rules.sketch import is_content, noun_phrase_end
+from factloom.text.dates import FoundDate
+
+LINKS = word_set("about against as at by for from in into near of on over to under with alongside after upon")
+_PARTICLES = word_set("up out down off over back away")
+_FORMERLY = word_set("formerly previously once originally")
+_CLAUSE_ENDS = word_set(', ; : . — ( " and but or who which that when where while after before because as to')
+_ONGOING = {"working": "works", "living": "lives", "studying": "studies", "leading": "leads", "using": "uses"}
+_LONGEST_FILLER = 5
+
+
+@dataclass
+class Predicate:
+    """`noun` is what stands between the verb and the link, as in "is | a founder | of". Objects are sketch words."""
+
+    verb: str
+    auxiliaries: list[str]
+    stop: int
+    is_asserted: bool = True
+    formerly: bool = False
+    noun: list[str] = field(default_factory=list)
+    link: str = ""
+    objects: list[str] = field(default_factory=list)
+    dates: Dates = Dates()
+
+    @property
+    def is_passive(self) -> bool:
+        return is_past(self.verb) and not BE.isdisjoint(self.auxiliaries)
+
+    @property
+    def is_over(self) -> bool:
+        """Whether a state told this way no longer holds. "Has worked there" is current only with "since"."""
+        tense = self.auxiliaries[0] if self.auxiliaries else self.verb
+        if tense in ("has", "have"):
+            return self.formerly or not (self.dates.start or "been" in [*self.auxiliaries, self.verb])
+        return self.formerly or tense in ("was", "were", "had") or is_past(tense)
+
+
+class Reader:
+    """Reads predicates from the words of a sketch."""
+
+    def __init__(self, words: list[str], dates: list[FoundDate]) -> None:
+        self.words, self._dates = words, dates
+
+    def word(self, at: int) -> str:
+        return self.words[at] if 0 <= at < len(self.words) else ""
+
+    def when(self, at: int) -> tuple[Dates, int]:
+        return when_at(self.words, at, self._dates)
+
+    def predicate(self, at: int, is_plural: bool = False) -> Predicate | None:
+        predicate = self._verb_group(at, is_plural)
+        if predicate:
+            self.complete(predicate)
+        return predicate
+
+    def _verb_group(self, at: int, is_plural: bool) -> Predicate | None:
+        before = []
+        while (
+            (word := self.word(at)) in AUXILIARIES or word in NEGATIONS or is_adverb(word) or word in ("once", "since")
+        ):
+            before.append(word)
+            at += 1
+        if word == "used" and self.word(at + 1) == "to" and self.word(at + 2) in BASE_VERBS | {"be"} and not before:
+            verb = self.word(at + 2)
+            return Predicate("was" if verb == "be" else third_person(verb), [], at + 3, formerly=True)
+        auxiliaries = [word for word in before if word in AUXILIARIES]
+        is_asserted = (MODALS | NEGATIONS).isdisjoint(before) and word != "no"
+        if word in _ONGOING and auxiliaries:
+            verb = _ONGOING[word]
+        elif word in BASE_VERBS and not is_past(word) and (is_plural or auxiliaries) and BE.isdisjoint(auxiliaries):
+            verb = third_person(word)
+        elif is_past(word) or (word in PRESENT_VERBS and not auxiliaries):
+            verb = word
+        elif auxiliaries:
+            verb, at = auxiliaries.pop(), at - 1
+        else:
+            return None
+        return Predicate(verb, auxiliaries, at + 1, is_asserted, not _FORMERLY.isdisjoint(before))
+
+    def complete(self, predicate: Predicate) -> None:
+        """Read the objects and dates after the verb, and move `stop` past them."""
+        at = predicate.stop
+        if self.word(at) in _PARTICLES and predicate.verb not in BE | HAVE:
+            predicate.verb += " " + self.word(at)
+            at += 1
+        at = self._take_dates(predicate, at)
+        objects, stop = self.objects(at)
+        if not objects:
+            at = self._take_dates(predicate, self._take_noun(predicate, at))
+            if self.word(at) in LINKS:
+                predicate.link = self.word(at)
+                objects, stop = self.objects(at + 1)
+        predicate.objects = objects
+        predicate.stop = stop if objects else at
+        if objects and predicate.dates == Dates():
+            self._take_later_dates(predicate)
+
+    def _take_dates(self, predicate: Predicate, at: int) -> int:
+        dates, stop = self.when(at)
+        if stop == at or (self.word(at).startswith("#") and is_content(self.word(stop))):
+            return at
+        predicate.dates = dates
+        return stop + (self.word(stop) == "," and self.word(stop + 1) in ("in", "at"))
+
+    def _take_noun(self, predicate: Predicate, start: int) -> int:
+        at = start + (self.word(start) == "as")
+        at += 2 if self.words[at : at + 2] == ["one", "of"] else 0
+        first = at + (self.word(at) in DETERMINERS)
+        first += 2 if self.word(first)[:1] == "@" and self.word(first + 1) == "'s" else 0
+        stop = noun_phrase_end(self.words, first)
+        while stop > first and self.word(stop) in ("and", ",") and self.word(stop - 1) in ROLES:
+            following = noun_phrase_end(self.words, stop + 1)
+            if following == stop + 1 or self.word(following - 1) not in ROLES:
+                break
+            stop = following
+        if stop == first:
+            return start
+        predicate.noun = self.words[start:stop]
+        return stop
+
+    def _take_later_dates(self, predicate: Predicate) -> None:
+        """A date may stand a few words on, as in "joined Acme as a clerk in May", but not in another clause."""
+        at = predicate.stop
+        at += 2 if self.word(at) == "," and self.word(at + 1)[:1] == "@" else 0
+        for step in range(at, at + _LONGEST_FILLER + 1):
+            word = self.word(step)
+            dates, stop = self.when(step)
+            if stop > step:
+                is_modifier = word.startswith("#") and (
+                    is_content(self.word(stop)) or self.word(step - 1) in LINKS | DETERMINERS
+                )
+                predicate.dates = Dates() if is_modifier or self.word(stop)[:1] == "@" else dates
+                return
+            if (word in _CLAUSE_ENDS and (word, step) != ("as", at)) or is_finite(word) or word.endswith("ing"):
+                return
+
+    def objects(self, at: int) -> tuple[list[str], int]:
+        """A name or a list of names. A list needs its "and", and a name with a verb after it starts a new clause."""
+        name, stop = self._object(at)
+        if not name:
+            return [], at
+        names, sure = [name], ([name], stop)
+        while self.word(stop) in (",", "and"):
+            is_last = "and" in (self.word(stop), self.word(stop + 1))
+            name, stop = self._object(stop + 1 + (self.words[stop : stop + 2] == [",", "and"]))
+            if not name:
+                break
+            names.append(name)
+            if is_last:
+                starts_a_clause = (
+                    is_finite(self.word(stop)) or is_adverb(self.word(stop)) or self.word(stop) in ("in", "to")
+                )
+                return sure if starts_a_clause and self.when(stop)[1] == stop else (names, stop)
+        return sure
+
+    def _object(self, at: int) -> tuple[str, int]:
+        """ "Acme", "the Acme", "the Dutch company Acme"."""
+        at += self.word(at) in ARTICLES
+        stop = at
+        while stop < at + 3 and is_content(self.word(stop)) and not is_finite(self.word(stop)):
+            stop += 1
+        if stop > at and self.word(stop - 1) not in ROLES and self.word(stop - 1) not in NOUN_TYPES:
+            return "", at
+        is_name = self.word(stop).startswith("@") and (
+            ends_a_phrase(self.word(stop + 1)) or is_finite(self.word(stop + 1))
+        )
+        return (self.word(stop), stop + 1) if is_name else ("", at)

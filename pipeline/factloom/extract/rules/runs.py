@@ -1,0 +1,170 @@
+"""Runs of capitalised words in one sentence: the candidates for names."""
+
+import re
+from collections.abc import Iterator
+
+from factloom.extract.rules.grammar import FUNCTION_WORDS, is_finite, word_set
+from factloom.extract.rules.known_names import GIVEN_NAMES, PLACES
+from factloom.extract.rules.lines import Line, Token
+from factloom.extract.rules.nouns import (
+    EVENT,
+    HEAD_TYPES,
+    INSTITUTION_HEADS,
+    MEMBERSHIP_HEADS,
+    NOBILITY,
+    ROLE_MODIFIERS,
+    ROLES,
+    THING_HEADS,
+    TITLES,
+)
+from factloom.extract.rules.vocabulary import CALENDAR, INTERJECTIONS, is_common, is_nationality
+
+_PARTICLES = word_set("& al bin da das de del della den der des di do dos du el ibn la le upon van von y zu")
+SMALL_WORDS = word_set("a an and at by for from in of on or the to with vs v &")
+_FOR_HEADS = INSTITUTION_HEADS | MEMBERSHIP_HEADS | word_set("award prize medal center centre centers fund convention")
+_MIXED_CASE = re.compile(r"[a-z]{1,3}[A-Z]\w*|(?:al|el|d)['’-][A-Z].*|\d+(?:ers|[A-Z][a-z]{2,}\w*)|3M")
+_VERSION = re.compile(r"\d{1,4}(?:\.\d+)*[A-Za-z]?")
+_LONGEST_TITLE = 10
+
+
+class Runs:
+    """Finds each run as a range of token positions."""
+
+    def __init__(self, line: Line, text: str) -> None:
+        self._tokens, self._text = line.tokens, text
+        self._dated = [any(date.start <= token.start < date.end for date in line.dates) for token in line.tokens]
+        self._capital = [is_capitalised(token) and not self._dated[at] for at, token in enumerate(line.tokens)]
+
+    def __iter__(self) -> Iterator[range]:
+        at = 0
+        while at < len(self._tokens):
+            if not self._capital[at]:
+                at += 1
+                continue
+            stop = self._quoted_title(at) or self._extend(at)
+            yield range(at - self._has_year_before(at, stop), stop)
+            at = stop
+
+    def _word(self, at: int) -> str:
+        return self._tokens[at].word if 0 <= at < len(self._tokens) else ""
+
+    def _follows(self, at: int) -> bool:
+        """Whether one space, or the end of a wrapped line, is all that stands before a token."""
+        return at < len(self._tokens) and self._text[self._tokens[at - 1].end : self._tokens[at].start] in (
+            " ",
+            "\n",
+            "\xa0",
+        )
+
+    def _continues(self, at: int) -> bool:
+        return self._follows(at) and self._capital[at]
+
+    def _quoted_title(self, start: int) -> int | None:
+        if not is_quoted(self._tokens, start):
+            return None
+        for at in range(start + 1, min(start + _LONGEST_TITLE, len(self._tokens))):
+            word = self._word(at)
+            if word in ('"', "'") or (word in ",." and self._word(at + 1) == '"'):
+                return at if self._tokens[at - 1].text[0].isupper() else None
+            if not (self._tokens[at].text[0].isupper() or word in SMALL_WORDS or word in ("'s", "n't")):
+                break
+        return None
+
+    def _extend(self, start: int) -> int:
+        stop = start + 1
+        while True:
+            if self._continues(stop) or self._is_version(stop):
+                stop += 1
+            elif joined := self._joiner(start, stop):
+                stop += joined + 1
+            else:
+                return stop
+
+    def _is_version(self, at: int) -> bool:
+        """The number in "Windows 11", and not in "gave Leeds 3 points"."""
+        if not (self._follows(at) and _VERSION.fullmatch(self._tokens[at].text)) or self._dated[at]:
+            return False
+        if not self._capital[at - 1] or self._word(at - 1) in FUNCTION_WORDS | CALENDAR or self._word(at - 1) in PLACES:
+            return False
+        after = self._word(at + 1)
+        return after in FUNCTION_WORDS or after in ".,;)?!\"'s" or is_finite(after) or self._continues(at + 1)
+
+    def _joiner(self, start: int, stop: int) -> int:
+        """How many small words join this run to the next."""
+        word, last = self._word(stop), self._word(stop - 1)
+        if word == "'s" and self._continues(stop + 1):
+            return int(self._word(start) in ("st", "saint") or last in ("people", "women", "men", "children"))
+        if not self._follows(stop) or last in FUNCTION_WORDS or last in INTERJECTIONS:
+            return 0
+        size = 2 if self._word(stop + 1) in ("the", "la", "der", "den", "los") and not self._capital[stop + 1] else 1
+        if not self._continues(stop + size) or self._word(stop + size) in FUNCTION_WORDS - {"us"}:
+            return 0
+        if word in _PARTICLES:
+            return size if word != "do" or size == 1 else 0
+        if word == "of":
+            return size * self._takes_of(start, stop)
+        if word == "the":
+            return int(size == 1 and last in GIVEN_NAMES and stop - start == 1 and self._word(start - 1) != "to")
+        if word == "and":
+            return int(size == 1 and self._takes_and(start, stop))
+        return size * (word == "for" and last in _FOR_HEADS)
+
+    def _takes_of(self, start: int, stop: int) -> bool:
+        """ "Bank of Ghana" is one name. "Ann Lee of Acme" and "Director of Acme" are not."""
+        last = self._word(stop - 1)
+        if last in NOBILITY or last in THING_HEADS or (last == "states" and stop - start == 2):
+            return self._word(start) not in PLACES or stop - start > 1
+        if last in ROLES or last in TITLES or last in CALENDAR or is_nationality(last) or last in PLACES:
+            return False
+        return stop - start == 1 and start > 0 and not self._tokens[start].text.isupper()
+
+    def _takes_and(self, start: int, stop: int) -> bool:
+        """ "the Food and Drug Administration", "the Ministry of Trade and Industry"."""
+        words = [token.word for token in self._tokens[start:stop]]
+        end = stop + 2
+        while self._continues(end):
+            end += 1
+        if "of" in words and words[0] in INSTITUTION_HEADS - {"university"}:
+            return is_common(self._word(stop + 1)) and self._word(end - 1) not in THING_HEADS
+        is_institution = end - stop > 2 and self._word(end - 1) in _FOR_HEADS
+        is_first_half = len(words) == 1 and words[0] not in PLACES and not self._tokens[start].text.isupper()
+        return is_institution and is_first_half and self._word(start - 1) == "the"
+
+    def _has_year_before(self, start: int, stop: int) -> bool:
+        year = self._word(start - 1)
+        is_event = HEAD_TYPES.get(self._word(stop - 1)) == EVENT
+        return (
+            is_event and len(year) == 4 and year.isdigit() and self._word(start - 2) == "the" and self._follows(start)
+        )
+
+
+def is_capitalised(token: Token) -> bool:
+    text = token.text
+    if text[0].isupper():
+        return text != "I" and "@" not in text and token.word not in CALENDAR - {"jan", "april", "june"}
+    return not text.islower() or text[0].isdigit() if _MIXED_CASE.fullmatch(text) else False
+
+
+def is_quoted(tokens: list[Token], at: int) -> bool:
+    """Whether a token opens a quotation in the middle of a clause, as a title does and speech does not."""
+    opens = at > 1 and tokens[at - 1].word in ('"', "'") and tokens[at - 1].end == tokens[at].start
+    return opens and tokens[at - 2].word not in (",", ":", ".", "said") and tokens[at - 2].end < tokens[at - 1].start
+
+
+def without_titles(tokens: list[Token], run: range) -> list[range]:
+    """ "Acme Chief Executive Jane Doe" gives "Acme" and "Jane Doe"."""
+    words = [tokens[at].word for at in run]
+    titles = [at for at, word in enumerate(words) if word.removeprefix("ex-") in TITLES]
+    if words[0] in NOBILITY and len(words) > 2 and words[1] != "of" and words[-1] not in THING_HEADS:
+        return [run[1:]]
+    if not titles or (words[-1] in THING_HEADS and words[-1] != "state"):
+        return [run]
+    first = last = titles[-1]
+    after = words[last + 1 :]
+    if words[last] in ("mrs", "miss") and len(after) == 1:
+        return [run[last:]]
+    if words[last] in ("general", "justice", "master") and all(map(is_common, after)) and not set(words) <= TITLES:
+        return [run]
+    while first and (words[first - 1] in TITLES or words[first - 1] in ROLE_MODIFIERS):
+        first -= 1
+    return [part for part in (run[:first], run[last + 1 :]) if part]

@@ -1,0 +1,106 @@
+"""A sentence as a string that patterns can read: "@0 joined @1 in #0 . ".
+
+Every word is in lower case and has a space on each side. A name is `@` and its position among the sentence's spans,
+and a date is `#` and its position among the dates.
+"""
+
+import re
+from typing import NamedTuple
+
+from factloom.extract.rules.grammar import FUNCTION_WORDS, is_finite, is_past, word_set
+from factloom.extract.rules.lines import Line
+from factloom.extract.rules.nouns import NOUN_TYPES, ROLES
+from factloom.extract.rules.spans import Span
+from factloom.text.names import HONORIFICS
+
+NAME = r"@\d+"
+DATE = r"#\d+"
+_INSIDE_A_PHRASE = word_set("first second former then long only most last next")
+_CONTRACTIONS = {"'m": "am", "'re": "are", "'ve": "have", "n't": "not", "--": "—"}
+_LONGEST_PHRASE = 10
+
+
+class Sketch(NamedTuple):
+    line: Line
+    spans: list[Span]
+    words: list[str]
+    offsets: list[tuple[int, int]]
+    text: str
+
+    def span(self, word: str) -> Span:
+        return self.spans[int(word[1:])]
+
+    def word(self, at: int) -> str:
+        return self.words[at] if 0 <= at < len(self.words) else ""
+
+    def position(self, offset: int) -> int:
+        """The position of the word that starts at an offset into `text`."""
+        return self.text.count(" ", 0, offset) - 1
+
+
+def sketch_of(line: Line, spans: list[Span]) -> Sketch:
+    tokens = line.tokens
+    names = {span.first: number for number, span in enumerate(spans)}
+    words: list[str] = []
+    offsets = []
+    at = 0
+    while at < len(tokens):
+        word, stop = _unit(line, at, names, spans)
+        is_honorific = word in HONORIFICS and stop in names and word != "professor"
+        if tokens[at].start >= line.label_end and not is_honorific and not _quotes_a_name(line, at, spans):
+            words.append(word)
+            offsets.append((tokens[at].start, tokens[stop - 1].end))
+        at = stop
+    return Sketch(line, spans, words, offsets, f" {' '.join(words)} ")
+
+
+def _unit(line: Line, at: int, names: dict[int, int], spans: list[Span]) -> tuple[str, int]:
+    tokens = line.tokens
+    token = tokens[at]
+    if at in names:
+        return f"@{names[at]}", spans[names[at]].stop
+    for number, date in enumerate(line.dates):
+        if date.start == token.start:
+            stop = at + 1
+            while stop < len(tokens) and tokens[stop].start < date.end and stop not in names:
+                stop += 1
+            return f"#{number}", stop
+    if token.word == "'" and at and tokens[at - 1].end == token.start and tokens[at - 1].word.endswith("s"):
+        return "'s", at + 1
+    word = _CONTRACTIONS.get(token.word, token.word)
+    return "~" if "@" in word or "#" in word or len(word.split()) != 1 else word, at + 1
+
+
+def _quotes_a_name(line: Line, at: int, spans: list[Span]) -> bool:
+    tokens = line.tokens
+    return tokens[at].word == '"' and any(
+        at in (span.first - 1, span.stop) and span.first > 0 and is_quoted_name(line, span) for span in spans
+    )
+
+
+def is_quoted_name(line: Line, span: Span) -> bool:
+    around = [token.word for token in line.tokens[max(0, span.first - 1) : span.stop + 1]]
+    return around[0] == around[-1] == '"'
+
+
+def is_content(word: str) -> bool:
+    return word[:1].isalpha() and word not in FUNCTION_WORDS
+
+
+def noun_phrase_end(words: list[str], start: int) -> int:
+    """Where the modifiers and the head of a noun phrase stop: "small Dutch software company | based in"."""
+    at = start
+    while at < min(len(words), start + _LONGEST_PHRASE):
+        word, following = words[at], words[at + 1] if at + 1 < len(words) else ""
+        after_a_noun = at > start and (words[at - 1] in NOUN_TYPES or words[at - 1] in ROLES)
+        if is_past(word) or word.endswith("ing"):
+            if at > start and (after_a_noun or not is_content(following)):
+                break
+        elif after_a_noun and (is_finite(word) or word[0] == "@") and word not in ROLES:
+            break
+        elif not (is_content(word) or word in _INSIDE_A_PHRASE or re.match(r"[@#\d]|-\w", word)):
+            break
+        at += 1
+    while at > start and not is_content(words[at - 1]):
+        at -= 1
+    return at

@@ -1,0 +1,216 @@
+"""Decide which runs of capitalised words are names, by how the whole document uses their words."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from factloom.extract.rules.grammar import BASE_VERBS, FUNCTION_WORDS, PRESENT_VERBS, is_adverb, is_finite, word_set
+from factloom.extract.rules.known_names import GIVEN_NAMES, PLACES
+from factloom.extract.rules.lines import Line, Token
+from factloom.extract.rules.nouns import PERSON_NOUNS, ROLE_MODIFIERS, ROLES, THING_HEADS, TITLES
+from factloom.extract.rules.runs import SMALL_WORDS, Runs, is_capitalised, is_quoted, without_titles
+from factloom.extract.rules.vocabulary import (
+    CALENDAR,
+    COMPASS,
+    INTERJECTIONS,
+    LABELS,
+    NUMBERS,
+    is_common,
+    is_modifier,
+    is_nationality,
+)
+from factloom.text.encoding import one_line
+from factloom.text.names import LEGAL_SUFFIXES
+
+_LONGEST_NAME = 9
+_LONGEST_ACRONYM = 6
+_BEFORE_A_START = word_set(": . ! ? | • — -- - > # … ~")
+_NEVER_ALONE = FUNCTION_WORDS | INTERJECTIONS | CALENDAR | LABELS | NUMBERS | COMPASS | ROLES | TITLES | ROLE_MODIFIERS
+_NEVER_ALONE |= LEGAL_SUFFIXES | word_set("jr sr st mom mum dad god heaven")
+_ALSO_ACRONYMS = word_set("us who")
+_OPENERS = FUNCTION_WORDS | INTERJECTIONS | word_set("former late poor lucky")
+_NUMERAL = re.compile(r"[IVX]+|[A-WYZ]\.?|\d.*")
+
+
+class Span(NamedTuple):
+    """A name in a sentence: the positions of its tokens, and its text on one line."""
+
+    first: int
+    stop: int
+    text: str
+
+
+def find_spans(lines: list[Line], text: str, title: str | None) -> list[list[Span]]:
+    """The names in each line. A headline's capitals mean nothing, so it gets only names that the prose has."""
+    is_prose = [not _is_headline(line) for line in lines]
+    usage = _Usage([line for line, prose in zip(lines, is_prose, strict=True) if prose], title or "")
+    spans = [list(_in_prose(line, text, usage)) if prose else [] for line, prose in zip(lines, is_prose, strict=True)]
+    known = {span.text for found in spans for span in found}
+    return [
+        sorted(found + list(_known_in(line, text, known, found, prose)))
+        for line, found, prose in zip(lines, spans, is_prose, strict=True)
+    ]
+
+
+class _Usage:
+    """How often each word is written in lower case, and how often with a capital that its position does not explain."""
+
+    def __init__(self, lines: list[Line], title: str) -> None:
+        self.title = title
+        self.lower: Counter[str] = Counter()
+        self.capital: Counter[str] = Counter()
+        for line in lines:
+            for at, token in enumerate(line.tokens):
+                if token.text.islower():
+                    self.lower[token.word] += 1
+                elif token.text[0].isupper() and not _is_start(line.tokens, at):
+                    self.capital[token.text] += 1
+
+    def is_proper(self, token: Token) -> bool:
+        return self.capital[token.text] > self.lower[token.word]
+
+    def is_ordinary(self, token: Token) -> bool:
+        return self.lower[token.word] > 0 or is_common(token.word)
+
+
+def _is_start(tokens: list[Token], at: int) -> bool:
+    if at == 0 or tokens[at - 1].word in _BEFORE_A_START:
+        return True
+    if tokens[at - 1].word in ('"', "'"):
+        is_opening = tokens[at - 1].end == tokens[at].start
+        return not is_quoted(tokens, at) if is_opening else at > 1 and tokens[at - 2].word in ".!?"
+    return at < 4 and not any(token.text[0].isalpha() for token in tokens[:at]) and not tokens[at - 1].text.isdigit()
+
+
+def _is_headline(line: Line) -> bool:
+    words = [token for token in line.tokens if token.start >= line.label_end and token.text[0].isalpha()]
+    capitalised = [token for token in words if not token.text.islower()]
+    if line.speaker or any(token.text.islower() and token.word not in SMALL_WORDS for token in words):
+        return len(capitalised) > 5 and sum(is_common(token.word) for token in capitalised) > 0.45 * len(words)
+    shouts = all(token.text.isupper() for token in words)
+    return line.is_heading or shouts or any(is_common(token.word) for token in capitalised)
+
+
+def _in_prose(line: Line, text: str, usage: _Usage) -> Iterator[Span]:
+    tokens = line.tokens
+    for run in Runs(line, text):
+        if tokens[run.start].start < line.label_end:
+            continue
+        if is_quoted(tokens, run.start) and len(run) > 1:
+            parts = [run]
+        else:
+            run = _without_opener(tokens, run, usage)
+            parts = [_trimmed(tokens, part) for part in without_titles(tokens, run)] if run else []
+        for part in parts:
+            if part and _is_name(tokens, part, usage):
+                yield _span(tokens, part, text)
+    if line.label_end > line.sentence.start:
+        yield _span(tokens, range(next(at for at, token in enumerate(tokens) if token.word == ":")), text)
+
+
+def _span(tokens: list[Token], part: range, text: str) -> Span:
+    return Span(part.start, part.stop, one_line(text[tokens[part.start].start : tokens[part[-1]].end]))
+
+
+def _without_opener(tokens: list[Token], run: range, usage: _Usage) -> range:
+    first = tokens[run.start]
+    if not _is_start(tokens, run.start):
+        return run[1:] if first.word in ("the", "a", "an") else run
+    if first.word in GIVEN_NAMES or (first.text.isupper() and first.word in _ALSO_ACRONYMS) or first.text[-1] == ".":
+        return run
+    if first.word in _OPENERS:
+        is_part = (
+            len(run) > 1 and first.word in ("first", "will", "long", "one") and not usage.is_proper(tokens[run[1]])
+        )
+        return run if is_part or (first.word == "first" and usage.is_proper(first)) else run[1:]
+    if len(run) == 1 or usage.is_proper(first):
+        return run
+    is_verb = first.word in BASE_VERBS or first.word in PRESENT_VERBS
+    is_label = first.word in ROLES or (usage.is_ordinary(first) and tokens[run[1]].word in GIVEN_NAMES)
+    if is_verb and run.stop < len(tokens) and is_finite(tokens[run.stop].word):
+        return run
+    return run[1:] if is_verb or is_modifier(first.word) or (is_label and first.word not in TITLES) else run
+
+
+def _trimmed(tokens: list[Token], part: range) -> range:
+    while part and (tokens[part.start].word in SMALL_WORDS or tokens[part.start].word == "'s"):
+        part = part[1:]
+    while part and (tokens[part[-1]].word in SMALL_WORDS - {"a", "v"} or tokens[part[-1]].word == "'s"):
+        part = part[:-1]
+    if len(part) > 2 and is_nationality(tokens[part.start].word) and tokens[part[1]].word in GIVEN_NAMES:
+        return part[1:]
+    return part
+
+
+def _is_name(tokens: list[Token], part: range, usage: _Usage) -> bool:
+    words = tokens[part.start : part.stop]
+    phrase = " ".join(token.word for token in words)
+    if len(part) > _LONGEST_NAME or is_nationality(phrase) or not any(map(is_capitalised, words)):
+        return False
+    if phrase in PLACES:
+        return phrase != "us" or words[0].text.isupper()
+    if all(token.text.isupper() for token in words) and _is_shouted(words, usage):
+        return False
+    if len(words) == 1:
+        return _is_lone_name(tokens, part.start, usage)
+    return not all(
+        token.word in LABELS or token.word in SMALL_WORDS or _NUMERAL.fullmatch(token.text) for token in words
+    )
+
+
+def _is_shouted(words: list[Token], usage: _Usage) -> bool:
+    if len(words) == 1 and len(words[0].text) < 4:
+        return words[0].word not in _ALSO_ACRONYMS and usage.is_ordinary(words[0])
+    is_long = sum(token.text.isalpha() and len(token.text) > _LONGEST_ACRONYM for token in words) == len(words)
+    return is_long or any(usage.is_ordinary(token) for token in words if len(token.text) > 2)
+
+
+def _is_lone_name(tokens: list[Token], at: int, usage: _Usage) -> bool:
+    token = tokens[at]
+    is_titled = at > 0 and tokens[at - 1].word in TITLES and tokens[at - 1].text[0].isupper()
+    if token.word in _NEVER_ALONE and not (token.text.isupper() and token.word in _ALSO_ACRONYMS):
+        return is_titled and token.word not in FUNCTION_WORDS and tokens[at - 1].text.endswith(".")
+    if re.fullmatch(r"[IVX]{2,}|[^X]\.?", token.text) or token.word.removesuffix("s") in PERSON_NOUNS:
+        return False
+    if token.word in GIVEN_NAMES and not usage.lower[token.word]:
+        return True
+    if not _is_start(tokens, at):
+        return is_titled or usage.capital[token.text] >= usage.lower[token.word] or not is_common(token.word)
+    if usage.is_proper(token) or not token.text.istitle():
+        return not (usage.is_ordinary(token) and usage.capital[token.text] < 2) or _acts_as_a_subject(tokens, at)
+    if usage.title == token.text or usage.title.startswith(token.text + " ("):
+        return True
+    return not usage.is_ordinary(token) and token.word not in THING_HEADS and _acts_as_a_subject(tokens, at)
+
+
+def _acts_as_a_subject(tokens: list[Token], at: int) -> bool:
+    following = [token.word for token in tokens[at + 1 : at + 4]] + [""] * 3
+    word = following[1] if is_adverb(following[0]) else following[0]
+    if word in ("are", "were", "have", "do") or (tokens[at].word.endswith("ing") and word != "'s"):
+        return False
+    if word == ",":
+        return following[1] in ("who", "which", "also", "formerly") or (
+            following[1] in ("a", "an") and _closes(tokens, at)
+        )
+    if word == "and":
+        return at + 2 < len(tokens) and is_capitalised(tokens[at + 2])
+    return word in ("'s", "(", "-based") or word in TITLES or is_finite(word)
+
+
+def _closes(tokens: list[Token], at: int) -> bool:
+    return any(token.word == "," for token in tokens[at + 3 : at + 12])
+
+
+def _known_in(line: Line, text: str, known: set[str], found: list[Span], is_prose: bool) -> Iterator[Span]:
+    """Names that were settled elsewhere, where this line alone gave no reason to see one."""
+    tokens = line.tokens
+    taken = {at for span in found for at in range(span.first, span.stop)}
+    for run in Runs(line, text):
+        at = run.start
+        while at < run.stop and taken.isdisjoint(run):
+            spans = (_span(tokens, range(at, stop), text) for stop in range(min(run.stop, at + _LONGEST_NAME), at, -1))
+            span = next((span for span in spans if span.text in known), None)
+            if span and (span.stop - at > 1 or not is_common(tokens[at].word)) and not (is_prose and len(run) > 1):
+                yield span
+            at = span.stop if span else at + 1
