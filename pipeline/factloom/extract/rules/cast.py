@@ -1,5 +1,6 @@
 """The things that a document names: one full name, type and description for each."""
 
+import re
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ from factloom.extract.findings import Name
 from factloom.extract.rules.descriptions import Description, find_aliases, find_descriptions, find_types
 from factloom.extract.rules.known_names import GIVEN_NAMES, PLACES, PLACES_OR_PEOPLE
 from factloom.extract.rules.nouns import (
+    ALSO_SURNAMES,
     CORPORATE_HEADS,
     HEAD_TYPES,
     LEADING_TYPES,
@@ -22,6 +24,7 @@ from factloom.extract.rules.spans import Span
 from factloom.extract.rules.vocabulary import COMPASS, is_common, is_nationality
 from factloom.text.names import LEGAL_SUFFIXES, initials, name_key
 
+_HEADLINE_NAMES = 3
 _GENERATIONS = ("jr", "sr", "ii", "iii")
 
 
@@ -29,10 +32,12 @@ class _Cues(NamedTuple):
     types: dict[str, Counter[str]]
     aliases: dict[str, str]
     descriptions: list[Description]
+    with_article: Counter[str]
+    speakers: set[str]
 
 
 class Cast:
-    def __init__(self, sketches: list[Sketch], text: str) -> None:
+    def __init__(self, sketches: list[Sketch], text: str, title: str | None) -> None:
         spellings = Counter(span.text for sketch in sketches for span in sketch.spans)
         cues = _gather(sketches, text)
         full_names = _full_names(spellings, cues)
@@ -44,10 +49,22 @@ class Cast:
             for spelling, full in full_names.items()
             if full.lower() not in THING_HEADS
         }
+        self.topic = self._topic(sketches, cues, title)
         self.descriptions: dict[Name, Description] = {}
         for description in cues.descriptions:
             if name := self._names.get(description.name):
                 self.descriptions.setdefault(name, description)
+
+    def _topic(self, sketches: list[Sketch], cues: _Cues, title: str | None) -> Name | None:
+        """What the whole document is about, if it opens as an encyclopedia does, by defining its title."""
+        opening = next((sketch for sketch in sketches if not sketch.line.is_heading), None)
+        if not (
+            opening and opening.spans and cues.descriptions and re.search(r" (?:is|was) (?:an?|the) ", opening.text)
+        ):
+            return None
+        first = opening.spans[0].text
+        is_titled = not title or not set(name_key(first).split()).isdisjoint(name_key(title).split())
+        return self.named(first) if is_titled and cues.descriptions[0].name == first else None
 
     def describe(self, name: Name, phrase: str, head: str) -> None:
         self.descriptions.setdefault(name, Description(name.text, phrase, head))
@@ -66,10 +83,15 @@ class Cast:
 
 
 def _gather(sketches: list[Sketch], text: str) -> _Cues:
-    cues = _Cues(defaultdict(Counter), {}, [])
+    cues = _Cues(defaultdict(Counter), {}, [], Counter(), set())
     for sketch in sketches:
         if not sketch.spans:
             continue
+        tokens = sketch.line.tokens
+        cues.with_article.update(
+            span.text for span in sketch.spans if span.first and tokens[span.first - 1].word == "the"
+        )
+        cues.speakers.add(sketch.line.speaker)
         for spelling, type in find_types(sketch):
             cues.types[spelling][type] += 1
         for alias, full in find_aliases(sketch):
@@ -93,19 +115,20 @@ def _type_of(name: str, votes: Counter[str]) -> str:
     voted = [type for type, count in votes.items() if 3 * count > 2 * votes.total()]
     if len(words) > 1:
         head = next((words[at - 1] for at in range(1, len(words)) if words[at] in ("of", "for")), words[-1])
-        could_be_a_surname = len(words) == 2 and words[0] in GIVEN_NAMES and HEAD_TYPES.get(head) == PLACE
+        could_be_a_surname = len(words) == 2 and words[0] in GIVEN_NAMES and head in ALSO_SURNAMES
         if not could_be_a_surname and (type := HEAD_TYPES.get(head) or LEADING_TYPES.get(words[0])):
             return type
-        if head in THING_HEADS and not (words[0] in GIVEN_NAMES and len(words) == 2):
+        if head in THING_HEADS and not could_be_a_surname:
             return next((type for type in voted if type != PERSON), "")
-        if not voted and (words[0] in NOBILITY or words[0] in ("mrs", "miss") or _has_a_given_name(words)):
+        is_titled = words[0] in ("mrs", "miss") or (words[0] in NOBILITY and "the" not in words)
+        if not voted and (is_titled or _has_a_given_name(words)):
             return PERSON
     return "" if voted == [PERSON] and name.isupper() and len(words) == 1 else "".join(voted)
 
 
 def _has_a_given_name(words: list[str]) -> bool:
     is_plain = all(word.replace("-", "").replace("'", "").replace("’", "").isalpha() for word in words)
-    return words[0] in GIVEN_NAMES and len(words) <= 4 and is_plain
+    return words[0] in GIVEN_NAMES and is_plain and (len(words) == 2 or (len(words) <= 4 and not is_common(words[-1])))
 
 
 def _full_names(spellings: Counter[str], cues: _Cues) -> dict[str, str]:
@@ -118,8 +141,19 @@ def _full_names(spellings: Counter[str], cues: _Cues) -> dict[str, str]:
     for full in same.values():
         type = _type_of(full, cues.types.get(full, Counter()))
         for short, must_come_first in _short_forms(full, type).items():
-            if short in order and not (must_come_first and order[short] < order[full]):
+            if short not in order or (
+                must_come_first and order[short] + _HEADLINE_NAMES * (type == PERSON) < order[full]
+            ):
+                continue
+            # "The Spirit" is not short for a person, nor for "Evil Spirit". "The Cowboys" and "the Board" are short forms.
+            is_definite = 2 * cues.with_article[short] > spellings[short]
+            if not is_definite or (
+                type != PERSON and (short.endswith("s") or short.isupper() or short.lower() in THING_HEADS)
+            ):
                 candidates[short].append(full)
+        for size in range(2, min(len(full), 6) if full in cues.speakers else 0):
+            if full[:size] in order and full[:size] not in cues.speakers and full not in candidates[full[:size]]:
+                candidates[full[:size]].append(full)
     links = {spelling: same[name_key(spelling)] for spelling in spellings}
     for short, fulls in candidates.items():
         stands_alone = " ".join(_words(short)) in PLACES or PLACE in cues.types.get(short, ())
@@ -149,7 +183,7 @@ def _short_forms(full: str, type: str) -> dict[str, bool]:
     if len(written) != len(words) or len(words) < 2 or words[0] in ("mrs", "miss"):
         return {}
     if type == PERSON:
-        return dict.fromkeys(_personal_forms(written, words), False)
+        return {form: form == written[0] for form in _personal_forms(written, words)}
     forms = {
         acronym.upper(): False for acronym in initials(name_key(full)) | initials(" ".join(words)) if len(acronym) > 2
     }

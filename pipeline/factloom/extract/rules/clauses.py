@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from factloom.extract.findings import Name
+from factloom.extract.rules.chains import Chains
 from factloom.extract.rules.claims import Claim, Dates
 from factloom.extract.rules.context import Context
 from factloom.extract.rules.grammar import (
@@ -36,6 +37,7 @@ _BEFORE_A_CLAUSE = (CONJUNCTIONS | SAYING | word_set("after before since as unti
 }
 _BRACKETS = re.compile(rf"\( (?!{DATE} (?:-|—|to) {DATE} \) (?!was|is))[^()]*\) ")
 _TITLE_BEFORE = re.compile(rf"(?<= )(?:the )?(?:former )?{NAME} (?:'s |-based )?{ROLE} (?={NAME} )")
+_LOOKAHEAD = 8
 _LONGEST_ASIDE = 22
 
 
@@ -54,17 +56,20 @@ class Clauses:
         self._reader = Reader(text.split(), sketch.line.dates)
         self._words, self._word = self._reader.words, self._reader.word
         self._lookup, self._context = lookup, context
+        self._chains = Chains(self._reader, lookup)
         self.subjects: list[Name] = []
         self.is_about_its_subject = False
+        self._doubt = self._first_doubt()
+        self.is_plainly_true = self._doubt == len(self._words) and not {"not", "never", "no"} & set(self._words)
 
     def claims(self) -> list[Claim]:
         claims: list[Claim] = []
-        doubt = self._first_doubt()
+
         at = 0
         while at < len(self._words):
             subject = self._subject(at)
             found = list(self._about(subject)) if subject else []
-            claims += found if at < doubt else []
+            claims += found if at < self._doubt else []
             at = subject.stop if subject else at + 1
         return claims
 
@@ -77,9 +82,13 @@ class Clauses:
 
     def _subject(self, at: int) -> _Subject | None:
         word = self._word(at)
-        if word in ("he", "she", "i") or (word == "it" and at == self._opening()[1]):
+        if word in ("he", "she", "i") or (word == "it" and (at == self._opening()[1] or self._follows_an_opener(at))):
             name = self._context.pronoun(word)
-            return _Subject([name], at, at + 1, word == "i") if name else None
+            return (
+                _Subject([name], at, at + 1, word == "i")
+                if name and (word == "i" or self._is_clear(name, at))
+                else None
+            )
         if word == "the" and self._starts_a_clause(at) and (name := self._context.definite(self._word(at + 1))):
             return _Subject([name], at, at + 2)
         if not word.startswith("@") or not (name := self._lookup(word)):
@@ -92,6 +101,17 @@ class Clauses:
             return _Subject([name, partner], start, at + 3, True)
         return _Subject([name], start, at + 1, self._word(at - 1) == "the" and name.text.endswith("s"))
 
+    def _follows_an_opener(self, at: int) -> bool:
+        return self._word(at - 1) == "," and is_past(self._word(0)) and not self.subjects
+
+    def _is_clear(self, meant: Name, at: int) -> bool:
+        """Whether a pronoun is outside quotes, and no other person stands before it in the sentence."""
+        earlier = [self._lookup(word) for word in self._words[:at] if word.startswith("@")]
+        has_rival = meant not in self.subjects and any(
+            name and name != meant and name.type == PERSON for name in earlier
+        )
+        return not has_rival and self._words[:at].count('"') % 2 == 0
+
     def _phrase_start(self, at: int) -> int:
         """Where "the Dutch company Acme" starts."""
         if self._word(at - 1) in ROLES or self._word(at - 1) in NOUN_TYPES:
@@ -103,7 +123,18 @@ class Clauses:
         before = self._word(at - 1)
         if before in (",", "and") and self._word(at - 2).startswith("@"):
             # Perhaps the end of a list, or of an address.
-            return before == "," and self._word(0) in PREPOSITIONS | CONJUNCTIONS and "," not in self._words[: at - 1]
+            opens_aside = (
+                self._word(0) in PREPOSITIONS
+                or self._word(0) in CONJUNCTIONS
+                or self._word(0).endswith(("ed", "ing", "born"))
+            )
+            if before == "and":
+                return (
+                    self._word(at - 3) != ","
+                    and any(map(is_finite, self._words[:at]))
+                    and self._word(at + 1) in ("is", "was", "has")
+                )
+            return opens_aside and not self.subjects and self._word(at + 1) != ","
         if before in ("which", "who", "whom") or (before == "that" and self._word(at - 2) in NOUN_TYPES):
             return False
         return (
@@ -121,53 +152,71 @@ class Clauses:
         return dates, stop + (self._word(stop) == ",")
 
     def _about(self, subject: _Subject) -> Iterator[Claim]:
-        at = subject.stop
-        if self._word(at) in (",", "who") and (aside := self._aside(subject)):
+        if aside := self._aside(subject):
             yield from self._state(subject, aside)
         if subject.start < 0:
             return
-        predicate = self._reader.predicate(self._after_aside(at), subject.is_plural)
-        if predicate is None:
+        before = self._word(subject.start - 1)
+        if before in SAYING and self._word(subject.start - 2) in ('"', "'"):
+            self._meet(subject)
             return
-        if subject.start and self._word(subject.start - 1) in SAYING and self._word(at) == ",":
-            return
+        at = subject.stop if before in PREPOSITIONS or before in SAYING else self._after_aside(subject.stop)
+        if predicate := self._reader.predicate(at, subject.is_plural):
+            self._meet(subject)
+            self.is_about_its_subject |= predicate.verb in BE or predicate.is_passive
+            for each in self._main_predicates(subject, predicate):
+                yield from self._state(subject, each)
+
+    def _meet(self, subject: _Subject) -> None:
         if len(subject.names) == 1:
             self._context.meet_subject(subject.names[0])
         self.subjects += subject.names
-        self.is_about_its_subject |= predicate.verb in BE or predicate.is_passive
+
+    def _main_predicates(self, subject: _Subject, predicate: Predicate) -> Iterator[Predicate]:
+        """With what leads the sentence: "Born in Oslo, she" or "In 2023, she"."""
+        if is_past(self._word(0)) and self._word(subject.start - 1) == "," and self.subjects == subject.names:
+            yield from (
+                each for each in self._chains.of(self._reader.participle(0), False) if each.stop < subject.start
+            )
         opening, start = self._opening()
         if predicate.dates == Dates() and subject.start == start:
             predicate.dates = opening
-        for each in self._chain(predicate, subject.is_plural):
-            yield from self._state(subject, each)
+        yield from self._chains.of(predicate, subject.is_plural)
 
     def _aside(self, subject: _Subject) -> Predicate | None:
-        """ ", who joined Acme" or ", founded by Ann". After "of" or "in" it may be about an earlier noun."""
+        """ ", who joined Acme", ", founded by Ann", ", a town in Peru". After "of" it may be about an earlier noun."""
         at = subject.stop + (self._word(subject.stop) == ",")
         word, name = self._word(at), subject.names[-1]
         before = self._word(subject.stop - 2 - (self._word(subject.stop - 2) == "the"))
-        is_sure = before not in ("of", "in", "at", "from", "on", "for", ",", "and") or (
-            word == "who" and name.type == PERSON and before != "of"
-        )
-        if not is_sure or len(subject.names) > 1:
+        if len(subject.names) > 1 or not self._word(subject.stop - 1).startswith("@"):
+            return None
+        if word == "who" and name.type == PERSON and before != "of":
+            return self._reader.predicate(at + 1)
+        if before in ("of", "in", "at", "from", "on", "for", ",", "and"):
             return None
         if word == "who" or (word == "which" and name.type != PERSON):
             return self._reader.predicate(at + 1)
-        is_reduced = is_past(word) and self._word(at + 1) in ("by", "in") and subject.start >= 0
-        return self._participle(at) if is_reduced and self._after_aside(subject.stop) > subject.stop else None
-
-    def _participle(self, at: int) -> Predicate:
-        predicate = Predicate(self._word(at), ["is"], at + 1)
-        self._reader.complete(predicate)
-        return predicate
+        if word in ("a", "an") and at > subject.stop and (subject.start >= 0 or any(map(is_finite, self._words[:at]))):
+            predicate = Predicate("is", [], at)
+            self._reader.complete(predicate)
+            return (
+                predicate
+                if not ROLES.intersection(predicate.noun) and not is_finite(self._word(predicate.stop))
+                else None
+            )
+        is_reduced = is_past(word) and (self._word(at + 1) == "by" or word in ("based", "located", "headquartered"))
+        return (
+            self._reader.participle(at)
+            if is_reduced and (at > subject.stop or subject.start < 0) and name.type != PERSON
+            else None
+        )
 
     def _after_aside(self, at: int) -> int:
         """The position of the main verb after ", a company in Oslo,"."""
         if (
             self._word(at) != ","
             or self._word(at + 1) in ("and", "but")
-            or self._word(at + 1).startswith("@")
-            and self._word(at + 2) not in (",", "'s")
+            or (self._word(at + 1).startswith("@") and self._word(at + 2) not in (",", "'s"))
         ):
             return at
         for stop in range(at + 2, min(len(self._words), at + _LONGEST_ASIDE)):
@@ -175,60 +224,12 @@ class Clauses:
                 return stop + 1
         return at
 
-    def _chain(self, first: Predicate, is_plural: bool) -> Iterator[Predicate]:
-        """A predicate, and those that share its subject: "is a film directed by X and starring Y"."""
-        predicate: Predicate | None = first
-        while predicate:
-            yield predicate
-            if first.verb in BE and first.noun[:1] in (["a"], ["an"]):
-                predicate = self._next_in_definition(predicate) or self._coordinated(predicate, is_plural)
-            else:
-                predicate = self._same_verb(predicate) or self._coordinated(predicate, is_plural)
-
-    def _next_in_definition(self, previous: Predicate) -> Predicate | None:
-        at = previous.stop
-        at += self._word(at) == ","
-        at += self._word(at) == "and"
-        word = self._word(at)
-        if word in ("that", "who", "which") and not previous.objects:
-            return self._reader.predicate(at + 1)
-        if word in ("starring", "featuring"):
-            objects, stop = self._reader.objects(at + 1)
-            return Predicate("stars" if word == "starring" else "features", [], stop, objects=objects)
-        is_about_the_object = previous.objects and at == previous.stop
-        return self._participle(at) if is_past(word) and not is_about_the_object else None
-
-    def _same_verb(self, previous: Predicate) -> Predicate | None:
-        """The second link in "was founded in Oslo by Ann", and the owner in "joined Acme as its CEO"."""
-        at = self._reader.when(previous.stop)[1]
-        if previous.is_passive and previous.objects and previous.link != "by" and self._word(at) == "by":
-            objects, stop = self._reader.objects(at + 1)
-            return replace(previous, link="by", objects=objects, stop=stop) if objects else None
-        return None
-
-    def _coordinated(self, previous: Predicate, is_plural: bool) -> Predicate | None:
-        """The verb after "and", if no other verb or subject comes first."""
-        for at in range(previous.stop, len(self._words)):
-            word = self._word(at)
-            if word in ("and", "but") and (predicate := self._reader.predicate(at + 1, is_plural)):
-                if previous.is_passive and not predicate.auxiliaries and predicate.link == "by":
-                    predicate.auxiliaries = previous.auxiliaries
-                predicate.is_asserted &= previous.is_asserted or word == "but" or bool(predicate.auxiliaries)
-                return predicate
-            if (
-                is_finite(word)
-                or word in CONJUNCTIONS - {"and"}
-                or word in (";", ":", '"', "—", "he", "she", "they", "i")
-            ):
-                break
-        return None
-
     def _state(self, subject: _Subject, predicate: Predicate) -> Iterator[Claim]:
         if not predicate.is_asserted:
             return
         if not predicate.objects and not predicate.noun and self._word(predicate.stop) == "and":
             predicate = self._sharing_objects(predicate)
-        following = self._words[predicate.stop : predicate.stop + 3]
+        following = self._words[predicate.stop : predicate.stop + _LOOKAHEAD]
         for name in subject.names:
             yield from find_relations(name, predicate, following, self._lookup)
 

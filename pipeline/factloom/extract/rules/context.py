@@ -4,11 +4,14 @@ from factloom.extract.findings import Name
 from factloom.extract.rules.cast import Cast
 from factloom.extract.rules.grammar import word_set
 from factloom.extract.rules.known_names import MEN, WOMEN
-from factloom.extract.rules.nouns import NOUN_TYPES, ORGANIZATION, PERSON, PLACE, THING_HEADS, WORK
+from factloom.extract.rules.nouns import ORGANIZATION, PERSON, PLACE, THING_HEADS
 from factloom.extract.rules.vocabulary import is_common
 
 _GENDERS = {"he": "he", "his": "he", "she": "she", "her": "she"}
 _COMPANY_NOUNS = word_set("company firm startup business")
+_SAME_THING = [
+    word_set(nouns) for nouns in ("song single track", "film movie", "book novel", "band group duo", "club team")
+]
 _SENTENCES_REMEMBERED = 3
 
 
@@ -32,28 +35,39 @@ class Context:
     def pronoun(self, word: str) -> Name | None:
         if word in ("i", "my"):
             return self.speaker
-        if self.speaker or word not in _GENDERS:
-            return self._it if word == "it" and not self.speaker else None
-        person = self._person
-        if person is None or self._genders.setdefault(person, _gender(person) or _GENDERS[word]) != _GENDERS[word]:
+        if self.speaker:
             return None
-        return person
+        topic = self._cast.topic
+        if word in ("it", "its"):
+            return self._it or (topic if topic and topic.type != PERSON and self._thing in (None, topic) else None)
+        gender = _GENDERS.get(word)
+        topic = topic if topic and self.may_be_a_person(topic) else None
+        latest = self._person if self._person and (self._person.type or not topic) else None
+        for person in (latest, topic):
+            if gender and person and self._genders.setdefault(person, _gender(person) or gender) == gender:
+                return person
+        return None
 
     def definite(self, noun: str) -> Name | None:
         """What "the" and a noun stand for."""
-        description = self._cast.descriptions.get(self._thing) if self._thing else None
-        if description and description.head == noun:
-            return self._thing
-        if noun in _COMPANY_NOUNS:
-            if self._thing and self._thing.type in (ORGANIZATION, "") and set(self._organizations) <= {self._thing}:
-                return self._thing
-            return self._organizations[0] if len(self._organizations) == 1 and not self._thing else None
-        kind = NOUN_TYPES.get(noun)
-        return self._thing if self._thing and kind == self._thing.type == WORK else None
+        for thing in (self._thing, self._cast.topic):
+            if thing and thing.type != PERSON and self._is_called(thing, noun):
+                return thing
+        if noun not in _COMPANY_NOUNS:
+            return None
+        if self._thing:
+            is_alone = self._thing.type in (ORGANIZATION, "") and set(self._organizations) <= {self._thing}
+            return self._thing if is_alone else None
+        return self._organizations[0] if len(self._organizations) == 1 else None
+
+    def _is_called(self, thing: Name, noun: str) -> bool:
+        description = self._cast.descriptions.get(thing)
+        nouns = (description.head if description else "", thing.text.lower().split()[-1])
+        return any(noun == other or (noun in group and other in group) for other in nouns for group in _SAME_THING)
 
     def meet_subject(self, subject: Name) -> None:
         self._idle = 0
-        if subject.type == PERSON or (not subject.type and self._may_be_a_person(subject)):
+        if self.may_be_a_person(subject):
             self._person = subject
         if subject.type != PERSON:
             self._thing = subject
@@ -62,7 +76,7 @@ class Context:
         """A rival that the sentence brought in, or a few sentences about something else, end the thread."""
         others = [name for name in names if name not in subjects]
         people = {name for name in subjects if name.type == PERSON}
-        rivals = [name for name in others if name.type == PERSON or (not name.type and self._may_be_a_person(name))]
+        rivals = [name for name in others if self.may_be_a_person(name)]
         if len(people) > 1 or (self._person not in subjects and rivals):
             self._person = None
         if self._thing not in subjects and any(name.type not in (PERSON, PLACE) for name in others):
@@ -75,7 +89,9 @@ class Context:
         if self._idle > _SENTENCES_REMEMBERED:
             self.forget()
 
-    def _may_be_a_person(self, name: Name) -> bool:
+    def may_be_a_person(self, name: Name) -> bool:
+        if name.type:
+            return name.type == PERSON
         words = name.text.lower().split()
         is_plain = all(word.replace("-", "").rstrip(".").isalpha() and word not in THING_HEADS for word in words)
         return is_plain and len(words) <= 4 and not name.text.isupper() and not is_common(words[0])

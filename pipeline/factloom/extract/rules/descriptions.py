@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from factloom.extract.rules.grammar import ARTICLES, AUXILIARIES, DETERMINERS, PREPOSITIONS, is_finite, word_set
-from factloom.extract.rules.nouns import NOUN_TYPES, ORGANIZATION, PERSON, PERSON_NOUNS, PLACE, ROLES, TITLES
+from factloom.extract.rules.nouns import KIN, NOUN_TYPES, ORGANIZATION, PERSON, PERSON_NOUNS, PLACE, ROLES, TITLES
 from factloom.extract.rules.sketch import DATE, NAME, Sketch, is_content, noun_phrase_end
 from factloom.text.encoding import one_line
 from factloom.text.names import HONORIFICS, initials, name_key
@@ -21,7 +21,10 @@ _BRACKETED = re.compile(rf"(?<= )({NAME}) \( (?:the )?({NAME}) [),;]")
 _TYPE_CUES = [
     (re.compile(pattern), type)
     for pattern, type in (
-        (rf"(?<!of)(?<!in) ({NAME}) (?:\( born|was born (?:on|in) {DATE}|married|graduated|, \d\d ,) ", PERSON),
+        (
+            rf"(?<!of)(?<!in) ({NAME}) (?:\( born|\( {DATE} [-—] {DATE} \) was an?|was born (?:on|in) {DATE}|married|graduated|, \d\d ,) ",
+            PERSON,
+        ),
         (rf" (?:based|headquartered|born|lives|lived|living|died|located|situated) in ({NAME}) (?!'s)", PLACE),
         (rf" (?:city|town|village|province|county|island) of ({NAME}) (?!'s)", PLACE),
         (rf" (?:ceo|chief executive|cfo|cto|employee|subsidiary) (?:of|at) (?:the )?({NAME}) (?!'s)", ORGANIZATION),
@@ -58,6 +61,11 @@ def describe(sketch: Sketch, start: int, text: str) -> tuple[str, str] | None:
     head = sketch.word(stop - 1)
     if stop == first or head in _VAGUE_HEADS or sketch.word(stop) == "'s":
         return None
+    if sketch.word(stop) in (",", "and") and head not in NOUN_TYPES and head not in ROLES:
+        # "A witty, fast game": the first words were adjectives.
+        further = noun_phrase_end(words, stop + 1)
+        if further > stop + 2 and not is_finite(words[stop + 1]):
+            stop, head = further, words[further - 1]
     if sketch.word(stop) == "of":
         inner = stop + 1 + (sketch.word(stop + 1) in DETERMINERS)
         end = inner + 1 if sketch.word(inner).startswith("@") else noun_phrase_end(words, inner)
@@ -84,6 +92,8 @@ def is_apposition(sketch: Sketch, at: int, start: int) -> bool:
     if before in ("of", "in", "at", ",") and words[stop - 1] in PERSON_NOUNS:
         return False
     following = sketch.word(stop)
+    if first == start and words[stop - 1] in KIN and following not in ("of", "to"):
+        return False
     if following in AUXILIARIES or following.startswith("@"):
         return False
     if is_finite(following):
@@ -99,9 +109,11 @@ def find_types(sketch: Sketch) -> Iterator[tuple[str, str]]:
         following = tokens[span.stop].word if span.stop < len(tokens) else ""
         modifies_a_noun = is_content(following) and not is_finite(following)
         is_titled = before in TITLES or NOUN_TYPES.get(before) == PERSON
-        if before in HONORIFICS or tokens[span.first].start < sketch.line.label_end:
-            yield span.text, PERSON
-        elif is_titled and not modifies_a_noun and before not in ("general", "master", "speaker", "leader", "man"):
+        if (
+            before in HONORIFICS
+            or tokens[span.first].start < sketch.line.label_end
+            or (is_titled and not modifies_a_noun and before not in ("general", "master", "speaker", "leader", "man"))
+        ):
             yield span.text, PERSON
     for pattern, type in _TYPE_CUES:
         for match in pattern.finditer(sketch.text):

@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 
 from factloom.extract.findings import Findings, FoundFact, FoundName, Name, SplitDocument
+from factloom.extract.rules.attachments import find_attachments
 from factloom.extract.rules.cast import Cast
+from factloom.extract.rules.claims import Claim
 from factloom.extract.rules.clauses import Clauses
 from factloom.extract.rules.context import Context
 from factloom.extract.rules.descriptions import describe
 from factloom.extract.rules.dialogue import find_conversations
 from factloom.extract.rules.lines import read_lines
-from factloom.extract.rules.roles import find_noun_claims
+from factloom.extract.rules.roles import find_roles
 from factloom.extract.rules.sketch import Sketch, sketch_of
 from factloom.extract.rules.spans import find_spans
 
@@ -20,7 +22,7 @@ def extract_by_rules(document: SplitDocument) -> Findings:
     lines = read_lines(document)
     spans = find_spans(lines, document.text, document.title)
     sketches = [sketch_of(line, found) for line, found in zip(lines, spans, strict=True)]
-    cast = Cast(sketches, document.text)
+    cast = Cast(sketches, document.text, document.title)
     context = Context(cast)
     facts = []
     for sketch in sketches:
@@ -59,7 +61,15 @@ def _facts(sketch: Sketch, cast: Cast, context: Context) -> list[FoundFact]:
     clauses = Clauses(sketch, lookup, context)
     claims = clauses.claims()
     if names:
-        claims += find_noun_claims(sketch, lookup)
+        claims += [*find_roles(sketch, lookup), *find_attachments(sketch, lookup)]
+    if cast.topic and clauses.subjects == [cast.topic] and clauses.is_plainly_true:
+        claims += _associations(cast.topic, names, claims)
     context.end_sentence(clauses.subjects, [name for name in names if name], clauses.is_about_its_subject)
     start, end, _ = line.sentence
     return [FoundFact(start, end, *claim) for claim in dict.fromkeys(claims) if claim.subject != claim.object]
+
+
+def _associations(topic: Name, names: list[Name | None], claims: list[Claim]) -> list[Claim]:
+    """What a profile says of its own subject is to the point even when no rule can name the relation."""
+    linked = {end for claim in claims for end in (claim.subject, claim.object)}
+    return [Claim(topic, "associated_with", name) for name in names if name and name not in linked]

@@ -72,7 +72,7 @@ _REGULAR = word_set("""
 """)
 BASE_VERBS = _REGULAR | {forms.split(":")[0] for forms in _IRREGULAR}
 _IRREGULAR_PAST = frozenset(form for forms in _IRREGULAR for form in forms.split(":")[1:]) | {"born", "shown"}
-_NOT_PAST = word_set("hundred sacred naked wicked kindred hatred breed speed greed creed indeed united")
+_NOT_PAST = word_set("hundred sacred naked talented wicked kindred hatred breed speed greed creed indeed united")
 _NOT_ADVERBS = word_set("family assembly ally rally supply apply rely fly reply monopoly july italy")
 SAYING = word_set("""
     added answered asked began called continued cried exclaimed explained faltered growled inquired interposed laughed
@@ -85,6 +85,13 @@ def third_person(verb: str) -> str:
     if verb.endswith(("s", "sh", "ch", "x", "o")):
         return verb + "es"
     return verb[:-1] + "ies" if verb.endswith("y") and verb[-2] not in "aeou" else verb + "s"
+
+
+def past_tense(verb: str) -> str:
+    if irregular := next((forms for forms in _IRREGULAR if forms.startswith(verb + ":")), None):
+        return irregular.split(":")[1]
+    stem = third_person(verb).removesuffix("s").removesuffix("e")
+    return stem + (stem[-1] if verb in ("admit", "control", "prefer", "ship", "star", "stop") else "") + "ed"
 
 
 PRESENT_VERBS = frozenset(map(third_person, BASE_VERBS))

@@ -1,7 +1,6 @@
 """Sentences as tokens, each with its dates and, in a conversation, its speaker."""
 
 import re
-from collections import Counter
 from typing import NamedTuple
 
 from factloom.extract.findings import SplitDocument
@@ -26,6 +25,9 @@ _TOKEN = re.compile(
 _SUFFIXED = re.compile(r"([A-Z].*?)-([a-z]+)")
 _PLAIN = str.maketrans("’‘“”–", "''\"\"-")
 _SPEAKER = re.compile(r"(?:[\[(][^\])\n]{1,30}[\])] )?\**([^\W\d_][\w.'-]*(?: [^\W\d_][\w.'-]*){0,2})\**:\**\s")
+
+
+_PERSONAL = re.compile(r"^[^\"“]*?\b(?:I|[Mm]y|[Yy]ou|[Ww]e)\b")
 
 
 class Token(NamedTuple):
@@ -74,16 +76,12 @@ def _starts_line(sentence: Sentence) -> bool:
 
 
 def _speaker_labels(text: str, sentences: list[Sentence]) -> dict[int, re.Match[str]]:
-    """A label is a speaker's if it looks like a name, and either comes back or is followed by talk of oneself."""
+    """A label is a speaker's if it looks like a name, and somewhere it is followed by talk of "I" or "you"."""
     matches = [_SPEAKER.match(text, sentence.start, sentence.end) for sentence in sentences if _starts_line(sentence)]
     labels = [match for match in matches if match and all(map(_may_name_a_speaker, match[1].split()))]
-    turns = Counter(label[1] for label in labels)
-    is_conversation = 2 * len(labels) > len(matches) and len(turns) > 1
-    return {
-        label.start(): label
-        for label in labels
-        if is_conversation or turns[label[1]] > 2 or re.search(r"\b(?:I|[Mm]y)\b", text[label.end() : label.end() + 40])
-    }
+    speakers = {label[1] for label in labels if _PERSONAL.search(text[label.end() : label.end() + 120].split("\n")[0])}
+    is_conversation = 2 * len(labels) > len(matches) and bool(speakers)
+    return {label.start(): label for label in labels if is_conversation or label[1] in speakers}
 
 
 def _may_name_a_speaker(text: str) -> bool:

@@ -14,7 +14,8 @@ KIN = word_set("""
 """)
 STAFF = word_set("""
     accountant analyst consultant designer developer economist employee engineer executive intern lecturer nurse
-    professor programmer recruiter reporter researcher scientist spokesman spokesperson spokeswoman strategist technician
+    professor programmer recruiter reporter researcher scientist spokesman spokesperson spokeswoman strategist
+    technician
 """)
 OFFICES = word_set("""
     ambassador attorney ceo cfo chair chairman chairwoman chancellor chief cio cmo co-founder coach cofounder
@@ -23,8 +24,8 @@ OFFICES = word_set("""
     speaker treasurer vice-president vp
 """)
 NOBILITY = word_set("""
-    archbishop baron baroness bishop count countess duchess duke earl emperor empress king lady lord marquess pope prince
-    princess queen sultan tsar viscount
+    archbishop baron baroness bishop count countess duchess duke earl emperor empress king lady lord marquess pope
+    prince princess queen sultan tsar viscount
 """)
 _CALLINGS = word_set("""
     activist actor actress adviser advisor architect artist assistant astronaut athlete author banker billionaire
@@ -53,6 +54,7 @@ ROLE_MODIFIERS = word_set("""
     acting assistant associate chief current defence defense deputy district executive finance financial foreign former
     general head interim late lead legal longtime managing marketing new operating prime principal product senior
     technical technology then vice commercial revenue security information science sales communications ex
+    commerce treasury majority minority sporting creative athletic global research policy
 """)
 
 CORPORATE_HEADS = word_set("""
@@ -86,6 +88,7 @@ HEAD_TYPES = {
     **dict.fromkeys(("project", "initiative", "programme"), PROJECT),
 }
 LEADING_TYPES = {**dict.fromkeys(word_set("lake mount cape river"), PLACE), "project": PROJECT, "hurricane": EVENT}
+ALSO_SURNAMES = word_set("bank beach bridge castle church forest hall house lake park post street")
 # These end names of several types, or of none that is listed, but never a person's.
 THING_HEADS = frozenset(HEAD_TYPES) | word_set("""
     act agreement award awards band building center centre channel church city convention day division edition games

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 
 from factloom.extract.rules.claims import Dates, when_at
 from factloom.extract.rules.grammar import (
-    ARTICLES,
     AUXILIARIES,
     BASE_VERBS,
     BE,
@@ -16,20 +15,31 @@ from factloom.extract.rules.grammar import (
     is_adverb,
     is_finite,
     is_past,
+    past_tense,
     third_person,
     word_set,
 )
-from factloom.extract.rules.nouns import NOUN_TYPES, ROLES
+from factloom.extract.rules.nouns import NOUN_TYPES, PLACE, ROLES
 from factloom.extract.rules.roles import ends_a_phrase
 from factloom.extract.rules.sketch import is_content, noun_phrase_end
+from factloom.extract.rules.vocabulary import COMPASS
 from factloom.text.dates import FoundDate
 
-LINKS = word_set("about against as at by for from in into near of on over to under with alongside after upon")
+LINKS = word_set(
+    "about against as at by for from in into near of on over to under with alongside after upon within through between"
+)
 _PARTICLES = word_set("up out down off over back away")
 _FORMERLY = word_set("formerly previously once originally")
 _CLAUSE_ENDS = word_set(', ; : . — ( " and but or who which that when where while after before because as to')
 _ONGOING = {"working": "works", "living": "lives", "studying": "studies", "leading": "leads", "using": "uses"}
+_INTRODUCERS = word_set("""
+    series show game newspaper magazine journal group duo play track episode ship character app platform service model
+    network channel station brand giant chain side modern-day present-day downtown nearby neighboring neighbouring
+""")
+# "The Lyon region" and "the Acme team" stand for the name itself.
+_NAMED_NOUNS = word_set("region area district province county river family label series franchise team club newspaper")
 _LONGEST_FILLER = 5
+_MOST_MODIFIERS = 7
 
 
 @dataclass
@@ -44,7 +54,7 @@ class Predicate:
     noun: list[str] = field(default_factory=list)
     link: str = ""
     objects: list[str] = field(default_factory=list)
-    dates: Dates = Dates()
+    dates: Dates = field(default_factory=Dates)
 
     @property
     def is_passive(self) -> bool:
@@ -77,6 +87,11 @@ class Reader:
             self.complete(predicate)
         return predicate
 
+    def participle(self, at: int) -> Predicate:
+        predicate = Predicate(self.word(at), ["is"], at + 1)
+        self.complete(predicate)
+        return predicate
+
     def _verb_group(self, at: int, is_plural: bool) -> Predicate | None:
         before = []
         while (
@@ -84,6 +99,8 @@ class Reader:
         ):
             before.append(word)
             at += 1
+        if self.words[at : at + 3] == ["went", "on", "to"] and self.word(at + 3) in BASE_VERBS and not before:
+            return Predicate(past_tense(self.word(at + 3)), [], at + 4)
         if word == "used" and self.word(at + 1) == "to" and self.word(at + 2) in BASE_VERBS | {"be"} and not before:
             verb = self.word(at + 2)
             return Predicate("was" if verb == "be" else third_person(verb), [], at + 3, formerly=True)
@@ -110,14 +127,31 @@ class Reader:
         at = self._take_dates(predicate, at)
         objects, stop = self.objects(at)
         if not objects:
+            at += is_adverb(self.word(at)) and self.word(at + 1) in LINKS
             at = self._take_dates(predicate, self._take_noun(predicate, at))
             if self.word(at) in LINKS:
                 predicate.link = self.word(at)
                 objects, stop = self.objects(at + 1)
+        if not objects and (further := self._past_a_phrase(at)):
+            objects, stop = self.objects(further + 1)
+            predicate.link = self.word(further) if objects else predicate.link
         predicate.objects = objects
         predicate.stop = stop if objects else at
         if objects and predicate.dates == Dates():
             self._take_later_dates(predicate)
+
+    def _past_a_phrase(self, at: int) -> int | None:
+        """The link after a phrase with no name in it: "has a degree | in law | from"."""
+        if self.word(at) not in ("in", "on", "of"):
+            return None
+        first = at + 1 + (self.word(at + 1) in DETERMINERS)
+        stop = noun_phrase_end(self.words, first)
+        is_plain = first < stop <= first + 3 and all(map(is_content, self.words[first:stop]))
+        return (
+            stop
+            if is_plain and self.word(stop) in ("at", "by", "from", "in") and self.word(stop) != self.word(at)
+            else None
+        )
 
     def _take_dates(self, predicate: Predicate, at: int) -> int:
         dates, stop = self.when(at)
@@ -178,14 +212,34 @@ class Reader:
         return sure
 
     def _object(self, at: int) -> tuple[str, int]:
-        """ "Acme", "the Acme", "the Dutch company Acme"."""
-        at += self.word(at) in ARTICLES
-        stop = at
-        while stop < at + 3 and is_content(self.word(stop)) and not is_finite(self.word(stop)):
+        """ "Acme", "the Dutch company Acme", "Ann's novel Tides", "the town of Bergen", "northern Norway"."""
+        stop = start = at + (self.word(at) in DETERMINERS)
+        while stop < start + _MOST_MODIFIERS and self._is_modifier(stop):
             stop += 1
-        if stop > at and self.word(stop - 1) not in ROLES and self.word(stop - 1) not in NOUN_TYPES:
-            return "", at
-        is_name = self.word(stop).startswith("@") and (
-            ends_a_phrase(self.word(stop + 1)) or is_finite(self.word(stop + 1))
-        )
-        return (self.word(stop), stop + 1) if is_name else ("", at)
+        last = self.word(stop - 1)
+        if stop > start and self.word(stop) == "of" and (last == "state" or NOUN_TYPES.get(last) == PLACE):
+            stop += 1
+        elif stop > start and not (_introduces(last) or (start > at and "@" not in "".join(self.words[start:stop]))):
+            return self._bare_object(start, at)
+        name, after = self._bare_object(stop, at)
+        return (name, after) if name else self._bare_object(start, at)
+
+    def _bare_object(self, at: int, otherwise: int) -> tuple[str, int]:
+        following = self.word(at + 1)
+        if not self.word(at).startswith("@"):
+            return "", otherwise
+        if following in _NAMED_NOUNS and ends_a_phrase(self.word(at + 2)):
+            return self.word(at), at + 2
+        return (self.word(at), at + 1) if ends_a_phrase(following) or is_finite(following) else ("", otherwise)
+
+    def _is_modifier(self, at: int) -> bool:
+        word, following = self.word(at), self.word(at + 1)
+        if word[:1] in ("#", "@") or word in ("first", "former", "'s") or word.isdigit():
+            return following == "'s" or (is_content(following) and not is_finite(following)) or following[:1] == "#"
+        if word == "and":
+            return self.word(at - 1) in ROLES and is_content(following)
+        return is_content(word) and not is_finite(word)
+
+
+def _introduces(word: str) -> bool:
+    return word in ROLES or word in NOUN_TYPES or word in _INTRODUCERS or word.split("-")[-1] in COMPASS

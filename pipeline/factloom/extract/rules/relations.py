@@ -5,20 +5,22 @@ from collections.abc import Iterator
 
 from factloom.extract.findings import Name, Value
 from factloom.extract.rules.claims import Claim, Dates, dated
-from factloom.extract.rules.grammar import BE, DETERMINERS, HAVE, SAYING, is_finite, word_set
+from factloom.extract.rules.grammar import ARTICLES, BE, DETERMINERS, HAVE, SAYING, is_finite, word_set
 from factloom.extract.rules.known_names import GIVEN_NAMES
 from factloom.extract.rules.nouns import (
     HEAD_TYPES,
+    KIN,
     MEMBERSHIP_HEADS,
     NOUN_TYPES,
     ORGANIZATION,
     PERSON,
     PLACE,
     PRODUCT,
+    ROLES,
     WORK,
 )
 from factloom.extract.rules.predicates import Predicate
-from factloom.extract.rules.roles import ROLE, Lookup, role_claims
+from factloom.extract.rules.roles import CHIEF, ROLE, Lookup, role_claims
 from factloom.extract.rules.sketch import NAME, is_content
 from factloom.text.names import snake_case
 
@@ -56,17 +58,18 @@ _EMPTY_VERBS = (
     | BE
     | word_set("""
     do does did thinks thought believes believed knows hopes hoped claims claimed noted notes argued argues feels felt
-    expects expected wants wanted suggests suggested adds means meant let lets gave gives got gets put puts seems seemed
-    shows showed shown confirmed revealed admitted insisted warned alleged alleges reported denied found finds kept keeps
-    looks looked took takes set sets needs needed considered turned allows allowed became becomes remains remained asks
-    explains calls brought brings tried understood stated agreed decided ruled
+    expects expected wants wanted suggests suggested adds means meant let lets gave gives got gets put puts seems
+    seemed shows showed shown confirmed revealed admitted insisted warned alleged alleges reported denied found finds
+    kept keeps looks looked took takes set sets needs needed considered turned allows allowed became becomes remains
+    remained asks explains calls brought brings tried understood stated agreed decided ruled
 """)
 )
 _EMPTY_PHRASES = word_set("said_in said_on said_of said_at says_in said_about known_as referred_to compared_to used_to")
-_LIGHT_NOUNS = word_set("""
-    deal contract agreement partnership lawsuit suit complaint stake funding investment degree doctorate debut role
-    office offices factory headquarters award prize
-""")
+_REPORTING = SAYING - {"began", "continued", "returned"} | word_set("thinks thought believes told tells did does do")
+_VAGUE_NOUNS = word_set("lot bit way thing things time kind sort rest number end case one side front top course fact")
+_LINKING_ADJECTIVES = word_set("native endemic available responsible adjacent close similar active popular famous home")
+_APPOINTING = word_set("appointed appoints named names hired hires elected")
+_AS_ROLE = re.compile(rf"(?:as )?(?:its |the |an? )?({ROLE}) (?!of |at |for )")
 _ROLE_ENDING = re.compile(rf"(?:^| )({ROLE}) $")
 _OWNED_ROLE = re.compile(rf"(?:as )?(?:the |an? )?(?:former )?({NAME}) (?:'s )?{ROLE} $")
 
@@ -80,6 +83,7 @@ def find_relations(subject: Name, predicate: Predicate, following: list[str], lo
     if predicate.noun and not objects:
         yield from _without_object(subject, predicate, following, lookup)
     for object in objects:
+        yield from _appointment(subject, predicate, object, following)
         if predicate.noun:
             yield from _through_a_noun(subject, predicate, object)
         elif claim := _through_a_verb(subject, predicate, object, following):
@@ -91,7 +95,12 @@ def _without_object(subject: Name, predicate: Predicate, following: list[str], l
     if (match := _OWNED_ROLE.fullmatch(" ".join(noun) + " ")) and (owner := lookup(match[1])):
         yield from _in_office(subject, predicate, "", owner)
     is_plain = len(noun) <= 3 and all(map(is_content, noun)) and following[:1] in ([], ["."], ["!"], [","], ["and"])
-    if predicate.verb in _LIKING and is_plain and subject.type in (PERSON, ""):
+    if (
+        predicate.verb in _LIKING
+        and is_plain
+        and noun[-1] not in ("playing", "seeing", "doing", "getting", "hearing")
+        and subject.type in (PERSON, "")
+    ):
         yield Claim(subject, predicate.verb, Value(" ".join(noun), "text"))
 
 
@@ -101,15 +110,28 @@ def _in_office(subject: Name, predicate: Predicate, link: str, owner: Name) -> I
     if not role or link not in ("", "of", "at", "for", "with", "to"):
         return
     for claim in role_claims(subject, role[1], link, owner):
-        is_lasting = claim.relation == "founded" or NOUN_TYPES.get(noun.split()[-1]) == PERSON and owner.type == PERSON
+        is_lasting = claim.relation == "founded" or (
+            predicate.noun[-1] in KIN and claim.relation not in ("wife_of", "husband_of")
+        )
         if verb in _LEAVING_OFFICE:
             yield _ending(claim, predicate.dates)
         elif verb in _HOLDING_OFFICE:
             yield dated(
-                claim, predicate.dates, claim.ended or "former " in noun or (predicate.is_over and not is_lasting)
+                claim, predicate.dates, claim.ended or (not is_lasting and ("former " in noun or predicate.is_over))
             )
         elif verb in _TAKING_OFFICE and (predicate.is_passive or verb.startswith(("bec", "took"))):
             yield dated(claim, predicate.dates)
+
+
+def _appointment(subject: Name, predicate: Predicate, object: Name, following: list[str]) -> Iterator[Claim]:
+    """ "Acme named Ann its CEO", "Ann joined Acme as CEO"."""
+    match = _AS_ROLE.match(" ".join(following) + " . ")
+    if match is None or predicate.noun or predicate.link or predicate.is_passive:
+        return
+    if predicate.verb in ("joined", "joins") and CHIEF.search(match[1]):
+        yield dated(Claim(subject, "ceo_of", object), predicate.dates)
+    elif predicate.verb in _APPOINTING and subject.type in (ORGANIZATION, ""):
+        yield from (dated(claim, predicate.dates) for claim in role_claims(object, match[1], "", subject))
 
 
 def _through_a_noun(subject: Name, predicate: Predicate, object: Name) -> Iterator[Claim]:
@@ -121,8 +143,30 @@ def _through_a_noun(subject: Name, predicate: Predicate, object: Name) -> Iterat
             yield dated(Claim(subject, "headquartered_in", object), predicate.dates, verb == "had")
     elif verb in BE and (relation := _defining_relation(subject, predicate, object)):
         yield Claim(subject, relation, object)
-    elif head in _LIGHT_NOUNS and verb not in BE and link in ("with", "against", "in", "from", "at"):
-        yield dated(Claim(subject, snake_case(f"{verb} {head} {link}"), object), predicate.dates)
+    elif relation := _noun_relation(predicate):
+        yield dated(Claim(subject, relation, object), predicate.dates)
+
+
+def _noun_relation(predicate: Predicate) -> str | None:
+    """ "Signed a deal with" gives `signed_deal_with`, and "is an episode of" gives `episode_of`."""
+    verb, noun, link = predicate.verb, predicate.noun, predicate.link
+    words = [word for word in noun if word not in DETERMINERS]
+    if not words or "'s" in noun or link in ("as", "about", "after", "over", "upon") or not words[-1].isalpha():
+        return None
+    head = " ".join(words if len(words) == 2 and all(map(is_content, words)) and verb not in BE else words[-1:])
+    if verb in BE or verb in ("became", "remains"):
+        is_sound = noun[0] in ARTICLES or noun[0] == "one" or head in _LINKING_ADJECTIVES
+        # "Was the best player in Spain" does not make `player_in`, nor does "a big fan of" make an office.
+        return (
+            snake_case(f"{head} {link}")
+            if is_sound and head not in _VAGUE_NOUNS and head not in ROLES - {"member"}
+            else None
+        )
+    if verb in _REPORTING or head in _VAGUE_NOUNS or any(word.startswith("@") for word in noun):
+        return None
+    if predicate.is_passive and noun[0] != "as" and verb not in ("awarded", "given", "granted"):
+        return None
+    return snake_case(f"{verb} {'as ' if noun[0] == 'as' and not head.startswith('as') else ''}{head} {link}")
 
 
 def _defining_relation(subject: Name, predicate: Predicate, object: Name) -> str | None:
@@ -137,7 +181,7 @@ def _defining_relation(subject: Name, predicate: Predicate, object: Name) -> str
     ):
         return f"{head}_{link}"
     is_sited = kind == PLACE or (head in HEAD_TYPES and link == "in" and object.type in (PLACE, ""))
-    if link in ("in", "of") and (
+    if link in ("in", "of", "within") and (
         is_sited or (link == "in" and object.type == PLACE and head in ("station", "building", "church", "park"))
     ):
         return "located_in"
@@ -169,6 +213,10 @@ def _through_a_verb(subject: Name, predicate: Predicate, object: Name, following
         return dated(
             Claim(subject, "married_to", object), dates, bool(predicate.link) and predicate.is_over and not dates.at
         )
+    if predicate.verb in ("located", "situated", "lies") and predicate.link in ("in", "at", "within"):
+        return Claim(subject, "located_in", object)
+    if predicate.verb == "born" and predicate.link == "to":
+        return Claim(subject, "child_of", object) if object.type in (PERSON, "") else None
     if predicate.verb in ("born", "died"):
         return Claim(subject, f"{predicate.verb}_in", object) if predicate.link in ("in", "at") else None
     if phrase in ("is in", "is from", "am from") and object.type == PLACE:

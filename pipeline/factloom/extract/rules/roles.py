@@ -1,4 +1,4 @@
-"""Facts that nouns state with no verb: "Acme CEO Jane Doe", "Jane Doe, a founder of Acme", "Oslo-based Acme"."""
+"""Facts that nouns state with no verb: "Acme CEO Jane Doe", "Jane Doe, a founder of Acme"."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -7,7 +7,6 @@ from factloom.extract.findings import Name, Value
 from factloom.extract.rules.claims import Claim, dated, when_at
 from factloom.extract.rules.descriptions import is_apposition
 from factloom.extract.rules.grammar import any_of, is_finite
-from factloom.extract.rules.known_names import PLACES
 from factloom.extract.rules.nouns import (
     KIN,
     NOBILITY,
@@ -44,6 +43,13 @@ _ROLE_FIRST = re.compile(
 _ROLE_OF_FIRST = re.compile(
     rf"(?<= )(?P<role>{ROLE}) (?P<link>of) (?:the )?(?P<owner>{NAME}) , (?P<holder>{NAME}) [,.] "
 )
+_ROLE_AS_SUBJECT = [
+    re.compile(rf"^ {pattern}(?P<verb>is|was) (?:now )?(?:the )?(?P<holder>{NAME}) ")
+    for pattern in (
+        rf"(?P<owner>{NAME}|his|her|its|my) (?:'s )?(?P<role>{ROLE}) (?:'s name )?",
+        rf"the (?P<role>{ROLE}) (?P<link>of|at) (?:the )?(?P<owner>{NAME}) ",
+    )
+]
 _HOLDER_FIRST = [
     re.compile(rf"(?<= )(?P<holder>{NAME}) , (?P<phrase>){pattern}")
     for pattern in (
@@ -51,14 +57,12 @@ _HOLDER_FIRST = [
         rf"(?:(?:an?|the) )?(?P<former>former )?(?P<owner>{NAME}|his|her) (?:'s )?(?P<role>{ROLE}) (?=[,.;)] |who )",
     )
 ]
-_BASED = re.compile(rf"(?<= )({NAME}) -based (?:[a-z-]+ ){{0,3}}?({NAME}) ")
-_WITHIN = re.compile(rf"(?<= )(?=({NAME}) , ({NAME}) (\S*))")
 _LIFE = re.compile(
     rf"(?<= )(?P<name>{NAME}) \( (?:[^()#]*[;,] )?(?P<born>born )?(?:on |in )?(?P<first>{DATE}) "
     rf"(?:(?:in|,) (?P<place>{NAME}) [^()#—-]*)?(?:[-—] (?:died )?(?P<last>{DATE}) )?"
 )
 _PAST = re.compile(r"\b(?:former|ex|then|late)\b")
-_CHIEF = re.compile(r"(?<!deputy )\b(?:ceo|chief executive)\b")
+CHIEF = re.compile(r"(?<!deputy )\b(?:ceo|chief executive)\b")
 
 
 def role_claims(holder: Name, role: str, link: str, owner: Name) -> Iterator[Claim]:
@@ -66,7 +70,12 @@ def role_claims(holder: Name, role: str, link: str, owner: Name) -> Iterator[Cla
     for one in re.split(" (?:and|&) ", role):
         head = re.sub("^(?:ex|then)-", "", one.split()[-1])
         if _can_hold(holder, head, owner) and (relation := _relation(one, head, link, owner)):
-            yield Claim(holder, relation, owner, ended=bool(_PAST.search(role) or head.startswith("ex-")))
+            yield Claim(
+                holder,
+                relation,
+                owner,
+                ended=relation != "founded" and bool(_PAST.search(role) or head.startswith("ex-")),
+            )
 
 
 def _can_hold(holder: Name, head: str, owner: Name) -> bool:
@@ -78,7 +87,7 @@ def _can_hold(holder: Name, head: str, owner: Name) -> bool:
 
 
 def _relation(role: str, head: str, link: str, owner: Name) -> str | None:
-    if _CHIEF.search(role):
+    if CHIEF.search(role):
         return "ceo_of"
     if head in ("co-founder", "cofounder", "founder"):
         return "founded"
@@ -100,22 +109,25 @@ def ends_a_phrase(following: str) -> bool:
     return not is_content(following) or following.endswith(("ed", "ly")) or following in ("said", "says", "starring")
 
 
-def find_noun_claims(sketch: Sketch, lookup: Lookup) -> Iterator[Claim]:
+def find_roles(sketch: Sketch, lookup: Lookup) -> Iterator[Claim]:
     yield from _roles(sketch, lookup)
-    yield from _places(sketch, lookup)
     yield from _life_dates(sketch, lookup)
 
 
 def _roles(sketch: Sketch, lookup: Lookup) -> Iterator[Claim]:
-    for pattern in (_ROLE_FIRST, _ROLE_OF_FIRST, *_HOLDER_FIRST):
+    if ROLES.isdisjoint(word.removeprefix("ex-").removeprefix("then-") for word in sketch.words):
+        return
+    for pattern in (_ROLE_FIRST, _ROLE_OF_FIRST, *_ROLE_AS_SUBJECT, *_HOLDER_FIRST):
         for match in pattern.finditer(sketch.text):
             parts = match.groupdict()
             holder, owner = lookup(parts["holder"]), lookup(parts["owner"])
-            if holder and owner and _is_sound(sketch, match):
-                dates, _ = when_at(sketch.words, sketch.position(match.end()), sketch.line.dates)
-                role = ("former " if parts.get("former") else "") + parts["role"]
-                for claim in role_claims(holder, role, parts.get("link") or "", owner):
-                    yield dated(claim, dates, claim.ended) if parts.get("link") and not dates.at else claim
+            if not (holder and owner and _is_sound(sketch, match)):
+                continue
+            dates, _ = when_at(sketch.words, sketch.position(match.end()), sketch.line.dates)
+            is_over = parts.get("former") or (parts.get("verb") == "was" and parts["role"].split()[-1] not in KIN)
+            role = ("former " if is_over else "") + parts["role"]
+            for claim in role_claims(holder, role, parts.get("link") or "", owner):
+                yield dated(claim, dates, claim.ended) if parts.get("link") and not dates.at else claim
 
 
 def _is_sound(sketch: Sketch, match: re.Match[str]) -> bool:
@@ -126,6 +138,8 @@ def _is_sound(sketch: Sketch, match: re.Match[str]) -> bool:
         start = sketch.position(match.start("phrase"))
         is_owned = sketch.word(start + 1) == "'s" and sketch.word(at - 1) not in ("of", "in", "at", ",", "and")
         return (is_owned or is_apposition(sketch, at, start)) and (not parts.get("link") or ends_a_phrase(following))
+    if "verb" in parts:
+        return ends_a_phrase(following) and "?" not in sketch.words and "if" not in sketch.words
     if match.re is _ROLE_OF_FIRST:
         return sketch.word(at - 1) in ("the", "") and sketch.word(stop) not in ("and", "or")
     if not parts["s"] and parts["owner"][0] == "@" and (parts["comma"] or head in KIN | NOBILITY):
@@ -133,41 +147,6 @@ def _is_sound(sketch: Sketch, match: re.Match[str]) -> bool:
     if parts["comma"] and following not in (",", ".", ";", ""):
         return False
     return ends_a_phrase(following) or is_finite(following) or following == "'s"
-
-
-def _places(sketch: Sketch, lookup: Lookup) -> Iterator[Claim]:
-    for match in _BASED.finditer(sketch.text):
-        place, thing = lookup(match[1]), lookup(match[2])
-        between = match[0].split()[2:-1]
-        if (
-            place
-            and thing
-            and place.type == PLACE
-            and all(is_content(word) and not is_finite(word) for word in between)
-        ):
-            yield Claim(thing, "lives_in" if thing.type == PERSON else "headquartered_in", place)
-    for match in _WITHIN.finditer(sketch.text):
-        inner, outer = lookup(match[1]), lookup(match[2])
-        at = sketch.position(match.start())
-        if inner and outer and outer.type == PLACE and inner.type in (PLACE, "") and _is_address(sketch, at, inner):
-            yield Claim(inner, "located_in", outer)
-
-
-def _is_address(sketch: Sketch, at: int, inner: Name) -> bool:
-    """ "in Bergen, Norway", and not a list of places or "In Bergen, Norway won"."""
-    start, stop = at, at + 3
-    while sketch.word(start - 1) == "," and sketch.word(start - 2).startswith("@"):
-        start -= 2
-    while sketch.word(stop) == "," and sketch.word(stop + 1).startswith("@"):
-        stop += 2
-    following = sketch.word(stop + (sketch.word(stop) == ","))
-    is_list = stop - start > 7 or (
-        following in ("and", "or") and sketch.word(stop + 1 + (sketch.word(stop) == ","))[:1] in "@t"
-    )
-    if is_list or (is_content(sketch.word(stop)) and start < 2):
-        return False
-    is_famous = inner.text.lower().replace(".", "") in PLACES
-    return sketch.word(start - 1) in ("in", "at", "near", "of", "from", "to") and not (is_famous and stop - at > 3)
 
 
 def _life_dates(sketch: Sketch, lookup: Lookup) -> Iterator[Claim]:

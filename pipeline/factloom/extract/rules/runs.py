@@ -17,14 +17,16 @@ from factloom.extract.rules.nouns import (
     THING_HEADS,
     TITLES,
 )
-from factloom.extract.rules.vocabulary import CALENDAR, INTERJECTIONS, is_common, is_nationality
+from factloom.extract.rules.vocabulary import CALENDAR, INTERJECTIONS, LABELS, is_common, is_nationality
 
-_PARTICLES = word_set("& al bin da das de del della den der des di do dos du el ibn la le upon van von y zu")
+_PARTICLES = word_set("& al bin da das de del della den der des di do dos du el ibn la le og upon van von y zu")
 SMALL_WORDS = word_set("a an and at by for from in of on or the to with vs v &")
 _FOR_HEADS = INSTITUTION_HEADS | MEMBERSHIP_HEADS | word_set("award prize medal center centre centers fund convention")
 _MIXED_CASE = re.compile(r"[a-z]{1,3}[A-Z]\w*|(?:al|el|d)['’-][A-Z].*|\d+(?:ers|[A-Z][a-z]{2,}\w*)|3M")
 _VERSION = re.compile(r"\d{1,4}(?:\.\d+)*[A-Za-z]?")
-_LONGEST_TITLE = 10
+_NEVER_JOINED = FUNCTION_WORDS - {"us"}
+_NEVER_IN_A_NAME = CALENDAR - {"jan", "april", "june", "christmas", "easter"}
+_LONGEST_TITLE = 12
 
 
 class Runs:
@@ -32,8 +34,13 @@ class Runs:
 
     def __init__(self, line: Line, text: str) -> None:
         self._tokens, self._text = line.tokens, text
-        self._dated = [any(date.start <= token.start < date.end for date in line.dates) for token in line.tokens]
-        self._capital = [is_capitalised(token) and not self._dated[at] for at, token in enumerate(line.tokens)]
+        self._dated = {offset for date in line.dates for offset in range(date.start, date.end)}
+        self._capital = [
+            not (token.text == token.word and token.text.isalpha())
+            and is_capitalised(token)
+            and token.start not in self._dated
+            for token in line.tokens
+        ]
 
     def __iter__(self) -> Iterator[range]:
         at = 0
@@ -66,7 +73,7 @@ class Runs:
             word = self._word(at)
             if word in ('"', "'") or (word in ",." and self._word(at + 1) == '"'):
                 return at if self._tokens[at - 1].text[0].isupper() else None
-            if not (self._tokens[at].text[0].isupper() or word in SMALL_WORDS or word in ("'s", "n't")):
+            if not (self._tokens[at].text[0].isupper() or word in SMALL_WORDS or word in ("'s", "n't", "'m", "'ll")):
                 break
         return None
 
@@ -82,12 +89,18 @@ class Runs:
 
     def _is_version(self, at: int) -> bool:
         """The number in "Windows 11", and not in "gave Leeds 3 points"."""
-        if not (self._follows(at) and _VERSION.fullmatch(self._tokens[at].text)) or self._dated[at]:
+        if (
+            not (self._follows(at) and _VERSION.fullmatch(self._tokens[at].text))
+            or self._tokens[at].start in self._dated
+        ):
             return False
-        if not self._capital[at - 1] or self._word(at - 1) in FUNCTION_WORDS | CALENDAR or self._word(at - 1) in PLACES:
+        last = self._word(at - 1)
+        if not self._capital[at - 1] or last in FUNCTION_WORDS or last in PLACES or last in CALENDAR:
             return False
         after = self._word(at + 1)
-        return after in FUNCTION_WORDS or after in ".,;)?!\"'s" or is_finite(after) or self._continues(at + 1)
+        if self._continues(at + 1):
+            return self._word(at + 1) not in GIVEN_NAMES
+        return after in FUNCTION_WORDS or after in ".,;)?!\"'s" or is_finite(after)
 
     def _joiner(self, start: int, stop: int) -> int:
         """How many small words join this run to the next."""
@@ -97,7 +110,7 @@ class Runs:
         if not self._follows(stop) or last in FUNCTION_WORDS or last in INTERJECTIONS:
             return 0
         size = 2 if self._word(stop + 1) in ("the", "la", "der", "den", "los") and not self._capital[stop + 1] else 1
-        if not self._continues(stop + size) or self._word(stop + size) in FUNCTION_WORDS - {"us"}:
+        if not self._continues(stop + size) or self._word(stop + size) in _NEVER_JOINED:
             return 0
         if word in _PARTICLES:
             return size if word != "do" or size == 1 else 0
@@ -141,12 +154,15 @@ class Runs:
 def is_capitalised(token: Token) -> bool:
     text = token.text
     if text[0].isupper():
-        return text != "I" and "@" not in text and token.word not in CALENDAR - {"jan", "april", "june"}
+        return text != "I" and "@" not in text and token.word not in _NEVER_IN_A_NAME
     return not text.islower() or text[0].isdigit() if _MIXED_CASE.fullmatch(text) else False
 
 
 def is_quoted(tokens: list[Token], at: int) -> bool:
     """Whether a token opens a quotation in the middle of a clause, as a title does and speech does not."""
+    if at == 1 and tokens[0].word == '"':
+        closing = next((stop for stop in range(2, min(len(tokens) - 1, _LONGEST_TITLE)) if tokens[stop].word == '"'), 0)
+        return bool(closing) and tokens[closing + 1].word in ("is", "was", "(")
     opens = at > 1 and tokens[at - 1].word in ('"', "'") and tokens[at - 1].end == tokens[at].start
     return opens and tokens[at - 2].word not in (",", ":", ".", "said") and tokens[at - 2].end < tokens[at - 1].start
 
@@ -157,6 +173,8 @@ def without_titles(tokens: list[Token], run: range) -> list[range]:
     titles = [at for at, word in enumerate(words) if word.removeprefix("ex-") in TITLES]
     if words[0] in NOBILITY and len(words) > 2 and words[1] != "of" and words[-1] not in THING_HEADS:
         return [run[1:]]
+    if len(words) > 2 and words[-2] in GIVEN_NAMES and (words[-3] in ROLES or words[-3] in LABELS) and not titles:
+        return [part for part in (run[:-3], run[-2:]) if part]
     if not titles or (words[-1] in THING_HEADS and words[-1] != "state"):
         return [run]
     first = last = titles[-1]

@@ -96,9 +96,9 @@ def noun_phrase_end(words: list[str], start: int) -> int:
         if is_past(word) or word.endswith("ing"):
             if at > start and (after_a_noun or not is_content(following)):
                 break
-        elif after_a_noun and (is_finite(word) or word[0] == "@") and word not in ROLES:
-            break
-        elif not (is_content(word) or word in _INSIDE_A_PHRASE or re.match(r"[@#\d]|-\w", word)):
+        elif (after_a_noun and (is_finite(word) or word[0] == "@") and word not in ROLES) or not (
+            is_content(word) or word in _INSIDE_A_PHRASE or re.match(r"[@#\d]|-\w", word)
+        ):
             break
         at += 1
     while at > start and not is_content(words[at - 1]):

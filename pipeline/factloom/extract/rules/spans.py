@@ -29,7 +29,9 @@ _BEFORE_A_START = word_set(": . ! ? | • — -- - > # … ~")
 _NEVER_ALONE = FUNCTION_WORDS | INTERJECTIONS | CALENDAR | LABELS | NUMBERS | COMPASS | ROLES | TITLES | ROLE_MODIFIERS
 _NEVER_ALONE |= LEGAL_SUFFIXES | word_set("jr sr st mom mum dad god heaven")
 _ALSO_ACRONYMS = word_set("us who")
-_OPENERS = FUNCTION_WORDS | INTERJECTIONS | word_set("former late poor lucky")
+_OPENERS = FUNCTION_WORDS | INTERJECTIONS | word_set("former late poor lucky best")
+_STRAYS = INTERJECTIONS | word_set("the an and but here there no when while if this that it he she we they poor")
+_GREETINGS = word_set("merry_christmas new_year happy_new_year happy_birthday good_morning christmas_eve christmas_day")
 _NUMERAL = re.compile(r"[IVX]+|[A-WYZ]\.?|\d.*")
 
 
@@ -87,7 +89,9 @@ def _is_headline(line: Line) -> bool:
     words = [token for token in line.tokens if token.start >= line.label_end and token.text[0].isalpha()]
     capitalised = [token for token in words if not token.text.islower()]
     if line.speaker or any(token.text.islower() and token.word not in SMALL_WORDS for token in words):
-        return len(capitalised) > 5 and sum(is_common(token.word) for token in capitalised) > 0.45 * len(words)
+        return len(capitalised) > max(5, 0.6 * len(words)) and sum(
+            is_common(token.word) for token in capitalised
+        ) > 0.45 * len(words)
     shouts = all(token.text.isupper() for token in words)
     return line.is_heading or shouts or any(is_common(token.word) for token in capitalised)
 
@@ -116,7 +120,8 @@ def _span(tokens: list[Token], part: range, text: str) -> Span:
 def _without_opener(tokens: list[Token], run: range, usage: _Usage) -> range:
     first = tokens[run.start]
     if not _is_start(tokens, run.start):
-        return run[1:] if first.word in ("the", "a", "an") else run
+        is_stray = (first.word in _STRAYS and not first.text.isupper()) or first.word in ("a", "o")
+        return run[1:] if is_stray else run
     if first.word in GIVEN_NAMES or (first.text.isupper() and first.word in _ALSO_ACRONYMS) or first.text[-1] == ".":
         return run
     if first.word in _OPENERS:
@@ -127,7 +132,9 @@ def _without_opener(tokens: list[Token], run: range, usage: _Usage) -> range:
     if len(run) == 1 or usage.is_proper(first):
         return run
     is_verb = first.word in BASE_VERBS or first.word in PRESENT_VERBS
-    is_label = first.word in ROLES or (usage.is_ordinary(first) and tokens[run[1]].word in GIVEN_NAMES)
+    second = tokens[run[1]]
+    is_epithet = first.word in ("old", "young", "little") and usage.capital[second.text] > 3
+    is_label = is_epithet or first.word in ROLES or (usage.is_ordinary(first) and second.word in GIVEN_NAMES)
     if is_verb and run.stop < len(tokens) and is_finite(tokens[run.stop].word):
         return run
     return run[1:] if is_verb or is_modifier(first.word) or (is_label and first.word not in TITLES) else run
@@ -138,6 +145,8 @@ def _trimmed(tokens: list[Token], part: range) -> range:
         part = part[1:]
     while part and (tokens[part[-1]].word in SMALL_WORDS - {"a", "v"} or tokens[part[-1]].word == "'s"):
         part = part[:-1]
+    if len(part) > 1 and len(tokens[part.start].text) == 1 and tokens[part.start - 1].word == "-":
+        return part[1:]
     if len(part) > 2 and is_nationality(tokens[part.start].word) and tokens[part[1]].word in GIVEN_NAMES:
         return part[1:]
     return part
@@ -147,6 +156,8 @@ def _is_name(tokens: list[Token], part: range, usage: _Usage) -> bool:
     words = tokens[part.start : part.stop]
     phrase = " ".join(token.word for token in words)
     if len(part) > _LONGEST_NAME or is_nationality(phrase) or not any(map(is_capitalised, words)):
+        return False
+    if phrase in _GREETINGS or (len(words) == 2 and words[0].word == words[1].word):
         return False
     if phrase in PLACES:
         return phrase != "us" or words[0].text.isupper()
@@ -173,9 +184,18 @@ def _is_lone_name(tokens: list[Token], at: int, usage: _Usage) -> bool:
         return is_titled and token.word not in FUNCTION_WORDS and tokens[at - 1].text.endswith(".")
     if re.fullmatch(r"[IVX]{2,}|[^X]\.?", token.text) or token.word.removesuffix("s") in PERSON_NOUNS:
         return False
+    if _is_random(token.text):
+        return False
     if token.word in GIVEN_NAMES and not usage.lower[token.word]:
         return True
     if not _is_start(tokens, at):
+        if (
+            at > 1
+            and tokens[at - 1].word in ("(", "'", '"')
+            and is_common(token.word)
+            and usage.capital[token.text] < 2
+        ):
+            return is_quoted(tokens, at)
         return is_titled or usage.capital[token.text] >= usage.lower[token.word] or not is_common(token.word)
     if usage.is_proper(token) or not token.text.istitle():
         return not (usage.is_ordinary(token) and usage.capital[token.text] < 2) or _acts_as_a_subject(tokens, at)
@@ -206,6 +226,8 @@ def _known_in(line: Line, text: str, known: set[str], found: list[Span], is_pros
     """Names that were settled elsewhere, where this line alone gave no reason to see one."""
     tokens = line.tokens
     taken = {at for span in found for at in range(span.first, span.stop)}
+    if is_prose and not any(token.text in known and at not in taken for at, token in enumerate(tokens)):
+        return
     for run in Runs(line, text):
         at = run.start
         while at < run.stop and taken.isdisjoint(run):
@@ -214,3 +236,8 @@ def _known_in(line: Line, text: str, known: set[str], found: list[Span], is_pros
             if span and (span.stop - at > 1 or not is_common(tokens[at].word)) and not (is_prose and len(run) > 1):
                 yield span
             at = span.stop if span else at + 1
+
+
+def _is_random(text: str) -> bool:
+    """The tail of a short link, or a key."""
+    return len(text) > 7 and len(re.findall(r"[a-z][A-Z\d]|\d[A-Za-z]", text)) > 2

@@ -1,0 +1,104 @@
+"""Facts in how one name is attached to another: "Oslo-based Acme", "Bergen, Norway", "Ann Lee's novel Tides"."""
+
+import re
+from collections.abc import Iterator
+
+from factloom.extract.findings import Name
+from factloom.extract.rules.claims import Claim
+from factloom.extract.rules.grammar import is_finite, word_set
+from factloom.extract.rules.known_names import COUNTRIES, PLACES
+from factloom.extract.rules.nouns import EVENT, INSTITUTION_HEADS, NOUN_TYPES, ORGANIZATION, PERSON, PLACE, WORK
+from factloom.extract.rules.roles import Lookup, ends_a_phrase
+from factloom.extract.rules.sketch import NAME, Sketch, is_content
+from factloom.extract.rules.vocabulary import COMPASS
+
+_NEIGHBOURS = re.compile(rf"(?<= )(?=({NAME}) ((?:[^@ ]+ ){{1,5}}?)({NAME}) )")
+_SITES = INSTITUTION_HEADS | word_set(
+    "building center centre church gallery hall hotel house library park station theatre theater"
+)
+_BEFORE_AN_ADDRESS = word_set("in at near of from to")
+_LONGEST_ADDRESS = 4
+
+
+def find_attachments(sketch: Sketch, lookup: Lookup) -> Iterator[Claim]:
+    for match in _NEIGHBOURS.finditer(sketch.text):
+        first, second, between = lookup(match[1]), lookup(match[3]), match[2].split()
+        at = sketch.position(match.start())
+        following = sketch.word(at + len(between) + 2)
+        if (
+            not first
+            or not second
+            or sketch.word(at + len(between) + 2) == "-"
+            or not (ends_a_phrase(following) or is_finite(following))
+        ):
+            continue
+        if between == [","]:
+            claim = Claim(first, "located_in", second) if _is_address(sketch, at, first, second) else None
+        else:
+            claim = _attachment(first, between, second)
+        if claim:
+            yield claim
+
+
+def _attachment(first: Name, between: list[str], second: Name) -> Claim | None:
+    link, *rest = between
+    are_modifiers = all((is_content(word) and not is_finite(word)) or word[0] == "#" for word in rest)
+    if link == "-based" and first.type in (PLACE, "") and are_modifiers:
+        relation = "lives_in" if second.type == PERSON else "headquartered_in"
+        return Claim(second, relation, first)
+    if link == "'s" and are_modifiers:
+        return _possession(first, rest, second)
+    if not all(word == "the" or word in COMPASS for word in rest):
+        return None
+    if link == "in" and second.type in (PLACE, "") and _is_sited(first, second):
+        return Claim(first, "held_in" if first.type == EVENT else "located_in", second)
+    if link == "by" and not rest and first.type in (WORK, "") and second.type == PERSON:
+        return Claim(first, "created_by", second)
+    if link == "of" and first.type == PERSON and second.type != PERSON:
+        return Claim(first, "comes_from" if second.type == PLACE else "affiliated_with", second)
+    if link == "of" and first.type == second.type == PLACE and _plain(first) not in COUNTRIES:
+        return Claim(first, "located_in", second)
+    return None
+
+
+def _possession(owner: Name, nouns: list[str], owned: Name) -> Claim | None:
+    if nouns:
+        is_work = NOUN_TYPES.get(nouns[-1]) == WORK or nouns[-1] in ("play", "story", "series", "game")
+        return Claim(owned, "created_by", owner) if is_work and owner.type != PLACE else None
+    if owned.type == PERSON:
+        return Claim(owned, "affiliated_with", owner) if owner.type in (ORGANIZATION, "") else None
+    if owner.type == PLACE and owned.type == PLACE:
+        return Claim(owned, "located_in", owner)
+    return Claim(owner, "has", owned) if owner.type != PERSON else None
+
+
+def _is_sited(thing: Name, place: Name) -> bool:
+    """ "Acme in Oslo" may only say where someone met Acme. A school or a valley stays where it is."""
+    if thing.type == PLACE:
+        return _plain(thing) not in PLACES and (place.type == PLACE or " " not in place.text)
+    is_fixed = thing.type == EVENT or not _SITES.isdisjoint(thing.text.lower().split())
+    return is_fixed and " " in thing.text and (place.type == PLACE or (place.text.istitle() and " " not in place.text))
+
+
+def _plain(name: Name) -> str:
+    return name.text.lower().replace(".", "")
+
+
+def _is_address(sketch: Sketch, at: int, inner: Name, outer: Name) -> bool:
+    """ "in Bergen, Norway", and not a list of places or "In Bergen, Norway won"."""
+    if outer.type != PLACE or inner.type not in (PLACE, "") or _plain(inner) in COUNTRIES:
+        return False
+    start, stop = at, at + 3
+    while sketch.word(start - 1) == "," and sketch.word(start - 2).startswith("@"):
+        start -= 2
+    while sketch.word(stop) == "," and sketch.word(stop + 1).startswith("@"):
+        stop += 2
+    after = [word for word in sketch.words[stop : stop + 4] if word not in (",", "the")]
+    is_list = stop - start >= 2 * _LONGEST_ADDRESS or (
+        after[:1] in (["and"], ["or"]) and "".join(after[1:2])[:1] == "@"
+    )
+    if is_list or (start < 2 and is_finite(sketch.word(stop))):
+        return False
+    is_famous = _plain(inner) in PLACES
+    is_introduced = not _BEFORE_AN_ADDRESS.isdisjoint(sketch.words[max(0, start - 2) : start])
+    return is_introduced and not (is_famous and stop - at > 3 and _plain(outer) not in COUNTRIES)

@@ -1,0 +1,91 @@
+"""Predicates that share one subject: "is a film directed by X and starring Y"."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from factloom.extract.rules.grammar import ARTICLES, BE, CONJUNCTIONS, is_finite, is_past, word_set
+from factloom.extract.rules.nouns import NOUN_TYPES, PLACE
+from factloom.extract.rules.predicates import Predicate, Reader
+from factloom.extract.rules.roles import Lookup
+
+_SITING = word_set("born died located situated lies")
+_WITHIN = word_set("in of within")
+_FURTHER_LINKS = word_set("by on through for from in at")
+_ENDS_THE_CLAUSE = (CONJUNCTIONS - {"and"}) | word_set('; : " — he she they i')
+_PARTICIPLES = {"starring": "stars", "featuring": "features"}
+
+
+class Chains:
+    def __init__(self, reader: Reader, lookup: Lookup) -> None:
+        self._reader, self._word, self._lookup = reader, reader.word, lookup
+
+    def of(self, first: Predicate, is_plural: bool) -> Iterator[Predicate]:
+        """A predicate and those that follow it."""
+        is_definition = first.verb in BE and "".join(first.noun[:1]) in ARTICLES and first.is_asserted
+        predicate: Predicate | None = first
+        while predicate:
+            yield predicate
+            predicate = (
+                self._wider_place(predicate)
+                or self._further_link(predicate)
+                or (self._next_in_definition(predicate) if is_definition else None)
+                or self._coordinated(predicate, is_plural)
+            )
+
+    def _wider_place(self, previous: Predicate) -> Predicate | None:
+        """Norway in "was born in Oslo, Norway" and in "is a town in Agder, in southern Norway"."""
+        is_a_place = previous.verb in BE and NOUN_TYPES.get("".join(previous.noun[-1:])) == PLACE
+        if not (previous.objects and previous.link in _WITHIN and (is_a_place or previous.verb in _SITING)):
+            return None
+        at = previous.stop + (self._word(previous.stop) == ",")
+        at += self._word(at) in _WITHIN
+        objects, stop = self._reader.objects(at)
+        place = self._lookup(objects[0]) if objects and at > previous.stop else None
+        if place is None or place.type not in (PLACE, "") or is_finite(self._word(stop)):
+            return None
+        return replace(previous, objects=objects[:1], stop=stop)
+
+    def _further_link(self, previous: Predicate) -> Predicate | None:
+        """Ann in "was founded in Oslo by Ann", and Rome in "moved from Oslo to Rome"."""
+        at = self._reader.when(previous.stop)[1]
+        link = self._word(at)
+        if previous.link == "by":
+            is_further = previous.is_passive and link in ("on", "through", "for")
+        elif previous.is_passive:
+            is_further = link in _FURTHER_LINKS and link != previous.link
+        else:
+            is_further = (previous.link, link) == ("from", "to") or (previous.verb in BE and link == "by")
+        objects, stop = self._reader.objects(at + 1) if is_further and previous.objects else ([], at)
+        return replace(previous, link=link, objects=objects, stop=stop) if objects else None
+
+    def _next_in_definition(self, previous: Predicate) -> Predicate | None:
+        at = previous.stop
+        at += self._word(at) == ","
+        at += self._word(at) == "and"
+        word = self._word(at)
+        if word in ("that", "who", "which") and not previous.objects:
+            return self._reader.predicate(at + 1)
+        if word in _PARTICIPLES:
+            objects, stop = self._reader.objects(at + 1)
+            return Predicate(_PARTICIPLES[word], [], stop, objects=objects)
+        if previous.verb in BE and self._word(at - 1) == "and" and word in ARTICLES:
+            predicate = Predicate(previous.verb, previous.auxiliaries, at)
+            self._reader.complete(predicate)
+            return predicate if predicate.stop > at and not is_finite(self._word(predicate.stop)) else None
+        is_about_the_object = previous.objects and at == previous.stop
+        return self._reader.participle(at) if is_past(word) and not is_about_the_object else None
+
+    def _coordinated(self, previous: Predicate, is_plural: bool) -> Predicate | None:
+        """The verb after "and", if no other verb or subject comes first."""
+        words = self._reader.words
+        for at in range(previous.stop, len(words)):
+            word = words[at]
+            is_serial = word == "," and at == previous.stop and is_past(self._word(at + 1)) and "and" in words[at:]
+            if (is_serial or word in ("and", "but")) and (predicate := self._reader.predicate(at + 1, is_plural)):
+                predicate.is_asserted &= previous.is_asserted or word == "but" or bool(predicate.auxiliaries)
+                if previous.is_passive and not predicate.auxiliaries and predicate.link:
+                    predicate.auxiliaries = previous.auxiliaries
+                return predicate
+            if is_finite(word) or word in _ENDS_THE_CLAUSE:
+                break
+        return None
