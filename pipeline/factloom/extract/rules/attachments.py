@@ -14,7 +14,10 @@ from factloom.extract.rules.vocabulary import COMPASS
 
 _NEIGHBOURS = re.compile(rf"(?<= )(?=({NAME}) ((?:[^@ ]+ ){{1,5}}?)({NAME}) )")
 _SITES = INSTITUTION_HEADS | word_set(
-    "building center centre church gallery hall hotel house library park station theatre theater"
+    """
+    abbey arena building campus cemetery center centre chapel church gallery garden gardens hall hotel house library
+    monument palace park square station studio studios temple theatre theater tower zoo
+"""
 )
 _BEFORE_AN_ADDRESS = word_set("in at near of from to")
 _LONGEST_ADDRESS = 4
@@ -46,8 +49,10 @@ def _attachment(first: Name, between: list[str], second: Name) -> Claim | None:
     if link == "-based" and first.type in (PLACE, "") and are_modifiers:
         relation = "lives_in" if second.type == PERSON else "headquartered_in"
         return Claim(second, relation, first)
-    if link == "'s" and are_modifiers:
+    if link == "'s" and are_modifiers and not is_finite("".join(rest[:1])):
         return _possession(first, rest, second)
+    if link in ("state", "province", "city", "town") and rest == ["of"] and first.type == PLACE:
+        return Claim(second, "located_in", first)
     if not all(word == "the" or word in COMPASS for word in rest):
         return None
     if link == "in" and second.type in (PLACE, "") and _is_sited(first, second):
@@ -62,20 +67,22 @@ def _attachment(first: Name, between: list[str], second: Name) -> Claim | None:
 
 
 def _possession(owner: Name, nouns: list[str], owned: Name) -> Claim | None:
+    """A bare possessive may mean anything from "makes" to "plays in", so it gives only a loose link."""
     if nouns:
         is_work = NOUN_TYPES.get(nouns[-1]) == WORK or nouns[-1] in ("play", "story", "series", "game")
         return Claim(owned, "created_by", owner) if is_work and owner.type != PLACE else None
-    if owned.type == PERSON:
-        return Claim(owned, "affiliated_with", owner) if owner.type in (ORGANIZATION, "") else None
-    if owner.type == PLACE and owned.type == PLACE:
+    if owner.type == PLACE and owned.type in (PLACE, ORGANIZATION):
         return Claim(owned, "located_in", owner)
-    return Claim(owner, "has", owned) if owner.type != PERSON else None
+    if owned.type == PERSON:
+        return Claim(owned, "affiliated_with", owner) if owner.type != PERSON else None
+    return Claim(owned, "associated_with", owner)
 
 
 def _is_sited(thing: Name, place: Name) -> bool:
     """ "Acme in Oslo" may only say where someone met Acme. A school or a valley stays where it is."""
     if thing.type == PLACE:
-        return _plain(thing) not in PLACES and (place.type == PLACE or " " not in place.text)
+        is_wider = _plain(place) in COUNTRIES or _plain(thing) not in PLACES
+        return _plain(thing) not in COUNTRIES and is_wider and (place.type == PLACE or " " not in place.text)
     is_fixed = thing.type == EVENT or not _SITES.isdisjoint(thing.text.lower().split())
     return is_fixed and " " in thing.text and (place.type == PLACE or (place.text.istitle() and " " not in place.text))
 
@@ -86,7 +93,8 @@ def _plain(name: Name) -> str:
 
 def _is_address(sketch: Sketch, at: int, inner: Name, outer: Name) -> bool:
     """ "in Bergen, Norway", and not a list of places or "In Bergen, Norway won"."""
-    if outer.type != PLACE or inner.type not in (PLACE, "") or _plain(inner) in COUNTRIES:
+    is_sited = inner.type in (PLACE, "") or (outer.type == PLACE and _is_sited(inner, outer))
+    if outer.type not in (PLACE, "") or not is_sited or _plain(inner) in COUNTRIES:
         return False
     start, stop = at, at + 3
     while sketch.word(start - 1) == "," and sketch.word(start - 2).startswith("@"):
@@ -100,5 +108,9 @@ def _is_address(sketch: Sketch, at: int, inner: Name, outer: Name) -> bool:
     if is_list or (start < 2 and is_finite(sketch.word(stop))):
         return False
     is_famous = _plain(inner) in PLACES
+    if not outer.type:
+        ends_there = sketch.word(stop) in (".", ")", ";", "in", "on") and start > 1
+        return ends_there and sketch.word(start - 1) in ("in", "near") and not is_famous and " " not in outer.text
     is_introduced = not _BEFORE_AN_ADDRESS.isdisjoint(sketch.words[max(0, start - 2) : start])
-    return is_introduced and not (is_famous and stop - at > 3 and _plain(outer) not in COUNTRIES)
+    ends_in_a_country = sketch.span(sketch.word(stop - 1)).text.lower().replace(".", "") in COUNTRIES
+    return is_introduced and not (is_famous and stop - start > 3 and not ends_in_a_country)

@@ -25,6 +25,7 @@ from factloom.extract.rules.vocabulary import COMPASS, is_common, is_nationality
 from factloom.text.names import LEGAL_SUFFIXES, initials, name_key
 
 _HEADLINE_NAMES = 3
+_AMBIGUOUS_NOUNS = ("speaker", "conference", "editor", "assistant", "manager", "successor", "child")
 _GENERATIONS = ("jr", "sr", "ii", "iii")
 
 
@@ -98,7 +99,7 @@ def _gather(sketches: list[Sketch], text: str) -> _Cues:
             cues.aliases.setdefault(alias, full)
         for description in find_descriptions(sketch, text):
             cues.descriptions.append(description)
-            if type := NOUN_TYPES.get(description.head, ""):
+            if description.head not in _AMBIGUOUS_NOUNS and (type := NOUN_TYPES.get(description.head, "")):
                 cues.types[description.name][type] += 2
     return cues
 
@@ -145,7 +146,7 @@ def _full_names(spellings: Counter[str], cues: _Cues) -> dict[str, str]:
                 must_come_first and order[short] + _HEADLINE_NAMES * (type == PERSON) < order[full]
             ):
                 continue
-            # "The Spirit" is not short for a person, nor for "Evil Spirit". "The Cowboys" and "the Board" are short forms.
+            # "The Cowboys" and "the Board" are short forms. "The Mill" is not short for "John Mill".
             is_definite = 2 * cues.with_article[short] > spellings[short]
             if not is_definite or (
                 type != PERSON and (short.endswith("s") or short.isupper() or short.lower() in THING_HEADS)
@@ -157,8 +158,8 @@ def _full_names(spellings: Counter[str], cues: _Cues) -> dict[str, str]:
     links = {spelling: same[name_key(spelling)] for spelling in spellings}
     for short, fulls in candidates.items():
         stands_alone = " ".join(_words(short)) in PLACES or PLACE in cues.types.get(short, ())
-        if not stands_alone and (full := _only_one(fulls)):
-            links[short] = full
+        if not stands_alone and (only := _only_one(fulls)):
+            links[short] = only
     links |= cues.aliases
     return {spelling: _follow(links, spelling) for spelling in spellings}
 
@@ -189,8 +190,11 @@ def _short_forms(full: str, type: str) -> dict[str, bool]:
     }
     if "of" in words:
         return forms | ({written[0]: True} if words[0] in THING_HEADS else {})
-    is_qualified = words[0] in COMPASS or is_nationality(words[0]) or " ".join(words) in PLACES
-    if words[-1] in THING_HEADS or (not is_qualified and len(words) <= 3 and words[-1].isalpha()):
+    is_qualified = (
+        words[0] in COMPASS or words[0] in ("little", "young") or is_nationality(words[0]) or " ".join(words) in PLACES
+    )
+    is_plain = len(words) <= 3 and words[-1].isalpha() and not (is_common(words[-1]) and not words[-1].endswith("s"))
+    if words[-1] in THING_HEADS or (is_plain and not is_qualified):
         forms[written[-1]] = True
     if type == ORGANIZATION and words[-1] in CORPORATE_HEADS | LEGAL_SUFFIXES and not is_common(words[0]):
         forms[" ".join(written[:-1])] = True

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from factloom.extract.rules.claims import Dates
 from factloom.extract.rules.grammar import ARTICLES, BE, CONJUNCTIONS, is_finite, is_past, word_set
-from factloom.extract.rules.nouns import NOUN_TYPES, PLACE
+from factloom.extract.rules.nouns import PARTS, PLACE, is_site
 from factloom.extract.rules.predicates import Predicate, Reader
 from factloom.extract.rules.roles import Lookup
+from factloom.extract.rules.vocabulary import COMPASS
 
 _SITING = word_set("born died located situated lies")
 _WITHIN = word_set("in of within")
@@ -29,21 +31,33 @@ class Chains:
                 self._wider_place(predicate)
                 or self._further_link(predicate)
                 or (self._next_in_definition(predicate) if is_definition else None)
+                or self._next_post(predicate)
                 or self._coordinated(predicate, is_plural)
             )
 
     def _wider_place(self, previous: Predicate) -> Predicate | None:
-        """Norway in "was born in Oslo, Norway" and in "is a town in Agder, in southern Norway"."""
-        is_a_place = previous.verb in BE and NOUN_TYPES.get("".join(previous.noun[-1:])) == PLACE
-        if not (previous.objects and previous.link in _WITHIN and (is_a_place or previous.verb in _SITING)):
+        """Norway in "was born in Oslo, Norway" and in "is a town in Agder, on the coast of Norway"."""
+        is_a_place = previous.verb in BE and is_site("".join(previous.noun[-1:]))
+        if not previous.link or previous.link == "by" or not (is_a_place or previous.verb in _SITING):
             return None
-        at = previous.stop + (self._word(previous.stop) == ",")
-        at += self._word(at) in _WITHIN
+        start = self._reader.when(previous.stop)[1]
+        at = start + (self._word(start) == ",")
+        if self._word(at) in _WITHIN or self._word(at) == "on":
+            at = self._past_a_part(at + 1)
+        elif at == start or not previous.objects or previous.link not in _WITHIN:
+            return None
         objects, stop = self._reader.objects(at)
-        place = self._lookup(objects[0]) if objects and at > previous.stop else None
+        place = self._lookup(objects[0]) if objects else None
         if place is None or place.type not in (PLACE, "") or is_finite(self._word(stop)):
             return None
-        return replace(previous, objects=objects[:1], stop=stop)
+        return replace(previous, link="in", objects=objects[:1], stop=stop)
+
+    def _past_a_part(self, start: int) -> int:
+        """The position after "the eastern part of"."""
+        for at in range(start, start + 4):
+            if self._word(at + 1) == "of" and (self._word(at) in PARTS or self._word(at) in COMPASS):
+                return at + 2 if not any(word[0] == "@" for word in self._reader.words[start:at]) else start
+        return start
 
     def _further_link(self, previous: Predicate) -> Predicate | None:
         """Ann in "was founded in Oslo by Ann", and Rome in "moved from Oslo to Rome"."""
@@ -56,7 +70,23 @@ class Chains:
         else:
             is_further = (previous.link, link) == ("from", "to") or (previous.verb in BE and link == "by")
         objects, stop = self._reader.objects(at + 1) if is_further and previous.objects else ([], at)
-        return replace(previous, link=link, objects=objects, stop=stop) if objects else None
+        dates = self._reader.when(stop)[0] if previous.dates == Dates() else previous.dates
+        return replace(previous, link=link, objects=objects, stop=stop, dates=dates) if objects else None
+
+    def _next_post(self, previous: Predicate) -> Predicate | None:
+        """ "left Acme to join Beta", "succeeded Ann as head of Acme"."""
+        at = self._reader.when(previous.stop)[1]
+        if previous.verb in ("left", "resigned", "quit") and self._word(at) == "to":
+            verb = {"join": "joined", "become": "became", "found": "founded"}.get(self._word(at + 1))
+            predicate = Predicate(verb, [], at + 2, previous.is_asserted) if verb else None
+        elif previous.verb in ("succeeded", "replaced") and not previous.is_passive and self._word(at) == "as":
+            predicate = Predicate("became", [], at, previous.is_asserted)
+        else:
+            return None
+        if predicate:
+            self._reader.complete(predicate)
+            predicate.dates = previous.dates if predicate.dates == Dates() else predicate.dates
+        return predicate
 
     def _next_in_definition(self, previous: Predicate) -> Predicate | None:
         at = previous.stop

@@ -58,3 +58,8 @@ def dated(claim: Claim, dates: Dates, is_past_state: bool = False) -> Claim:
     if dates.at:
         start, end = dates.at.first, dates.at.last if is_past_state else None
     return claim._replace(valid_from=start, valid_to=end, ended=is_past_state and end is None)
+
+
+def ending(claim: Claim, dates: Dates) -> Claim:
+    end = dates.at.last if dates.at else dates.end or dates.start
+    return claim._replace(valid_to=end, ended=end is None)

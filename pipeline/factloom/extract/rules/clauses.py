@@ -37,6 +37,7 @@ _BEFORE_A_CLAUSE = (CONJUNCTIONS | SAYING | word_set("after before since as unti
 }
 _BRACKETS = re.compile(rf"\( (?!{DATE} (?:-|—|to) {DATE} \) (?!was|is))[^()]*\) ")
 _TITLE_BEFORE = re.compile(rf"(?<= )(?:the )?(?:former )?{NAME} (?:'s |-based )?{ROLE} (?={NAME} )")
+_TITLE_WITH_COMMAS = re.compile(rf"(?<= )(?:{NAME} 's|his|her|its|my) {ROLE} , ({NAME}) , (?!@|and )")
 _LOOKAHEAD = 8
 _LONGEST_ASIDE = 22
 
@@ -49,17 +50,17 @@ class _Subject(NamedTuple):
 
 
 class Clauses:
-    """Reads one sentence. Afterwards `subjects` holds the names that it was about."""
+    """Reads one sentence. After `claims`, the public attributes say what it was about."""
 
     def __init__(self, sketch: Sketch, lookup: Lookup, context: Context) -> None:
-        text = _TITLE_BEFORE.sub("", _BRACKETS.sub("", sketch.text))
+        text = _TITLE_WITH_COMMAS.sub(r"\1 ", _TITLE_BEFORE.sub("", _BRACKETS.sub("", sketch.text)))
         self._reader = Reader(text.split(), sketch.line.dates)
         self._words, self._word = self._reader.words, self._reader.word
         self._lookup, self._context = lookup, context
         self._chains = Chains(self._reader, lookup)
         self.subjects: list[Name] = []
-        self.is_about_its_subject = False
-        self._doubt = self._first_doubt()
+        self.is_about_its_subject = self.is_definition = False
+        self._doubt = _first_doubt(self._words)
         self.is_plainly_true = self._doubt == len(self._words) and not {"not", "never", "no"} & set(self._words)
 
     def claims(self) -> list[Claim]:
@@ -72,13 +73,6 @@ class Clauses:
             claims += found if at < self._doubt else []
             at = subject.stop if subject else at + 1
         return claims
-
-    def _first_doubt(self) -> int:
-        words = self._words
-        if "?" in words[-3:] or "if" in words or "unless" in words:
-            return 0
-        denies = [at for at, word in enumerate(words) if word in ("not", "no") and "that" in words[at : at + 4]]
-        return min([len(words), *denies, *(at for at, word in enumerate(words) if word in _DOUBT)])
 
     def _subject(self, at: int) -> _Subject | None:
         word = self._word(at)
@@ -110,7 +104,13 @@ class Clauses:
         has_rival = meant not in self.subjects and any(
             name and name != meant and name.type == PERSON for name in earlier
         )
-        return not has_rival and self._words[:at].count('"') % 2 == 0
+        is_dummy = (
+            self._word(at) == "it"
+            and not self._context.is_topic(meant)
+            and self._word(at + 1) in BE
+            and self._word(at + 2) in ("a", "an")
+        )
+        return not (has_rival or is_dummy) and self._words[:at].count('"') % 2 == 0
 
     def _phrase_start(self, at: int) -> int:
         """Where "the Dutch company Acme" starts."""
@@ -164,6 +164,7 @@ class Clauses:
         if predicate := self._reader.predicate(at, subject.is_plural):
             self._meet(subject)
             self.is_about_its_subject |= predicate.verb in BE or predicate.is_passive
+            self.is_definition |= predicate.verb in BE and predicate.noun[:1] in (["a"], ["an"])
             for each in self._main_predicates(subject, predicate):
                 yield from self._state(subject, each)
 
@@ -240,3 +241,11 @@ class Clauses:
         if second and is_shared and second.link in ("", "by") and predicate.is_passive == (second.link == "by"):
             return replace(second, verb=predicate.verb, auxiliaries=predicate.auxiliaries)
         return predicate
+
+
+def _first_doubt(words: list[str]) -> int:
+    """The position from which a sentence is a question, a condition or hearsay."""
+    if "?" in words[-3:] or "if" in words or "unless" in words:
+        return 0
+    denies = [at for at, word in enumerate(words) if word in ("not", "no") and "that" in words[at : at + 4]]
+    return min([len(words), *denies, *(at for at, word in enumerate(words) if word in _DOUBT)])

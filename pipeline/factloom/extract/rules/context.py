@@ -48,6 +48,9 @@ class Context:
                 return person
         return None
 
+    def is_topic(self, name: Name) -> bool:
+        return name == self._cast.topic
+
     def definite(self, noun: str) -> Name | None:
         """What "the" and a noun stand for."""
         for thing in (self._thing, self._cast.topic):

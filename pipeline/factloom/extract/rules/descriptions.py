@@ -21,8 +21,9 @@ _BRACKETED = re.compile(rf"(?<= )({NAME}) \( (?:the )?({NAME}) [),;]")
 _TYPE_CUES = [
     (re.compile(pattern), type)
     for pattern, type in (
+        (rf"(?<!of)(?<!in) ({NAME}) (?:\( born|\( {DATE} [-—] {DATE} \) was an?) ", PERSON),
         (
-            rf"(?<!of)(?<!in) ({NAME}) (?:\( born|\( {DATE} [-—] {DATE} \) was an?|was born (?:on|in) {DATE}|married|graduated|, \d\d ,) ",
+            rf"(?<!of)(?<!in) ({NAME}) (?:was born (?:on|in) {DATE}|married|graduated|, \d\d ,) ",
             PERSON,
         ),
         (rf" (?:based|headquartered|born|lives|lived|living|died|located|situated) in ({NAME}) (?!'s)", PLACE),

@@ -9,6 +9,7 @@ from factloom.extract.rules.cast import Cast
 from factloom.extract.rules.grammar import SAYING, any_of
 from factloom.extract.rules.nouns import PERSON, PLACE
 from factloom.extract.rules.sketch import NAME, Sketch
+from factloom.extract.rules.vocabulary import is_common
 from factloom.text.sentences import Break
 
 _VERB = any_of(SAYING)
@@ -80,6 +81,8 @@ def _mentions(turn: _Turn, cast: Cast, speakers: set[Name]) -> Iterator[FoundFac
             name = cast.name(sketch, sketch.span(word)) if word.startswith("@") else None
             if name is None or name == turn.speaker:
                 continue
-            is_character = name.type in (PERSON, PLACE) or name in speakers or " " in name.text
+            is_character = (
+                name.type in (PERSON, PLACE) or name in speakers or not any(map(is_common, name.text.lower().split()))
+            )
             if name not in speakers if is_chat else is_quoted and is_character:
                 yield FoundFact(start, end, turn.speaker, "mentioned", name)

@@ -16,6 +16,7 @@ from factloom.extract.rules.sketch import Sketch, sketch_of
 from factloom.extract.rules.spans import find_spans
 
 RULES_VERSION = 1
+_MOST_ASSOCIATIONS = 5
 
 
 def extract_by_rules(document: SplitDocument) -> Findings:
@@ -62,7 +63,7 @@ def _facts(sketch: Sketch, cast: Cast, context: Context) -> list[FoundFact]:
     claims = clauses.claims()
     if names:
         claims += [*find_roles(sketch, lookup), *find_attachments(sketch, lookup)]
-    if cast.topic and clauses.subjects == [cast.topic] and clauses.is_plainly_true:
+    if cast.topic and clauses.subjects == [cast.topic] and clauses.is_plainly_true and clauses.is_definition:
         claims += _associations(cast.topic, names, claims)
     context.end_sentence(clauses.subjects, [name for name in names if name], clauses.is_about_its_subject)
     start, end, _ = line.sentence
@@ -70,6 +71,6 @@ def _facts(sketch: Sketch, cast: Cast, context: Context) -> list[FoundFact]:
 
 
 def _associations(topic: Name, names: list[Name | None], claims: list[Claim]) -> list[Claim]:
-    """What a profile says of its own subject is to the point even when no rule can name the relation."""
+    """The names in a profile's account of what its subject is belong with it, even if no rule can say how."""
     linked = {end for claim in claims for end in (claim.subject, claim.object)}
-    return [Claim(topic, "associated_with", name) for name in names if name and name not in linked]
+    return [Claim(topic, "associated_with", name) for name in names[:_MOST_ASSOCIATIONS] if name and name not in linked]

@@ -23,8 +23,8 @@ PREPOSITIONS = word_set("""
     until up upon versus via vs with within without
 """)
 CONJUNCTIONS = word_set("""
-    although and because but how however if nor once or so that though unless what whatever when whenever where whereas
-    wherever whether which while whilst who whoever whom whose why yet
+    although and because but how however if nor once or so that though unless what whatever when whenever where
+    whereas whereat whereupon wherever whether which while whilst who whoever whom whose why yet
 """)
 PRONOUNS = word_set("""
     all another any anybody anyone anything both each either every everybody everyone everything few he here hers
@@ -71,7 +71,8 @@ _REGULAR = word_set("""
     use visit wait walk want warn watch wish work
 """)
 BASE_VERBS = _REGULAR | {forms.split(":")[0] for forms in _IRREGULAR}
-_IRREGULAR_PAST = frozenset(form for forms in _IRREGULAR for form in forms.split(":")[1:]) | {"born", "shown"}
+_IRREGULAR_PAST = frozenset(form for forms in _IRREGULAR for form in forms.split(":")[1:]) | {"born", "shown", "become"}
+_SIMPLE_PASTS = {forms.split(":")[-1]: forms.split(":")[1] for forms in _IRREGULAR}
 _NOT_PAST = word_set("hundred sacred naked talented wicked kindred hatred breed speed greed creed indeed united")
 _NOT_ADVERBS = word_set("family assembly ally rally supply apply rely fly reply monopoly july italy")
 SAYING = word_set("""
@@ -85,6 +86,10 @@ def third_person(verb: str) -> str:
     if verb.endswith(("s", "sh", "ch", "x", "o")):
         return verb + "es"
     return verb[:-1] + "ies" if verb.endswith("y") and verb[-2] not in "aeou" else verb + "s"
+
+
+def simple_past(participle: str) -> str:
+    return _SIMPLE_PASTS.get(participle, participle)
 
 
 def past_tense(verb: str) -> str:

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from factloom.extract.findings import SplitDocument
+from factloom.extract.rules.known_names import GIVEN_NAMES
 from factloom.extract.rules.nouns import PERSON_NOUNS, THING_HEADS
 from factloom.extract.rules.vocabulary import is_common
 from factloom.text.dates import FoundDate, find_dates
@@ -13,7 +14,7 @@ _TOKEN = re.compile(
     r"""
     (?P<markup>[*_`\[]+ | \]\([^()\s]*\) | \d{1,3}\] | \] | </?[a-z][^<>]{0,80}>)
     | (?:https?://|www\.)\S*[\w/] | [\w.+-]{0,64}@[\w.-]*\w
-    | (?:[A-Za-z]\.){2,} | [A-HJ-Z]\.(?=\s+[A-Z]) | (?<=[a-z]\s)I\.(?=\s[A-Z][a-z]{4})
+    | (?:[A-Za-z]\.){2,} | (?<!\d\.)[A-HJ-Z]\.(?=\s+[A-Z]) | (?<=[a-z]\s)I\.(?=\s[A-Z][a-z]{4})
     | (?:Mrs?|Ms|Dr|Prof|Rev|St|Mt|Gen|Gov|Sen|Rep|Capt|Col|Lt|Sgt|Jr|Sr|Inc|Ltd|Corp|Co|Bros|No|vs)\.(?=[\s,'’])
     | [^\W_]+?(?=n['’]t\b) | n['’]t\b | (?<=[\w.])['’](?:[sSmd]|ll|re|ve)\b
     | \d+(?:[.,:]\d+)+
@@ -27,7 +28,7 @@ _PLAIN = str.maketrans("’‘“”–", "''\"\"-")
 _SPEAKER = re.compile(r"(?:[\[(][^\])\n]{1,30}[\])] )?\**([^\W\d_][\w.'-]*(?: [^\W\d_][\w.'-]*){0,2})\**:\**\s")
 
 
-_PERSONAL = re.compile(r"^[^\"“]*?\b(?:I|[Mm]y|[Yy]ou|[Ww]e)\b")
+_PERSONAL = re.compile(r"[^\"“\n]*?\b(?:I|[Mm]y|[Yy]ou|[Ww]e)\b")
 
 
 class Token(NamedTuple):
@@ -79,8 +80,10 @@ def _speaker_labels(text: str, sentences: list[Sentence]) -> dict[int, re.Match[
     """A label is a speaker's if it looks like a name, and somewhere it is followed by talk of "I" or "you"."""
     matches = [_SPEAKER.match(text, sentence.start, sentence.end) for sentence in sentences if _starts_line(sentence)]
     labels = [match for match in matches if match and all(map(_may_name_a_speaker, match[1].split()))]
-    speakers = {label[1] for label in labels if _PERSONAL.search(text[label.end() : label.end() + 120].split("\n")[0])}
-    is_conversation = 2 * len(labels) > len(matches) and bool(speakers)
+    speakers = {label[1] for label in labels if _PERSONAL.match(text, label.end(), label.end() + 120)}
+    is_conversation = 3 * len(labels) > 2 * len(matches) and bool(speakers)
+    # In other text, labels such as "Verdict:" are far commoner than speakers.
+    speakers = {speaker for speaker in speakers if " " in speaker or speaker.lower() in GIVEN_NAMES}
     return {label.start(): label for label in labels if is_conversation or label[1] in speakers}
 
 

@@ -54,7 +54,7 @@ ROLE_MODIFIERS = word_set("""
     acting assistant associate chief current defence defense deputy district executive finance financial foreign former
     general head interim late lead legal longtime managing marketing new operating prime principal product senior
     technical technology then vice commercial revenue security information science sales communications ex
-    commerce treasury majority minority sporting creative athletic global research policy
+    defensive offensive commerce treasury majority minority sporting creative athletic global research policy
 """)
 
 CORPORATE_HEADS = word_set("""
@@ -91,9 +91,10 @@ LEADING_TYPES = {**dict.fromkeys(word_set("lake mount cape river"), PLACE), "pro
 ALSO_SURNAMES = word_set("bank beach bridge castle church forest hall house lake park post street")
 # These end names of several types, or of none that is listed, but never a person's.
 THING_HEADS = frozenset(HEAD_TYPES) | word_set("""
-    act agreement award awards band building center centre channel church city convention day division edition games
-    hall hotel house journal library line magazine medal network news order park plan post press prize program railway
-    report series show state states station store studio system team theater theatre times tour tower town treaty united
+    act agreement register award awards band building center centre channel church city convention day division
+    edition games hall hotel house journal library line magazine medal network news order park plan post press prize
+    program railway report series show state states station store studio system team theater theatre times tour tower
+    town treaty united
 """)
 
 _ORGANIZATION_NOUNS = word_set("""
@@ -117,3 +118,16 @@ NOUN_TYPES = {
     **dict.fromkeys(word_set("battle conference festival tournament war"), EVENT),
     **dict.fromkeys(word_set("project initiative"), PROJECT),
 }
+
+
+PARTS = word_set("area center centre coast corner heart part portion region section state suburbs")
+_STRUCTURES = word_set("""
+    airport arena bay bridge building castle cathedral church college community creek dam glacier hall hospital hotel
+    house library locality monastery museum neighborhood palace park peak range reservoir school site stadium state
+    station stream temple theatre university valley
+""")
+
+
+def is_site(noun: str) -> bool:
+    """Whether a thing of this kind stays in one place."""
+    return NOUN_TYPES.get(noun) == PLACE or noun in _STRUCTURES

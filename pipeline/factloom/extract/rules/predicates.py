@@ -16,10 +16,11 @@ from factloom.extract.rules.grammar import (
     is_finite,
     is_past,
     past_tense,
+    simple_past,
     third_person,
     word_set,
 )
-from factloom.extract.rules.nouns import NOUN_TYPES, PLACE, ROLES
+from factloom.extract.rules.nouns import NOUN_TYPES, PARTS, PLACE, ROLES
 from factloom.extract.rules.roles import ends_a_phrase
 from factloom.extract.rules.sketch import is_content, noun_phrase_end
 from factloom.extract.rules.vocabulary import COMPASS
@@ -38,6 +39,7 @@ _INTRODUCERS = word_set("""
 """)
 # "The Lyon region" and "the Acme team" stand for the name itself.
 _NAMED_NOUNS = word_set("region area district province county river family label series franchise team club newspaper")
+_BEFORE_ROLES = BE | word_set("became becomes appointed named elected served serves worked works also now")
 _LONGEST_FILLER = 5
 _MOST_MODIFIERS = 7
 
@@ -93,6 +95,9 @@ class Reader:
         return predicate
 
     def _verb_group(self, at: int, is_plural: bool) -> Predicate | None:
+        if self.words[at : at + 2] == ["no", "longer"] and (predicate := self._verb_group(at + 2, is_plural)):
+            predicate.formerly = True
+            return predicate
         before = []
         while (
             (word := self.word(at)) in AUXILIARIES or word in NEGATIONS or is_adverb(word) or word in ("once", "since")
@@ -106,7 +111,7 @@ class Reader:
             return Predicate("was" if verb == "be" else third_person(verb), [], at + 3, formerly=True)
         auxiliaries = [word for word in before if word in AUXILIARIES]
         is_asserted = (MODALS | NEGATIONS).isdisjoint(before) and word != "no"
-        if word in _ONGOING and auxiliaries:
+        if word in _ONGOING and auxiliaries and self.word(at + 1) not in _PARTICLES:
             verb = _ONGOING[word]
         elif word in BASE_VERBS and not is_past(word) and (is_plural or auxiliaries) and BE.isdisjoint(auxiliaries):
             verb = third_person(word)
@@ -116,6 +121,8 @@ class Reader:
             verb, at = auxiliaries.pop(), at - 1
         else:
             return None
+        if HAVE.intersection(auxiliaries) and BE.isdisjoint(auxiliaries):
+            verb = simple_past(verb)
         return Predicate(verb, auxiliaries, at + 1, is_asserted, not _FORMERLY.isdisjoint(before))
 
     def complete(self, predicate: Predicate) -> None:
@@ -158,7 +165,7 @@ class Reader:
         if stop == at or (self.word(at).startswith("#") and is_content(self.word(stop))):
             return at
         predicate.dates = dates
-        return stop + (self.word(stop) == "," and self.word(stop + 1) in ("in", "at"))
+        return stop + (self.word(stop) == "," and self.word(stop + 1) in ("in", "at", "by", "on", "through"))
 
     def _take_noun(self, predicate: Predicate, start: int) -> int:
         at = start + (self.word(start) == "as")
@@ -166,9 +173,9 @@ class Reader:
         first = at + (self.word(at) in DETERMINERS)
         first += 2 if self.word(first)[:1] == "@" and self.word(first + 1) == "'s" else 0
         stop = noun_phrase_end(self.words, first)
-        while stop > first and self.word(stop) in ("and", ",") and self.word(stop - 1) in ROLES:
+        while stop > first and self.word(stop) in ("and", ",") and self.word(start - 1) in _BEFORE_ROLES:
             following = noun_phrase_end(self.words, stop + 1)
-            if following == stop + 1 or self.word(following - 1) not in ROLES:
+            if following == stop + 1 or self.word(following - 1) not in ROLES or is_past(self.word(stop + 1)):
                 break
             stop = following
         if stop == first:
@@ -217,7 +224,7 @@ class Reader:
         while stop < start + _MOST_MODIFIERS and self._is_modifier(stop):
             stop += 1
         last = self.word(stop - 1)
-        if stop > start and self.word(stop) == "of" and (last == "state" or NOUN_TYPES.get(last) == PLACE):
+        if stop > start and self.word(stop) == "of" and (last in PARTS or NOUN_TYPES.get(last) == PLACE):
             stop += 1
         elif stop > start and not (_introduces(last) or (start > at and "@" not in "".join(self.words[start:stop]))):
             return self._bare_object(start, at)

@@ -38,7 +38,8 @@ _ADJECTIVES = ROLE_MODIFIERS | {
 _ONE_ROLE = rf"(?:{any_of(_ADJECTIVES)} (?:- )?){{0,4}}(?:ex-|then-)?{any_of(ROLES)}"
 ROLE = rf"{_ONE_ROLE}(?: (?:and|&) {_ONE_ROLE})?"
 _ROLE_FIRST = re.compile(
-    rf"(?<= )(?P<former>(?:former|ex -) )?(?P<owner>{NAME}|his|her|my) (?P<s>'s )?(?P<role>{ROLE}) (?P<comma>, )?(?P<holder>{NAME}) "
+    rf"(?<= )(?P<former>(?:former|ex -) )?(?P<owner>{NAME}|his|her|my) (?P<s>'s )?"
+    rf"(?P<role>{ROLE}) (?P<comma>, )?(?P<holder>{NAME}) "
 )
 _ROLE_OF_FIRST = re.compile(
     rf"(?<= )(?P<role>{ROLE}) (?P<link>of) (?:the )?(?P<owner>{NAME}) , (?P<holder>{NAME}) [,.] "
@@ -53,7 +54,8 @@ _ROLE_AS_SUBJECT = [
 _HOLDER_FIRST = [
     re.compile(rf"(?<= )(?P<holder>{NAME}) , (?P<phrase>){pattern}")
     for pattern in (
-        rf"(?:(?:an?|the) )?(?:[a-z-]+ ){{0,2}}?(?P<role>{ROLE}) (?P<link>of|at|for|with|to) (?:the )?(?P<owner>{NAME}) ",
+        rf"(?:(?:an?|the) )?(?:[a-z-]+ ){{0,2}}?(?P<role>{ROLE}) "
+        rf"(?P<link>of|at|for|with|to) (?:the )?(?P<owner>{NAME}) ",
         rf"(?:(?:an?|the) )?(?P<former>former )?(?P<owner>{NAME}|his|her) (?:'s )?(?P<role>{ROLE}) (?=[,.;)] |who )",
     )
 ]
@@ -91,6 +93,8 @@ def _relation(role: str, head: str, link: str, owner: Name) -> str | None:
         return "ceo_of"
     if head in ("co-founder", "cofounder", "founder"):
         return "founded"
+    if head in ("author", "creator", "star", "host", "entrepreneur") and not link:
+        return "associated_with"
     if head == "student" and owner.type != PERSON:
         return "studied_at"
     is_employment = link == "at" or (head in STAFF and link != "of") or head == "employee"
@@ -122,6 +126,8 @@ def _roles(sketch: Sketch, lookup: Lookup) -> Iterator[Claim]:
             parts = match.groupdict()
             holder, owner = lookup(parts["holder"]), lookup(parts["owner"])
             if not (holder and owner and _is_sound(sketch, match)):
+                continue
+            if parts["owner"] in ("his", "her") and owner.type != PERSON and " " not in owner.text:
                 continue
             dates, _ = when_at(sketch.words, sketch.position(match.end()), sketch.line.dates)
             is_over = parts.get("former") or (parts.get("verb") == "was" and parts["role"].split()[-1] not in KIN)

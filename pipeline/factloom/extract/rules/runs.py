@@ -23,9 +23,10 @@ _PARTICLES = word_set("& al bin da das de del della den der des di do dos du el 
 SMALL_WORDS = word_set("a an and at by for from in of on or the to with vs v &")
 _FOR_HEADS = INSTITUTION_HEADS | MEMBERSHIP_HEADS | word_set("award prize medal center centre centers fund convention")
 _MIXED_CASE = re.compile(r"[a-z]{1,3}[A-Z]\w*|(?:al|el|d)['’-][A-Z].*|\d+(?:ers|[A-Z][a-z]{2,}\w*)|3M")
+_MONEY = re.compile(r"(?:US|USD|EUR|GBP|Rs)\d[\d.]*\w?")
 _VERSION = re.compile(r"\d{1,4}(?:\.\d+)*[A-Za-z]?")
 _NEVER_JOINED = FUNCTION_WORDS - {"us"}
-_NEVER_IN_A_NAME = CALENDAR - {"jan", "april", "june", "christmas", "easter"}
+_NEVER_IN_A_NAME = CALENDAR - {"jan", "april", "june", "christmas", "easter", "thanksgiving"}
 _LONGEST_TITLE = 12
 
 
@@ -154,7 +155,7 @@ class Runs:
 def is_capitalised(token: Token) -> bool:
     text = token.text
     if text[0].isupper():
-        return text != "I" and "@" not in text and token.word not in _NEVER_IN_A_NAME
+        return text != "I" and not _MONEY.fullmatch(text) and "@" not in text and token.word not in _NEVER_IN_A_NAME
     return not text.islower() or text[0].isdigit() if _MIXED_CASE.fullmatch(text) else False
 
 
@@ -183,6 +184,8 @@ def without_titles(tokens: list[Token], run: range) -> list[range]:
         return [run[last:]]
     if words[last] in ("general", "justice", "master") and all(map(is_common, after)) and not set(words) <= TITLES:
         return [run]
+    if words[last] == "officer" and "chief" in words[:last]:
+        first = words.index("chief")
     while first and (words[first - 1] in TITLES or words[first - 1] in ROLE_MODIFIERS):
         first -= 1
     return [part for part in (run[:first], run[last + 1 :]) if part]

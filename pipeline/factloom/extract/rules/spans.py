@@ -31,7 +31,9 @@ _NEVER_ALONE |= LEGAL_SUFFIXES | word_set("jr sr st mom mum dad god heaven")
 _ALSO_ACRONYMS = word_set("us who")
 _OPENERS = FUNCTION_WORDS | INTERJECTIONS | word_set("former late poor lucky best")
 _STRAYS = INTERJECTIONS | word_set("the an and but here there no when while if this that it he she we they poor")
-_GREETINGS = word_set("merry_christmas new_year happy_new_year happy_birthday good_morning christmas_eve christmas_day")
+_GREETINGS = word_set(
+    "merry_christmas new_year happy_new_year happy_birthday good_heaven good_morning christmas_eve christmas_day"
+)
 _NUMERAL = re.compile(r"[IVX]+|[A-WYZ]\.?|\d.*")
 
 
@@ -119,6 +121,12 @@ def _span(tokens: list[Token], part: range, text: str) -> Span:
 
 def _without_opener(tokens: list[Token], run: range, usage: _Usage) -> range:
     first = tokens[run.start]
+    if (
+        len(run) == 2
+        and first.word in ("old", "young")
+        and usage.capital[tokens[run[1]].text] > 10 * usage.capital[first.text]
+    ):
+        return run[1:]
     if not _is_start(tokens, run.start):
         is_stray = (first.word in _STRAYS and not first.text.isupper()) or first.word in ("a", "o")
         return run[1:] if is_stray else run
@@ -133,8 +141,7 @@ def _without_opener(tokens: list[Token], run: range, usage: _Usage) -> range:
         return run
     is_verb = first.word in BASE_VERBS or first.word in PRESENT_VERBS
     second = tokens[run[1]]
-    is_epithet = first.word in ("old", "young", "little") and usage.capital[second.text] > 3
-    is_label = is_epithet or first.word in ROLES or (usage.is_ordinary(first) and second.word in GIVEN_NAMES)
+    is_label = first.word in ROLES or (usage.is_ordinary(first) and second.word in GIVEN_NAMES)
     if is_verb and run.stop < len(tokens) and is_finite(tokens[run.stop].word):
         return run
     return run[1:] if is_verb or is_modifier(first.word) or (is_label and first.word not in TITLES) else run
@@ -145,7 +152,9 @@ def _trimmed(tokens: list[Token], part: range) -> range:
         part = part[1:]
     while part and (tokens[part[-1]].word in SMALL_WORDS - {"a", "v"} or tokens[part[-1]].word == "'s"):
         part = part[:-1]
-    if len(part) > 1 and len(tokens[part.start].text) == 1 and tokens[part.start - 1].word == "-":
+    first = tokens[part.start] if len(part) > 1 else None
+    is_grade = first and len(first.text) == 1 and tokens[part.start - 1].word in ("-", ":")
+    if first and (is_grade or (len(part) > 2 and first.word in LABELS and first.text.isupper())):
         return part[1:]
     if len(part) > 2 and is_nationality(tokens[part.start].word) and tokens[part[1]].word in GIVEN_NAMES:
         return part[1:]
@@ -166,7 +175,8 @@ def _is_name(tokens: list[Token], part: range, usage: _Usage) -> bool:
     if len(words) == 1:
         return _is_lone_name(tokens, part.start, usage)
     return not all(
-        token.word in LABELS or token.word in SMALL_WORDS or _NUMERAL.fullmatch(token.text) for token in words
+        token.word in LABELS or token.word in NUMBERS or token.word in SMALL_WORDS or _NUMERAL.fullmatch(token.text)
+        for token in words
     )
 
 
@@ -198,7 +208,8 @@ def _is_lone_name(tokens: list[Token], at: int, usage: _Usage) -> bool:
             return is_quoted(tokens, at)
         return is_titled or usage.capital[token.text] >= usage.lower[token.word] or not is_common(token.word)
     if usage.is_proper(token) or not token.text.istitle():
-        return not (usage.is_ordinary(token) and usage.capital[token.text] < 2) or _acts_as_a_subject(tokens, at)
+        is_doubtful = usage.is_ordinary(token) and not token.word.endswith("ing") and usage.capital[token.text] < 2
+        return not is_doubtful or _acts_as_a_subject(tokens, at)
     if usage.title == token.text or usage.title.startswith(token.text + " ("):
         return True
     return not usage.is_ordinary(token) and token.word not in THING_HEADS and _acts_as_a_subject(tokens, at)
@@ -206,7 +217,9 @@ def _is_lone_name(tokens: list[Token], at: int, usage: _Usage) -> bool:
 
 def _acts_as_a_subject(tokens: list[Token], at: int) -> bool:
     following = [token.word for token in tokens[at + 1 : at + 4]] + [""] * 3
-    word = following[1] if is_adverb(following[0]) else following[0]
+    word = next((word for word in following if not is_adverb(word) and word not in ("no", "longer", "never")), "")
+    if word != following[0] and not is_finite(word):
+        return False
     if word in ("are", "were", "have", "do") or (tokens[at].word.endswith("ing") and word != "'s"):
         return False
     if word == ",":

@@ -6,13 +6,13 @@ from factloom.extract.rules.grammar import BASE_VERBS, FUNCTION_WORDS, is_past, 
 from factloom.text.dates import MONTHS, WEEKDAYS
 
 CALENDAR = frozenset([*MONTHS, *WEEKDAYS, *(day + "s" for day in WEEKDAYS)]) | word_set(
-    "christmas easter mon tue tues thu thurs fri"
+    "christmas easter thanksgiving mon tue tues thu thurs fri"
 )
 INTERJECTIONS = word_set("""
-    ah aha alas alright anytime aw awesome aww bah btw bye cheers congrats congratulations cool damn dear eh fyi gonna
-    goodbye gosh gotcha gotta ha haha hallo hello hey hi hmm hooray huh hurrah lol nah nay nope o oh ok okay omg ooh
-    oops ouch phew please pooh regards sorry thanks ugh uh um wanna welcome whoa woah woohoo wow yay yea yeah yep yes
-    yikes yo yum yup
+    ah aha alas humbug alright anytime aw awesome aww bah btw bye cheers congrats congratulations cool damn dear eh
+    fyi gonna goodbye gosh gotcha gotta ha haha hallo hello hey hi hmm hooray huh hurrah lol nah nay nope o oh ok okay
+    omg ooh oops ouch phew please pooh regards sorry thanks ugh uh um wanna welcome whoa woah woohoo wow yay yea yeah
+    yep yes yikes yo yum yup
 """)
 NUMBERS = word_set("""
     one two three four five six seven eight nine ten eleven twelve fifteen twenty thirty forty fifty sixty seventy
@@ -39,13 +39,14 @@ COMPASS = word_set("""
 # Abbreviations of common nouns, and the labels of a page or a form.
 LABELS = word_set("""
     ad ads advertisement agenda ai am api apis appendix article attendees author bc bce bst cc ce cet chapter click
-    comment comments conclusion contact contents copyright cpu credit credits ct date day description diy dvd edt email
-    episode error est et example faq fig figure from game getty gb gdp gmt gpu hd hr id image images info internet
-    introduction ip ipo item kb link llm llms location mb menu mvp name nb news newsletter no note notes overview page
-    part pc pcs pdf phase phd phone photo photos pm pr ps pst pt q1 q2 q3 q4 qb question r&d rb re related round season
-    section source sources status step subject summary table tb td tds te tip title topic total tv tvs type ui update
-    updated url usb usd utc version video vol volume vr warning week wi-fi wr year answer action decision owner odds
-    bonus cast eve heading illustration loading pick sections stave usb-c vpn ebook ebooks
+    comment comments conclusion contact contents copyright cpu credit credits ct date day description diy dvd edt
+    email episode error est et example faq fig figure from game getty gb gdp gmt gpu hd hr id image images info
+    internet introduction ip ipo item kb link llm llms location mb menu mvp name nb news newsletter no note notes
+    overview page part pc pcs pdf phase phd phone photo photos pm pr ps pst pt q1 q2 q3 q4 qb question r&d rb re
+    related round season section source sources status step subject summary table tb td tds te tip title topic total
+    tv tvs type ui update updated url usb usd utc version video vol volume vr warning week wi-fi wr year answer action
+    decision owner odds ist jst aest aedt photograph tailpiece frontispiece bonus cast eve heading illustration
+    loading pick sections stave usb-c vpn ebook ebooks
 """)
 _ORDINARY = word_set("""
     able absolute access account accord act actual addition advice age air amaze analysis animal anxiety area art

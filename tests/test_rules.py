@@ -1,0 +1,236 @@
+import time
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from factloom.extract.findings import Findings, Name
+from factloom.extract.rules import extract_by_rules
+from factloom.extract.split import split_document
+from factloom.periods import between
+from factloom.text.encoding import storable
+
+
+def extract(text: str, title: str | None = None) -> Findings:
+    return extract_by_rules(split_document("doc", title, "2024-06-15", text))
+
+
+def written(text: str) -> list[str]:
+    return [text[name.start : name.end] for name in extract(text).names]
+
+
+def meant(text: str) -> list[str]:
+    return [name.refers_to.text for name in extract(text).names]
+
+
+def facts(text: str) -> set[str]:
+    """Each as "subject relation object", then any "start..end" and "ended"."""
+    return {
+        f"{fact.subject.text} {fact.relation} {fact.object.text}"
+        + (f" {fact.valid_from or ''}..{fact.valid_to or ''}" if fact.valid_from or fact.valid_to else "")
+        + (" ended" if fact.ended else "")
+        for fact in extract(text).facts
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("Yesterday Nadia Okafor's team met **Brenlow**.", ["Nadia Okafor", "Brenlow"]),
+        ("See [Brenlow Labs](https://example.com/Labs) for more.", ["Brenlow Labs"]),
+        ("Researchers met on Monday in March. However, the Dutch stayed.", []),
+        ("Wow, that is AMAZING. Thanks!", []),
+        ("# Why Big Plans Often Fail\n\nNobody knows.", []),
+        ("# Brenlow Buys More Land\n\nThe owner of Brenlow agreed.", ["Brenlow", "Brenlow"]),
+        (
+            "We asked the Bank of Ghana, Ines de Sousa and Marsh & Vale.",
+            ["Bank of Ghana", "Ines de Sousa", "Marsh & Vale"],
+        ),
+        ("We asked Nadia Okafor of Brenlow.", ["Nadia Okafor", "Brenlow"]),
+        ("We use C++ on Server 2019, and the 49ers use an iPhone.", ["C++", "Server 2019", "49ers", "iPhone"]),
+        ("We met Brenlow Chief Executive Nadia Okafor.", ["Brenlow", "Nadia Okafor"]),
+    ],
+)
+def test_names_are_found_with_exact_spans(text: str, names: list[str]) -> None:
+    assert written(text) == names
+
+
+def test_a_name_across_a_wrapped_line_is_given_on_one_line() -> None:
+    assert meant("The letter that came on the second day was from Nadia\nOkafor, who lived abroad.") == ["Nadia Okafor"]
+
+
+@pytest.mark.parametrize(
+    ("text", "full"),
+    [
+        ("Dr. Nadia Okafor spoke. Okafor left early, and we thanked Nadia.", "Nadia Okafor"),
+        ("The Harbour Safety Council (HSC) met. The HSC agreed.", "Harbour Safety Council"),
+        ("Project Heron, also known as Greywing, is late. Greywing needs money.", "Project Heron"),
+    ],
+)
+def test_short_forms_and_aliases_refer_to_the_full_name(text: str, full: str) -> None:
+    assert meant(text) == [full] * 3
+
+
+def test_a_surname_that_two_people_share_is_left_alone() -> None:
+    assert meant("Anna Okafor met Peter Okafor. Later we saw Okafor.")[-1] == "Okafor"
+
+
+def test_a_place_is_not_the_person_with_the_same_name() -> None:
+    names = extract("Dr. Georgia Mbeki spoke. Georgia sells farms in Georgia.").names
+    assert [name.refers_to for name in names] == [Name("Georgia Mbeki", "person")] * 2 + [Name("Georgia", "place")]
+
+
+def test_a_weak_cue_gives_no_type() -> None:
+    assert [name.refers_to for name in extract("Brenlow said that it has faith in Quillon.").names] == [
+        Name("Brenlow"),
+        Name("Quillon"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Nadia Okafor is a bridge engineer who likes rain.",
+        "We met Nadia Okafor, a bridge engineer, at noon.",
+        "Nadia Okafor arrived. She is a bridge engineer.",
+    ],
+)
+def test_a_description_is_a_phrase_from_the_text(text: str) -> None:
+    assert extract(text).names[0].description == "a bridge engineer"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Nadia joined Brenlow in January 2023.", {"Nadia works_at Brenlow 2023-01.."}),
+        ("In 2023, Nadia joined Brenlow.", {"Nadia works_at Brenlow 2023.."}),
+        ("Nadia joined Brenlow last month.", {"Nadia works_at Brenlow 2024-05.."}),
+        ("Nadia left Brenlow in 2024.", {"Nadia works_at Brenlow ..2024"}),
+        ("Nadia formerly worked at Brenlow.", {"Nadia works_at Brenlow ended"}),
+        ("Nadia used to work at Brenlow.", {"Nadia works_at Brenlow ended"}),
+        ("Nadia no longer works at Brenlow.", {"Nadia works_at Brenlow ended"}),
+        ("Nadia has worked at Brenlow since 2020.", {"Nadia works_at Brenlow 2020.."}),
+        ("Nadia worked at Brenlow from 2018 to 2020.", {"Nadia works_at Brenlow 2018..2020"}),
+        ("Nadia worked at Brenlow until May 2020.", {"Nadia works_at Brenlow ..2020-05"}),
+        ("Nadia works as an engineer at Brenlow.", {"Nadia works_at Brenlow"}),
+        ("Nadia now works for Brenlow.", {"Nadia works_at Brenlow"}),
+        ("Brenlow hired Nadia in 2022.", {"Brenlow hired Nadia 2022.."}),
+        (
+            "Nadia left Brenlow in 2021 and joined Quillon in 2022.",
+            {"Nadia works_at Brenlow ..2021", "Nadia works_at Quillon 2022.."},
+        ),
+        (
+            "Nadia left Brenlow to join Quillon in 2022.",
+            {"Nadia works_at Brenlow ended", "Nadia works_at Quillon 2022.."},
+        ),
+        ("Nadia and Tariq work at Brenlow.", {"Nadia works_at Brenlow", "Tariq works_at Brenlow"}),
+        ("Nadia was appointed chief executive of Brenlow in 2021.", {"Nadia ceo_of Brenlow 2021.."}),
+        ("Nadia has been CEO of Brenlow since 2021.", {"Nadia ceo_of Brenlow 2021.."}),
+        ("Nadia became Brenlow's CEO in 2021.", {"Nadia ceo_of Brenlow 2021.."}),
+        ("Nadia stepped down as CEO of Brenlow in 2021.", {"Nadia ceo_of Brenlow ..2021"}),
+        ("The CEO of Brenlow is Nadia Okafor.", {"Nadia Okafor ceo_of Brenlow"}),
+        ("Brenlow named Nadia Okafor as its new CEO in 2021.", {"Nadia Okafor ceo_of Brenlow 2021.."}),
+        (
+            "Nadia Okafor succeeded Tariq Bell as CEO of Brenlow in 2021.",
+            {"Nadia Okafor succeeded Tariq Bell 2021..", "Nadia Okafor ceo_of Brenlow 2021.."},
+        ),
+        ("We met Brenlow CEO Nadia Okafor.", {"Nadia Okafor ceo_of Brenlow"}),
+        ("We met Nadia Okafor, the former CEO of Brenlow.", {"Nadia Okafor ceo_of Brenlow ended"}),
+        (
+            "Brenlow's founder, Nadia Okafor, lives in Lyon.",
+            {"Nadia Okafor founded Brenlow", "Nadia Okafor lives_in Lyon"},
+        ),
+        ("Anna Okafor moved to Lyon in 2019.", {"Anna Okafor lives_in Lyon 2019.."}),
+        (
+            "Nadia Okafor moved from Lyon to Porto in 2019.",
+            {"Nadia Okafor moved_from Lyon 2019..", "Nadia Okafor lives_in Porto 2019.."},
+        ),
+        ("Brenlow moved its headquarters to Lyon in 2019.", {"Brenlow headquartered_in Lyon 2019.."}),
+        ("Nadia was born on 2 May 1980 in Lyon.", {"Nadia born_on 1980-05-02", "Nadia born_in Lyon"}),
+        ("Brenlow was founded in 1990 by Nadia Okafor.", {"Brenlow founded_by Nadia Okafor 1990.."}),
+        ("Brenlow acquired Quillon and Tarvex.", {"Brenlow acquired Quillon", "Brenlow acquired Tarvex"}),
+        ("Brenlow acquired Quillon for $2 million in 2020.", {"Brenlow acquired Quillon 2020.."}),
+        ("Brenlow bought Quillon, which opened in 1990.", {"Brenlow bought Quillon"}),
+        ("Nadia wrote and directed Saltmarsh.", {"Nadia wrote Saltmarsh", "Nadia directed Saltmarsh"}),
+        ("Nadia likes tea.", {"Nadia likes tea"}),
+        ("Nadia Okafor arrived. She reports to Tariq.", {"Nadia Okafor reports_to Tariq"}),
+        ("Brenlow makes pumps. The company is based in Lyon.", {"Brenlow headquartered_in Lyon"}),
+    ],
+)
+def test_a_sentence_gives_its_facts(text: str, expected: set[str]) -> None:
+    assert facts(text) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Nadia did not join Brenlow.",
+        "Nadia doesn't work at Brenlow.",
+        "Nadia never worked at Brenlow.",
+        "Nadia may join Brenlow.",
+        "Nadia will join Brenlow.",
+        "Nadia wants to join Brenlow.",
+        "Has Nadia joined Brenlow?",
+        "If Nadia joins Brenlow, we lose.",
+        "He denied that Nadia works at Brenlow.",
+        "A friend of Nadia works at Brenlow.",
+        "Nadia's brother works at Brenlow.",
+        "Anna Okafor and Mary Bell arrived. She works at Brenlow.",
+        "Peter Okafor arrived. She works at Brenlow.",
+    ],
+)
+def test_what_is_not_asserted_of_a_name_gives_no_fact(text: str) -> None:
+    assert facts(text) == set()
+
+
+@pytest.mark.parametrize(
+    "text", ["Poland joined NATO in 1999.", "Tariq joined Nadia for lunch.", "Nadia left Paris in 2020."]
+)
+def test_joining_or_leaving_is_not_always_a_job(text: str) -> None:
+    assert not any("works_at" in fact for fact in facts(text))
+
+
+def test_in_a_chat_i_is_the_speaker() -> None:
+    found = facts("Nadia: Hi! I moved to Lyon last year.\nTariq: Nice. I work at Brenlow.")
+    assert {"Nadia lives_in Lyon 2023..", "Tariq works_at Brenlow", "Nadia talked_with Tariq"} <= found
+
+
+def test_characters_who_speak_in_turn_are_linked() -> None:
+    story = '"Who is there?" asked Odile.\n\n"Only me," whispered Bram.\n\n"Go home," cried Odile.'
+    assert facts(story) == {"Bram talked_with Odile"}
+
+
+def test_people_whom_a_reporter_quotes_in_turn_are_not_linked() -> None:
+    assert facts('"Prices rose," said Odile Marsh.\n\n"They will fall," said Bram Vale.') == set()
+
+
+@pytest.mark.parametrize("piece", ["Ann Lee, ", "Ann joined Acme and ", "A", "( ", "a-", "Ann: I\n", "[", "'"])
+def test_repetitive_text_does_not_stall(piece: str) -> None:
+    started = time.process_time()
+    extract(piece * (20_000 // len(piece)))
+    assert time.process_time() - started < 5
+
+
+_WORDS = """
+    Ann Lee Acme Oslo CEO Dr. Mrs. She It I the The a of and in to as by who is was joined left born founder former
+    since from 2020 May , . : ( ) " ' 's - -based @1 #0 * _ ? said asked also known İ ſ 中
+"""
+_SOUP = st.lists(st.sampled_from([*_WORDS.split(), "\n", "\n\n", "Ann:", "\x1c"]), max_size=40).map(" ".join)
+
+
+@settings(derandomize=True, deadline=None, max_examples=300)
+@given(st.text().map(storable) | _SOUP)
+def test_on_any_text_spans_are_exact_and_facts_join_found_names(text: str) -> None:
+    document = split_document("doc", None, "2024-06-15", text)
+    findings = extract_by_rules(document)
+    sentences = [sentence for passage in document.passages for sentence in passage]
+    for name in findings.names:
+        assert text[name.start : name.end] == text[name.start : name.end].strip() != ""
+        assert any(sentence.start <= name.start and name.end <= sentence.end for sentence in sentences)
+    names = {name.refers_to for name in findings.names}
+    for fact in findings.facts:
+        assert any(passage[0].start <= fact.start < fact.end <= passage[-1].end for passage in document.passages)
+        assert fact.subject in names
+        assert fact.object in names or not isinstance(fact.object, Name)
+        period = between(fact.valid_from, fact.valid_to)
+        assert period.start < period.stop
