@@ -73,6 +73,24 @@ relations:
   wrote:
     synonyms: [author_of, authored]
     inverses: [written_by]
+  created:
+    synonyms: [creator_of]
+    inverses: [created_by]
+  produced:
+    synonyms: [producer_of]
+    inverses: [produced_by]
+  designed:
+    inverses: [designed_by]
+  developed:
+    synonyms: [develops]
+    inverses: [developed_by]
+  published:
+    synonyms: [publishes, publisher_of]
+    inverses: [published_by]
+  talked_with:
+    symmetric: true
+  associated_with:
+    symmetric: true
   parent_of:
     synonyms: [father_of, mother_of]
     inverses: [child_of, son_of, daughter_of]
@@ -80,7 +98,7 @@ relations:
     symmetric: true
     synonyms: [brother_of, sister_of]
   studied_at:
-    synonyms: [educated_at, graduated_from]
+    synonyms: [educated_at, graduated_from, studies_at]
   born_in:
     synonyms: [birthplace, place_of_birth]
   born_on:

@@ -143,7 +143,7 @@ def test_a_description_is_a_phrase_from_the_text(text: str) -> None:
         ("Anna Okafor moved to Lyon in 2019.", {"Anna Okafor lives_in Lyon 2019.."}),
         (
             "Nadia Okafor moved from Lyon to Porto in 2019.",
-            {"Nadia Okafor moved_from Lyon 2019..", "Nadia Okafor lives_in Porto 2019.."},
+            {"Nadia Okafor moved_from Lyon", "Nadia Okafor lives_in Porto 2019.."},
         ),
         ("Brenlow moved its headquarters to Lyon in 2019.", {"Brenlow headquartered_in Lyon 2019.."}),
         ("Nadia was born on 2 May 1980 in Lyon.", {"Nadia born_on 1980-05-02", "Nadia born_in Lyon"}),
@@ -152,6 +152,12 @@ def test_a_description_is_a_phrase_from_the_text(text: str) -> None:
         ("Brenlow acquired Quillon for $2 million in 2020.", {"Brenlow acquired Quillon 2020.."}),
         ("Brenlow bought Quillon, which opened in 1990.", {"Brenlow bought Quillon"}),
         ("Nadia wrote and directed Saltmarsh.", {"Nadia wrote Saltmarsh", "Nadia directed Saltmarsh"}),
+        ("Brenlow, Inc. acquired Quillon.", {"Brenlow, Inc. acquired Quillon"}),
+        ("Will Okafor started working at Brenlow in 2020.", {"Will Okafor works_at Brenlow 2020.."}),
+        ("In 2021 Brenlow appointed Anna Bell chief executive.", {"Anna Bell ceo_of Brenlow 2021.."}),
+        ("Nadia is no longer the CEO of Brenlow.", {"Nadia ceo_of Brenlow ended"}),
+        ("Anna's manager is Tariq Bell.", {"Anna reports_to Tariq Bell"}),
+        ("Brenlow relocated to Lyon.", {"Brenlow moved_to Lyon"}),
         ("Nadia likes tea.", {"Nadia likes tea"}),
         ("Nadia Okafor arrived. She reports to Tariq.", {"Nadia Okafor reports_to Tariq"}),
         ("Brenlow makes pumps. The company is based in Lyon.", {"Brenlow headquartered_in Lyon"}),
@@ -169,6 +175,8 @@ def test_a_sentence_gives_its_facts(text: str, expected: set[str]) -> None:
         "Nadia never worked at Brenlow.",
         "Nadia may join Brenlow.",
         "Nadia will join Brenlow.",
+        "Nadia is not the CEO of Brenlow.",
+        "Nadia will become Brenlow's CEO.",
         "Nadia wants to join Brenlow.",
         "Has Nadia joined Brenlow?",
         "If Nadia joins Brenlow, we lose.",
@@ -184,7 +192,13 @@ def test_what_is_not_asserted_of_a_name_gives_no_fact(text: str) -> None:
 
 
 @pytest.mark.parametrize(
-    "text", ["Poland joined NATO in 1999.", "Tariq joined Nadia for lunch.", "Nadia left Paris in 2020."]
+    "text",
+    [
+        "Poland joined NATO in 1999.",
+        "Tariq joined Nadia Okafor on stage.",
+        "Tariq joined Nadia for lunch.",
+        "Nadia left Paris in 2020.",
+    ],
 )
 def test_joining_or_leaving_is_not_always_a_job(text: str) -> None:
     assert not any("works_at" in fact for fact in facts(text))

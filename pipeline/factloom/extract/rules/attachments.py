@@ -10,7 +10,7 @@ from factloom.extract.rules.known_names import COUNTRIES, PLACES
 from factloom.extract.rules.nouns import EVENT, INSTITUTION_HEADS, NOUN_TYPES, ORGANIZATION, PERSON, PLACE, WORK
 from factloom.extract.rules.roles import Lookup, ends_a_phrase
 from factloom.extract.rules.sketch import NAME, Sketch, is_content
-from factloom.extract.rules.vocabulary import COMPASS
+from factloom.extract.rules.vocabulary import COMPASS, is_common
 
 _NEIGHBOURS = re.compile(rf"(?<= )(?=({NAME}) ((?:[^@ ]+ ){{1,5}}?)({NAME}) )")
 _SITES = INSTITUTION_HEADS | word_set(
@@ -71,6 +71,8 @@ def _possession(owner: Name, nouns: list[str], owned: Name) -> Claim | None:
     if nouns:
         is_work = NOUN_TYPES.get(nouns[-1]) == WORK or nouns[-1] in ("play", "story", "series", "game")
         return Claim(owned, "created_by", owner) if is_work and owner.type != PLACE else None
+    if is_common(owner.text.lower()) or is_common(owned.text.lower()):
+        return None
     if owner.type == PLACE and owned.type in (PLACE, ORGANIZATION):
         return Claim(owned, "located_in", owner)
     if owned.type == PERSON:

@@ -105,7 +105,7 @@ def _gather(sketches: list[Sketch], text: str) -> _Cues:
 
 
 def _words(name: str) -> list[str]:
-    return name.lower().replace(".", "").split() or [""]
+    return name.lower().replace(".", "").replace(",", "").split() or [""]
 
 
 def _type_of(name: str, votes: Counter[str]) -> str:
@@ -180,7 +180,7 @@ def _follow(links: dict[str, str], spelling: str) -> str:
 
 def _short_forms(full: str, type: str) -> dict[str, bool]:
     """What a name may be shortened to, and for each form whether the full name must have come before it."""
-    written, words = full.split(), _words(full)
+    written, words = full.replace(",", "").split(), _words(full)
     if len(written) != len(words) or len(words) < 2 or words[0] in ("mrs", "miss"):
         return {}
     if type == PERSON:

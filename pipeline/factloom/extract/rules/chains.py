@@ -6,8 +6,9 @@ from dataclasses import replace
 from factloom.extract.rules.claims import Dates
 from factloom.extract.rules.grammar import ARTICLES, BE, CONJUNCTIONS, is_finite, is_past, word_set
 from factloom.extract.rules.nouns import PARTS, PLACE, is_site
-from factloom.extract.rules.predicates import Predicate, Reader
+from factloom.extract.rules.predicates import Reader
 from factloom.extract.rules.roles import Lookup
+from factloom.extract.rules.verbs import Predicate
 from factloom.extract.rules.vocabulary import COMPASS
 
 _SITING = word_set("born died located situated lies")

@@ -21,10 +21,11 @@ from factloom.extract.rules.grammar import (
     word_set,
 )
 from factloom.extract.rules.nouns import NOUN_TYPES, PERSON, ROLES
-from factloom.extract.rules.predicates import Predicate, Reader
+from factloom.extract.rules.predicates import Reader
 from factloom.extract.rules.relations import find_relations
 from factloom.extract.rules.roles import ROLE, Lookup
 from factloom.extract.rules.sketch import DATE, NAME, Sketch, is_content
+from factloom.extract.rules.verbs import Predicate
 
 # After one of these, the rest of the sentence is not put forward as true.
 _DOUBT = word_set("""

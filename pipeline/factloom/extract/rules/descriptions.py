@@ -29,7 +29,10 @@ _TYPE_CUES = [
         (rf" (?:based|headquartered|born|lives|lived|living|died|located|situated) in ({NAME}) (?!'s)", PLACE),
         (rf" (?:city|town|village|province|county|island) of ({NAME}) (?!'s)", PLACE),
         (rf" (?:ceo|chief executive|cfo|cto|employee|subsidiary) (?:of|at) (?:the )?({NAME}) (?!'s)", ORGANIZATION),
-        (rf" ({NAME}) (?:'s )?(?:ceo|chief executive|cfo|cto|is headquartered) ", ORGANIZATION),
+        (
+            rf"(?<!appointed)(?<!named)(?<!made) ({NAME}) (?:'s )?(?:ceo|chief executive|cfo|cto|is headquartered) ",
+            ORGANIZATION,
+        ),
         (rf" (?:company|startup|firm|band|retailer) ({NAME}) (?!'s)", ORGANIZATION),
     )
 ]
@@ -85,12 +88,16 @@ def is_apposition(sketch: Sketch, at: int, start: int) -> bool:
     words = sketch.words
     first = start + (sketch.word(start) in DETERMINERS)
     stop = noun_phrase_end(words, first)
-    if stop == first or (sketch.word(start) not in ARTICLES and words[stop - 1] not in ROLES):
+    if (
+        sketch.word(start + 1) == "-based"
+        or stop == first
+        or (sketch.word(start) not in ARTICLES and words[stop - 1] not in ROLES)
+    ):
         return False
     before = sketch.word(at - 1 - (sketch.word(at - 1) == "the"))
     if before in PREPOSITIONS and not any(map(is_finite, words[:at])):
         return False
-    if before in ("of", "in", "at", ",") and words[stop - 1] in PERSON_NOUNS:
+    if before in ("of", "in", "at", ",") and (words[stop - 1] in PERSON_NOUNS or words[stop - 1] in ("player", "star")):
         return False
     following = sketch.word(stop)
     if first == start and words[stop - 1] in KIN and following not in ("of", "to"):

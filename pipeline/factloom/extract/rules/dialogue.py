@@ -82,7 +82,9 @@ def _mentions(turn: _Turn, cast: Cast, speakers: set[Name]) -> Iterator[FoundFac
             if name is None or name == turn.speaker:
                 continue
             is_character = (
-                name.type in (PERSON, PLACE) or name in speakers or not any(map(is_common, name.text.lower().split()))
+                name.type in (PERSON, PLACE)
+                or name in speakers
+                or (" " in name.text and not any(map(is_common, name.text.lower().split())))
             )
             if name not in speakers if is_chat else is_quoted and is_character:
                 yield FoundFact(start, end, turn.speaker, "mentioned", name)

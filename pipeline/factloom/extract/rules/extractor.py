@@ -29,7 +29,12 @@ def extract_by_rules(document: SplitDocument) -> Findings:
     for sketch in sketches:
         _describe_pronoun(sketch, cast, context, document.text)
         facts += _facts(sketch, cast, context)
-    facts += find_conversations(sketches, cast)
+    stated = {(fact.subject, fact.object) for fact in facts}
+    facts += [
+        fact
+        for fact in find_conversations(sketches, cast)
+        if fact.relation != "mentioned" or (fact.subject, fact.object) not in stated
+    ]
     return Findings([name for sketch in sketches for name in _names(sketch, cast)], facts)
 
 

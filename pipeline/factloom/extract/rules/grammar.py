@@ -35,7 +35,7 @@ PRONOUNS = word_set("""
 BE = word_set("am is are was were be been being 'm 're")
 HAVE = word_set("has have had having 've")
 MODALS = word_set("can cannot could may might must shall should will would ought 'll 'd wo")
-NEGATIONS = word_set("not never n't hardly scarcely almost nearly allegedly supposedly falsely wrongly")
+NEGATIONS = word_set("not never n't hardly scarcely almost nearly allegedly reportedly supposedly falsely wrongly")
 AUXILIARIES = BE | HAVE | MODALS | word_set("do does did")
 ADVERBS = word_set("""
     afterward afterwards again ago ahead already also altogether always anyway apart aside away back earlier else

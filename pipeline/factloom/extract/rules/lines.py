@@ -1,6 +1,7 @@
 """Sentences as tokens, each with its dates and, in a conversation, its speaker."""
 
 import re
+from collections import Counter
 from typing import NamedTuple
 
 from factloom.extract.findings import SplitDocument
@@ -83,7 +84,10 @@ def _speaker_labels(text: str, sentences: list[Sentence]) -> dict[int, re.Match[
     speakers = {label[1] for label in labels if _PERSONAL.match(text, label.end(), label.end() + 120)}
     is_conversation = 3 * len(labels) > 2 * len(matches) and bool(speakers)
     # In other text, labels such as "Verdict:" are far commoner than speakers.
-    speakers = {speaker for speaker in speakers if " " in speaker or speaker.lower() in GIVEN_NAMES}
+    turns = Counter(label[1] for label in labels)
+    speakers = {
+        name for name in speakers if name.lower().split()[0] in GIVEN_NAMES or (" " in name and turns[name] > 1)
+    }
     return {label.start(): label for label in labels if is_conversation or label[1] in speakers}
 
 

@@ -17,9 +17,9 @@ from factloom.extract.rules.nouns import (
     WORK,
     is_site,
 )
-from factloom.extract.rules.predicates import Predicate
 from factloom.extract.rules.roles import CHIEF, ROLE, Lookup, role_claims
 from factloom.extract.rules.sketch import NAME, is_content
+from factloom.extract.rules.verbs import Predicate
 from factloom.extract.rules.vocabulary import NUMBERS
 from factloom.text.names import snake_case
 
@@ -28,7 +28,9 @@ _HOLDING_OFFICE = BE | word_set("remains remained serves served works worked act
 _LEAVING_OFFICE = word_set("resigned retired stepped_down quit")
 _LIKING = word_set("likes loves enjoys prefers hates dislikes adores")
 _REPORTING = SAYING - {"began", "continued", "returned"} | word_set("thinks thought believes told tells did does do")
-_VAGUE_NOUNS = word_set("lot bit way thing things time kind sort rest number end case one side front top course fact")
+_VAGUE_NOUNS = word_set(
+    "better best options lot bit way thing things time kind sort rest number end case one side front top course fact"
+)
 _LINKING_ADJECTIVES = word_set("native endemic available responsible adjacent close similar active popular famous home")
 _APPOINTING = word_set("appointed appoints named names hired hires elected")
 _AS_ROLE = re.compile(rf"(?:as )?(?:its |the |an? )?({ROLE}) (?!of |at |for )")
@@ -90,7 +92,7 @@ def through_a_noun(subject: Name, predicate: Predicate, object: Name) -> Iterato
     elif verb in BE and (relation := _defining_relation(subject, predicate, object)):
         yield Claim(subject, relation, object)
     elif relation := _noun_relation(predicate):
-        yield dated(Claim(subject, relation, object), predicate.dates)
+        yield dated(Claim(subject, relation, object), predicate.dates, head == "resident" and predicate.is_over)
 
 
 def _noun_relation(predicate: Predicate) -> str | None:
@@ -105,7 +107,11 @@ def _noun_relation(predicate: Predicate) -> str | None:
         or not words[-1].isalpha()
     ):
         return None
-    head = " ".join(words if len(words) == 2 and all(map(is_content, words)) and verb not in BE else words[-1:])
+    head = " ".join(
+        words
+        if len(words) == 2 and all(map(is_content, words)) and "-" not in words[0] and verb not in BE
+        else words[-1:]
+    )
     if verb in BE or verb in ("became", "remains"):
         is_sound = noun[0] in ARTICLES or noun[0] == "one" or head in _LINKING_ADJECTIVES
         # "Was the best player in Spain" does not make `player_in`, nor does "a big fan of" make an office.
@@ -126,6 +132,8 @@ def _defining_relation(subject: Name, predicate: Predicate, object: Name) -> str
     kind = NOUN_TYPES.get(head)
     if head == "part" and link == "of":
         return "part_of"
+    if predicate.noun[-2:] == ["parent", "company"] and link == "of":
+        return "owns"
     if predicate.noun[0] not in DETERMINERS:
         return None
     if is_site(head) and object.type in (PLACE, "") and (link in ("in", "within") or (link == "of" and kind == PLACE)):

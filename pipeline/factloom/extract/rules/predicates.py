@@ -1,38 +1,26 @@
 """Read what follows a subject: "has been based in Oslo since May"."""
 
-from dataclasses import dataclass, field
-
 from factloom.extract.rules.claims import Dates, when_at
 from factloom.extract.rules.grammar import (
-    AUXILIARIES,
-    BASE_VERBS,
     BE,
     DETERMINERS,
     HAVE,
-    MODALS,
-    NEGATIONS,
-    PRESENT_VERBS,
     is_adverb,
     is_finite,
     is_past,
-    past_tense,
-    simple_past,
-    third_person,
     word_set,
 )
 from factloom.extract.rules.nouns import NOUN_TYPES, PARTS, PLACE, ROLES
 from factloom.extract.rules.roles import ends_a_phrase
 from factloom.extract.rules.sketch import is_content, noun_phrase_end
+from factloom.extract.rules.verbs import PARTICLES, Predicate, read_verb
 from factloom.extract.rules.vocabulary import COMPASS
 from factloom.text.dates import FoundDate
 
 LINKS = word_set(
     "about against as at by for from in into near of on over to under with alongside after upon within through between"
 )
-_PARTICLES = word_set("up out down off over back away")
-_FORMERLY = word_set("formerly previously once originally")
 _CLAUSE_ENDS = word_set(', ; : . — ( " and but or who which that when where while after before because as to')
-_ONGOING = {"working": "works", "living": "lives", "studying": "studies", "leading": "leads", "using": "uses"}
 _INTRODUCERS = word_set("""
     series show game newspaper magazine journal group duo play track episode ship character app platform service model
     network channel station brand giant chain side modern-day present-day downtown nearby neighboring neighbouring
@@ -42,33 +30,6 @@ _NAMED_NOUNS = word_set("region area district province county river family label
 _BEFORE_ROLES = BE | word_set("became becomes appointed named elected served serves worked works also now")
 _LONGEST_FILLER = 5
 _MOST_MODIFIERS = 7
-
-
-@dataclass
-class Predicate:
-    """`noun` is what stands between the verb and the link, as in "is | a founder | of". Objects are sketch words."""
-
-    verb: str
-    auxiliaries: list[str]
-    stop: int
-    is_asserted: bool = True
-    formerly: bool = False
-    noun: list[str] = field(default_factory=list)
-    link: str = ""
-    objects: list[str] = field(default_factory=list)
-    dates: Dates = field(default_factory=Dates)
-
-    @property
-    def is_passive(self) -> bool:
-        return is_past(self.verb) and not BE.isdisjoint(self.auxiliaries)
-
-    @property
-    def is_over(self) -> bool:
-        """Whether a state told this way no longer holds. "Has worked there" is current only with "since"."""
-        tense = self.auxiliaries[0] if self.auxiliaries else self.verb
-        if tense in ("has", "have"):
-            return self.formerly or not (self.dates.start or "been" in [*self.auxiliaries, self.verb])
-        return self.formerly or tense in ("was", "were", "had") or is_past(tense)
 
 
 class Reader:
@@ -84,7 +45,7 @@ class Reader:
         return when_at(self.words, at, self._dates)
 
     def predicate(self, at: int, is_plural: bool = False) -> Predicate | None:
-        predicate = self._verb_group(at, is_plural)
+        predicate = read_verb(self.words, at, is_plural)
         if predicate:
             self.complete(predicate)
         return predicate
@@ -94,41 +55,10 @@ class Reader:
         self.complete(predicate)
         return predicate
 
-    def _verb_group(self, at: int, is_plural: bool) -> Predicate | None:
-        if self.words[at : at + 2] == ["no", "longer"] and (predicate := self._verb_group(at + 2, is_plural)):
-            predicate.formerly = True
-            return predicate
-        before = []
-        while (
-            (word := self.word(at)) in AUXILIARIES or word in NEGATIONS or is_adverb(word) or word in ("once", "since")
-        ):
-            before.append(word)
-            at += 1
-        if self.words[at : at + 3] == ["went", "on", "to"] and self.word(at + 3) in BASE_VERBS and not before:
-            return Predicate(past_tense(self.word(at + 3)), [], at + 4)
-        if word == "used" and self.word(at + 1) == "to" and self.word(at + 2) in BASE_VERBS | {"be"} and not before:
-            verb = self.word(at + 2)
-            return Predicate("was" if verb == "be" else third_person(verb), [], at + 3, formerly=True)
-        auxiliaries = [word for word in before if word in AUXILIARIES]
-        is_asserted = (MODALS | NEGATIONS).isdisjoint(before) and word != "no"
-        if word in _ONGOING and auxiliaries and self.word(at + 1) not in _PARTICLES:
-            verb = _ONGOING[word]
-        elif word in BASE_VERBS and not is_past(word) and (is_plural or auxiliaries) and BE.isdisjoint(auxiliaries):
-            verb = third_person(word)
-        elif is_past(word) or (word in PRESENT_VERBS and not auxiliaries):
-            verb = word
-        elif auxiliaries:
-            verb, at = auxiliaries.pop(), at - 1
-        else:
-            return None
-        if HAVE.intersection(auxiliaries) and BE.isdisjoint(auxiliaries):
-            verb = simple_past(verb)
-        return Predicate(verb, auxiliaries, at + 1, is_asserted, not _FORMERLY.isdisjoint(before))
-
     def complete(self, predicate: Predicate) -> None:
         """Read the objects and dates after the verb, and move `stop` past them."""
         at = predicate.stop
-        if self.word(at) in _PARTICLES and predicate.verb not in BE | HAVE:
+        if self.word(at) in PARTICLES and predicate.verb not in BE | HAVE:
             predicate.verb += " " + self.word(at)
             at += 1
         at = self._take_dates(predicate, at)
@@ -235,6 +165,8 @@ class Reader:
         following = self.word(at + 1)
         if not self.word(at).startswith("@"):
             return "", otherwise
+        if self.word(at - 1) in ("appointed", "named") and following in ("ceo", "chief", "president", "chairman"):
+            return self.word(at), at + 1
         if following in _NAMED_NOUNS and ends_a_phrase(self.word(at + 2)):
             return self.word(at), at + 2
         return (self.word(at), at + 1) if ends_a_phrase(following) or is_finite(following) else ("", otherwise)

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 
 from factloom.extract.findings import Name, Value
-from factloom.extract.rules.claims import Claim, dated, ending
+from factloom.extract.rules.claims import Claim, Dates, dated, ending
 from factloom.extract.rules.grammar import BE, HAVE, SAYING, is_finite, word_set
-from factloom.extract.rules.known_names import GIVEN_NAMES
 from factloom.extract.rules.noun_relations import appointment, through_a_noun, without_object
 from factloom.extract.rules.nouns import (
     MEMBERSHIP_HEADS,
@@ -14,9 +13,9 @@ from factloom.extract.rules.nouns import (
     PLACE,
     THING_HEADS,
 )
-from factloom.extract.rules.predicates import Predicate
-from factloom.extract.rules.roles import Lookup
+from factloom.extract.rules.roles import Lookup, is_person
 from factloom.extract.rules.sketch import is_content
+from factloom.extract.rules.verbs import Predicate
 from factloom.extract.rules.vocabulary import is_common
 from factloom.text.names import snake_case
 
@@ -42,6 +41,19 @@ _STATES = {
     for phrase in word_set(phrases)
 }
 _LEAVING = word_set("left leaves quit quits resigned_from retired_from departed departed_from stepped_down_from")
+_JOINING = word_set("joined joins rejoined started_at started_working_at started_working_for hired_by")
+_HIRING = word_set("hired employs employed")
+_ORIGINS = {
+    phrase: relation
+    for relation, phrases in {
+        "born_in": "born_in born_at",
+        "died_in": "died_in died_at",
+        "child_of": "born_to",
+        "comes_from": "is_from am_from comes_from",
+        "located_in": "is_in located_in located_at located_within situated_in situated_at situated_within lies_in",
+    }.items()
+    for phrase in word_set(phrases)
+}
 _MOVING = word_set("moved_to moves_to relocated_to emigrated_to immigrated_to moved_back_to settled_in")
 # Alone before a name, these start a clause about it, or say nothing about it.
 _EMPTY_VERBS = (
@@ -70,7 +82,7 @@ def find_relations(subject: Name, predicate: Predicate, following: list[str], lo
     for object in objects:
         offices = list(appointment(subject, predicate, object, following))
         yield from offices
-        if offices and predicate.verb in ("named", "names"):
+        if offices and predicate.verb in ("named", "names", "appointed", "appoints"):
             continue
         if predicate.noun:
             yield from through_a_noun(subject, predicate, object)
@@ -86,37 +98,40 @@ def _through_a_verb(subject: Name, predicate: Predicate, object: Name, following
     if phrase in _STATES:
         relation = _state(subject, _STATES[phrase], object, following)
         return dated(Claim(subject, relation, object), dates, predicate.is_over) if relation else None
-    if phrase in ("joined", "joins", "rejoined", "started at", "hired by"):
-        return dated(Claim(subject, _joining(subject, object, following) or snake_case(phrase), object), dates)
-    if phrase in _LEAVING and _is_leaving_a_job(subject, predicate, object, following):
-        return ending(Claim(subject, _joining(subject, object, []) or "works_at", object), dates)
     if (
-        phrase in _MOVING
-        and _may_live(subject)
-        and object.type in (PLACE, "")
-        and following[:1] not in (["as"], ["for"])
+        phrase in _JOINING
+        or phrase in _HIRING
+        or (phrase in _LEAVING and _is_leaving_a_job(subject, predicate, object, following))
     ):
-        return dated(Claim(subject, "lives_in", object), dates)
+        return _change_of_job(subject, phrase, object, dates, following)
     if phrase in ("married", "married to"):
-        return dated(
-            Claim(subject, "married_to", object), dates, bool(predicate.link) and predicate.is_over and not dates.at
-        )
-    if predicate.verb in ("located", "situated", "lies") and predicate.link in ("in", "at", "within"):
-        return Claim(subject, "located_in", object)
-    if predicate.verb == "born" and predicate.link == "to":
-        return Claim(subject, "child_of", object) if object.type in (PERSON, "") else None
-    if predicate.verb in ("born", "died"):
-        return Claim(subject, f"{predicate.verb}_in", object) if predicate.link in ("in", "at") else None
-    if phrase in ("is in", "is from", "am from") and object.type == PLACE:
-        is_sited = phrase == "is in" and subject.type == PLACE
-        return (
-            None
-            if phrase == "is in" and not is_sited
-            else Claim(subject, "located_in" if is_sited else "comes_from", object)
-        )
-    return (
-        dated(Claim(subject, snake_case(phrase), object), dates) if _is_readable(predicate, phrase, following) else None
-    )
+        is_over = bool(predicate.link) and predicate.is_over and not dates.at
+        return dated(Claim(subject, "married_to", object), dates, is_over)
+    if phrase in _MOVING:
+        is_home = _may_live(subject) and object.type in (PLACE, "") and following[:1] not in (["as"], ["for"], ["on"])
+        return dated(Claim(subject, "lives_in" if is_home else "moved_to", object), dates)
+    if predicate.verb in ("born", "died") or phrase in _ORIGINS:
+        relation = _origin(subject, phrase, object)
+        return Claim(subject, relation, object) if relation else None
+    is_readable = _is_readable(predicate, phrase, following)
+    return dated(Claim(subject, snake_case(phrase), object), dates) if is_readable else None
+
+
+def _change_of_job(subject: Name, phrase: str, object: Name, dates: Dates, following: list[str]) -> Claim | None:
+    if phrase in _LEAVING:
+        return ending(Claim(subject, _joining(subject, object, []) or "works_at", object), dates)
+    if phrase in _HIRING:
+        is_a_job = subject.type != PERSON and object.type in (PERSON, "")
+        return dated(Claim(subject, phrase if is_a_job else "engaged", object), dates)
+    relation = _joining(subject, object, following) or (None if " " in phrase else "joined")
+    return dated(Claim(subject, relation, object), dates) if relation else None
+
+
+def _origin(subject: Name, phrase: str, object: Name) -> str | None:
+    if phrase == "is in":
+        return "located_in" if subject.type == object.type == PLACE else None
+    relation = _ORIGINS.get(phrase)
+    return relation if object.type in ((PERSON, "") if relation == "child_of" else (PLACE, ORGANIZATION, "")) else None
 
 
 def _is_readable(predicate: Predicate, phrase: str, following: list[str]) -> bool:
@@ -145,21 +160,17 @@ def _state(subject: Name, relation: str, object: Name, following: list[str]) -> 
     return None if relation == "leads" and following[:1] in (["to"], ["into"], ["with"], ["by"]) else relation
 
 
-def _is_person(name: Name) -> bool:
-    return name.type == PERSON or (not name.type and name.text.lower() in GIVEN_NAMES)
-
-
 def _may_live(name: Name) -> bool:
     """A lone unknown word that moves may be a company. Two plain words are far more often a person."""
     words = name.text.lower().split()
     is_plain = len(words) == 2 and not any(
         is_common(word) or word in THING_HEADS or word.endswith("s") for word in words
     )
-    return _is_person(name) or (not name.type and is_plain)
+    return is_person(name) or (not name.type and is_plain)
 
 
 def _joining(subject: Name, object: Name, following: list[str]) -> str | None:
-    if _is_person(object) or object.type not in (ORGANIZATION, ""):
+    if is_person(object) or object.type not in (ORGANIZATION, ""):
         return None
     if subject.type == PLACE or not MEMBERSHIP_HEADS.isdisjoint(object.text.lower().split()):
         return "member_of"
@@ -169,7 +180,12 @@ def _joining(subject: Name, object: Name, following: list[str]) -> str | None:
 
 
 def _is_leaving_a_job(subject: Name, predicate: Predicate, object: Name, following: list[str]) -> bool:
-    if subject.type not in (PERSON, "") or _is_person(object):
+    if subject.type not in (PERSON, "") or is_person(object):
         return False
-    is_sure = predicate.verb not in ("left", "leaves", "departed") or predicate.dates.at or "join" in following
+    is_sure = (
+        predicate.verb not in ("left", "leaves", "departed")
+        or predicate.dates.at
+        or "join" in following
+        or "has" in predicate.auxiliaries
+    )
     return object.type == ORGANIZATION or (not object.type and bool(is_sure))

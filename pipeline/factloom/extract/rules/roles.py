@@ -7,6 +7,7 @@ from factloom.extract.findings import Name, Value
 from factloom.extract.rules.claims import Claim, dated, when_at
 from factloom.extract.rules.descriptions import is_apposition
 from factloom.extract.rules.grammar import any_of, is_finite
+from factloom.extract.rules.known_names import GIVEN_NAMES
 from factloom.extract.rules.nouns import (
     KIN,
     NOBILITY,
@@ -69,6 +70,9 @@ CHIEF = re.compile(r"(?<!deputy )\b(?:ceo|chief executive)\b")
 
 def role_claims(holder: Name, role: str, link: str, owner: Name) -> Iterator[Claim]:
     """One claim for each role in a phrase such as "former chairman and CEO"."""
+    if role.split()[-1] in ("manager", "boss") and is_person(owner):
+        yield Claim(owner, "reports_to", holder, ended=bool(_PAST.search(role)))
+        return
     for one in re.split(" (?:and|&) ", role):
         head = re.sub("^(?:ex|then)-", "", one.split()[-1])
         if _can_hold(holder, head, owner) and (relation := _relation(one, head, link, owner)):
@@ -78,6 +82,10 @@ def role_claims(holder: Name, role: str, link: str, owner: Name) -> Iterator[Cla
                 owner,
                 ended=relation != "founded" and bool(_PAST.search(role) or head.startswith("ex-")),
             )
+
+
+def is_person(name: Name) -> bool:
+    return name.type == PERSON or (not name.type and name.text.lower() in GIVEN_NAMES)
 
 
 def _can_hold(holder: Name, head: str, owner: Name) -> bool:
@@ -95,6 +103,8 @@ def _relation(role: str, head: str, link: str, owner: Name) -> str | None:
         return "founded"
     if head in ("author", "creator", "star", "host", "entrepreneur") and not link:
         return "associated_with"
+    if head == "parent" and owner.type != PERSON:
+        return "owns"
     if head == "student" and owner.type != PERSON:
         return "studied_at"
     is_employment = link == "at" or (head in STAFF and link != "of") or head == "employee"

@@ -12,12 +12,11 @@ from factloom.extract.rules.nouns import (
     INSTITUTION_HEADS,
     MEMBERSHIP_HEADS,
     NOBILITY,
-    ROLE_MODIFIERS,
     ROLES,
     THING_HEADS,
     TITLES,
 )
-from factloom.extract.rules.vocabulary import CALENDAR, INTERJECTIONS, LABELS, is_common, is_nationality
+from factloom.extract.rules.vocabulary import CALENDAR, INTERJECTIONS, is_common, is_nationality
 
 _PARTICLES = word_set("& al bin da das de del della den der des di do dos du el ibn la le og upon van von y zu")
 SMALL_WORDS = word_set("a an and at by for from in of on or the to with vs v &")
@@ -25,8 +24,9 @@ _FOR_HEADS = INSTITUTION_HEADS | MEMBERSHIP_HEADS | word_set("award prize medal 
 _MIXED_CASE = re.compile(r"[a-z]{1,3}[A-Z]\w*|(?:al|el|d)['’-][A-Z].*|\d+(?:ers|[A-Z][a-z]{2,}\w*)|3M")
 _MONEY = re.compile(r"(?:US|USD|EUR|GBP|Rs)\d[\d.]*\w?")
 _VERSION = re.compile(r"\d{1,4}(?:\.\d+)*[A-Za-z]?")
+_AFTER_A_COMMA = word_set("inc llc ltd jr sr")
 _NEVER_JOINED = FUNCTION_WORDS - {"us"}
-_NEVER_IN_A_NAME = CALENDAR - {"jan", "april", "june", "christmas", "easter", "thanksgiving"}
+_NEVER_IN_A_NAME = CALENDAR - {"jan", "may", "april", "june", "christmas", "easter", "thanksgiving"}
 _LONGEST_TITLE = 12
 
 
@@ -96,7 +96,14 @@ class Runs:
         ):
             return False
         last = self._word(at - 1)
-        if not self._capital[at - 1] or last in FUNCTION_WORDS or last in PLACES or last in CALENDAR:
+        if (
+            not self._capital[at - 1]
+            or last in FUNCTION_WORDS
+            or last in PLACES
+            or last in CALENDAR
+            or last in THING_HEADS
+            or self._word(at - 2) in GIVEN_NAMES
+        ):
             return False
         after = self._word(at + 1)
         if self._continues(at + 1):
@@ -106,6 +113,8 @@ class Runs:
     def _joiner(self, start: int, stop: int) -> int:
         """How many small words join this run to the next."""
         word, last = self._word(stop), self._word(stop - 1)
+        if word == "," and self._word(stop + 1) in _AFTER_A_COMMA and self._continues(stop + 1):
+            return 1
         if word == "'s" and self._continues(stop + 1):
             return int(self._word(start) in ("st", "saint") or last in ("people", "women", "men", "children"))
         if not self._follows(stop) or last in FUNCTION_WORDS or last in INTERJECTIONS:
@@ -166,26 +175,3 @@ def is_quoted(tokens: list[Token], at: int) -> bool:
         return bool(closing) and tokens[closing + 1].word in ("is", "was", "(")
     opens = at > 1 and tokens[at - 1].word in ('"', "'") and tokens[at - 1].end == tokens[at].start
     return opens and tokens[at - 2].word not in (",", ":", ".", "said") and tokens[at - 2].end < tokens[at - 1].start
-
-
-def without_titles(tokens: list[Token], run: range) -> list[range]:
-    """ "Acme Chief Executive Jane Doe" gives "Acme" and "Jane Doe"."""
-    words = [tokens[at].word for at in run]
-    titles = [at for at, word in enumerate(words) if word.removeprefix("ex-") in TITLES]
-    if words[0] in NOBILITY and len(words) > 2 and words[1] != "of" and words[-1] not in THING_HEADS:
-        return [run[1:]]
-    if len(words) > 2 and words[-2] in GIVEN_NAMES and (words[-3] in ROLES or words[-3] in LABELS) and not titles:
-        return [part for part in (run[:-3], run[-2:]) if part]
-    if not titles or (words[-1] in THING_HEADS and words[-1] != "state"):
-        return [run]
-    first = last = titles[-1]
-    after = words[last + 1 :]
-    if words[last] in ("mrs", "miss") and len(after) == 1:
-        return [run[last:]]
-    if words[last] in ("general", "justice", "master") and all(map(is_common, after)) and not set(words) <= TITLES:
-        return [run]
-    if words[last] == "officer" and "chief" in words[:last]:
-        first = words.index("chief")
-    while first and (words[first - 1] in TITLES or words[first - 1] in ROLE_MODIFIERS):
-        first -= 1
-    return [part for part in (run[:first], run[last + 1 :]) if part]

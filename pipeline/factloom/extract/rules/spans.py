@@ -9,7 +9,8 @@ from factloom.extract.rules.grammar import BASE_VERBS, FUNCTION_WORDS, PRESENT_V
 from factloom.extract.rules.known_names import GIVEN_NAMES, PLACES
 from factloom.extract.rules.lines import Line, Token
 from factloom.extract.rules.nouns import PERSON_NOUNS, ROLE_MODIFIERS, ROLES, THING_HEADS, TITLES
-from factloom.extract.rules.runs import SMALL_WORDS, Runs, is_capitalised, is_quoted, without_titles
+from factloom.extract.rules.runs import SMALL_WORDS, Runs, is_capitalised, is_quoted
+from factloom.extract.rules.trimming import trimmed, without_titles
 from factloom.extract.rules.vocabulary import (
     CALENDAR,
     COMPASS,
@@ -27,7 +28,7 @@ _LONGEST_NAME = 9
 _LONGEST_ACRONYM = 6
 _BEFORE_A_START = word_set(": . ! ? | • — -- - > # … ~")
 _NEVER_ALONE = FUNCTION_WORDS | INTERJECTIONS | CALENDAR | LABELS | NUMBERS | COMPASS | ROLES | TITLES | ROLE_MODIFIERS
-_NEVER_ALONE |= LEGAL_SUFFIXES | word_set("jr sr st mom mum dad god heaven")
+_NEVER_ALONE |= LEGAL_SUFFIXES | word_set("jr sr st mom mum dad god heaven black")
 _ALSO_ACRONYMS = word_set("us who")
 _OPENERS = FUNCTION_WORDS | INTERJECTIONS | word_set("former late poor lucky best")
 _STRAYS = INTERJECTIONS | word_set("the an and but here there no when while if this that it he she we they poor")
@@ -79,7 +80,7 @@ class _Usage:
 
 
 def _is_start(tokens: list[Token], at: int) -> bool:
-    if at == 0 or tokens[at - 1].word in _BEFORE_A_START:
+    if at == 0 or tokens[at - 1].word in _BEFORE_A_START or (tokens[at - 1].word == ")" and is_common(tokens[at].word)):
         return True
     if tokens[at - 1].word in ('"', "'"):
         is_opening = tokens[at - 1].end == tokens[at].start
@@ -107,7 +108,7 @@ def _in_prose(line: Line, text: str, usage: _Usage) -> Iterator[Span]:
             parts = [run]
         else:
             run = _without_opener(tokens, run, usage)
-            parts = [_trimmed(tokens, part) for part in without_titles(tokens, run)] if run else []
+            parts = [trimmed(tokens, part) for part in without_titles(tokens, run)] if run else []
         for part in parts:
             if part and _is_name(tokens, part, usage):
                 yield _span(tokens, part, text)
@@ -132,10 +133,10 @@ def _without_opener(tokens: list[Token], run: range, usage: _Usage) -> range:
         return run[1:] if is_stray else run
     if first.word in GIVEN_NAMES or (first.text.isupper() and first.word in _ALSO_ACRONYMS) or first.text[-1] == ".":
         return run
+    if first.word in ("will", "may") and len(run) == 2 and tokens[-1].word != "?":
+        return run
     if first.word in _OPENERS:
-        is_part = (
-            len(run) > 1 and first.word in ("first", "will", "long", "one") and not usage.is_proper(tokens[run[1]])
-        )
+        is_part = len(run) > 1 and first.word in ("first", "long", "one") and not usage.is_proper(tokens[run[1]])
         return run if is_part or (first.word == "first" and usage.is_proper(first)) else run[1:]
     if len(run) == 1 or usage.is_proper(first):
         return run
@@ -145,20 +146,6 @@ def _without_opener(tokens: list[Token], run: range, usage: _Usage) -> range:
     if is_verb and run.stop < len(tokens) and is_finite(tokens[run.stop].word):
         return run
     return run[1:] if is_verb or is_modifier(first.word) or (is_label and first.word not in TITLES) else run
-
-
-def _trimmed(tokens: list[Token], part: range) -> range:
-    while part and (tokens[part.start].word in SMALL_WORDS or tokens[part.start].word == "'s"):
-        part = part[1:]
-    while part and (tokens[part[-1]].word in SMALL_WORDS - {"a", "v"} or tokens[part[-1]].word == "'s"):
-        part = part[:-1]
-    first = tokens[part.start] if len(part) > 1 else None
-    is_grade = first and len(first.text) == 1 and tokens[part.start - 1].word in ("-", ":")
-    if first and (is_grade or (len(part) > 2 and first.word in LABELS and first.text.isupper())):
-        return part[1:]
-    if len(part) > 2 and is_nationality(tokens[part.start].word) and tokens[part[1]].word in GIVEN_NAMES:
-        return part[1:]
-    return part
 
 
 def _is_name(tokens: list[Token], part: range, usage: _Usage) -> bool:
@@ -194,7 +181,8 @@ def _is_lone_name(tokens: list[Token], at: int, usage: _Usage) -> bool:
         return is_titled and token.word not in FUNCTION_WORDS and tokens[at - 1].text.endswith(".")
     if re.fullmatch(r"[IVX]{2,}|[^X]\.?", token.text) or token.word.removesuffix("s") in PERSON_NOUNS:
         return False
-    if _is_random(token.text):
+    is_before_a_day = at + 1 < len(tokens) and tokens[at + 1].word in CALENDAR
+    if _is_random(token.text) or (is_before_a_day and is_common(token.word)):
         return False
     if token.word in GIVEN_NAMES and not usage.lower[token.word]:
         return True

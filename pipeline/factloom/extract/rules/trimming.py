@@ -1,0 +1,55 @@
+"""Take from a run of capitalised words what is no part of a name."""
+
+from factloom.extract.rules.known_names import GIVEN_NAMES
+from factloom.extract.rules.lines import Token
+from factloom.extract.rules.nouns import NOBILITY, ROLE_MODIFIERS, ROLES, THING_HEADS, TITLES
+from factloom.extract.rules.runs import SMALL_WORDS
+from factloom.extract.rules.vocabulary import LABELS, is_common, is_nationality
+
+_NEVER_FIRST = SMALL_WORDS | {"'s"}
+_NEVER_LAST = _NEVER_FIRST - {"a", "v"}
+
+
+def without_titles(tokens: list[Token], run: range) -> list[range]:
+    """ "Acme Chief Executive Jane Doe" gives "Acme" and "Jane Doe"."""
+    words = [tokens[at].word for at in run]
+    titles = [at for at, word in enumerate(words) if word.removeprefix("ex-") in TITLES]
+    if words[0] in NOBILITY and len(words) > 2 and words[1] != "of" and words[-1] not in THING_HEADS:
+        return [run[1:]]
+    if len(words) > 2 and words[-2] in GIVEN_NAMES and (words[-3] in ROLES or words[-3] in LABELS) and not titles:
+        return [part for part in (run[:-3], run[-2:]) if part]
+    if len(words) > 3 and not titles and _is_a_post(tokens[run[-3]]) and not any(map(is_common, words[-2:])):
+        return [run[:-3], run[-2:]]
+    if not titles or (words[-1] in THING_HEADS and words[-1] != "state"):
+        return [run]
+    first = last = titles[-1]
+    after = words[last + 1 :]
+    if words[last] in ("mrs", "miss") and len(after) == 1:
+        return [run[last:]]
+    if words[last] in ("general", "justice", "master") and all(map(is_common, after)) and not set(words) <= TITLES:
+        return [run]
+    if words[last] == "officer" and "chief" in words[:last]:
+        first = words.index("chief")
+    while first and (words[first - 1] in TITLES or words[first - 1] in ROLE_MODIFIERS):
+        first -= 1
+    return [part for part in (run[:first], run[last + 1 :]) if part]
+
+
+def trimmed(tokens: list[Token], part: range) -> range:
+    """Without loose small words, a stray letter or label, or the nationality before a person."""
+    while part and tokens[part.start].word in _NEVER_FIRST:
+        part = part[1:]
+    while part and tokens[part[-1]].word in _NEVER_LAST:
+        part = part[:-1]
+    if len(part) < 2:
+        return part
+    first, rest = tokens[part.start], [tokens[at].word for at in part[1:]]
+    is_letter = len(first.text) == 1 and first.text not in "XZ" and rest[0].isalpha() and not is_common(rest[0])
+    is_label = len(rest) > 1 and first.word in LABELS and first.text.isupper()
+    is_personal = len(rest) > 1 and (rest[0] in GIVEN_NAMES or ("-" in first.word and not any(map(is_common, rest))))
+    return part[1:] if is_letter or is_label or (is_personal and is_nationality(first.word)) else part
+
+
+def _is_a_post(token: Token) -> bool:
+    """ "MD" in "Acme MD Ann Lee"."""
+    return len(token.text) == 2 and token.text.isalpha() and token.text.isupper()
