@@ -9,6 +9,7 @@ from factloom.extract.findings import Name
 from factloom.extract.rules.chains import Chains
 from factloom.extract.rules.claims import Claim, Dates
 from factloom.extract.rules.context import Context
+from factloom.extract.rules.doubt import first_doubt
 from factloom.extract.rules.grammar import (
     BE,
     CONJUNCTIONS,
@@ -27,12 +28,6 @@ from factloom.extract.rules.roles import ROLE, Lookup
 from factloom.extract.rules.sketch import DATE, NAME, Sketch, is_content
 from factloom.extract.rules.verbs import Predicate
 
-# After one of these, the rest of the sentence is not put forward as true.
-_DOUBT = word_set("""
-    unless whether suppose supposing imagine assuming assume denied denies deny rumor rumors rumour rumours rumored
-    rumoured false untrue doubt doubts hope hopes hoped wish wishes maybe perhaps possibly speculation pretend neither
-    nor predict predicts predicted should alleged alleges claims claimed
-""")
 _BEFORE_A_CLAUSE = (CONJUNCTIONS | SAYING | word_set("after before since as until announced confirmed reported")) - {
     "or"
 }
@@ -61,7 +56,7 @@ class Clauses:
         self._chains = Chains(self._reader, lookup)
         self.subjects: list[Name] = []
         self.is_about_its_subject = self.is_definition = False
-        self._doubt = _first_doubt(self._words)
+        self._doubt = first_doubt(self._words)
         self.is_plainly_true = self._doubt == len(self._words) and not {"not", "never", "no"} & set(self._words)
 
     def claims(self) -> list[Claim]:
@@ -89,7 +84,8 @@ class Clauses:
         if not word.startswith("@") or not (name := self._lookup(word)):
             return None
         start = self._phrase_start(at)
-        if not self._starts_a_clause(start):
+        is_half_a_subject = self._word(start - 1) == "and" and self._word(at + 1) in ("are", "were", "have")
+        if is_half_a_subject or not self._starts_a_clause(start):
             return _Subject([name], -1, at + 1)
         partner = self._lookup(self._word(at + 2)) if self._word(at + 1) == "and" else None
         if partner and not any(map(is_finite, self._words[:at])):
@@ -111,7 +107,11 @@ class Clauses:
             and self._word(at + 1) in BE
             and self._word(at + 2) in ("a", "an")
         )
-        return not (has_rival or is_dummy) and self._words[:at].count('"') % 2 == 0
+        # In "the vote he lost", the verb's object has gone before.
+        is_relative = (
+            is_content(self._word(at - 1)) and not is_finite(self._word(at - 1)) and not is_adverb(self._word(at - 1))
+        )
+        return not (has_rival or is_dummy or is_relative) and self._words[:at].count('"') % 2 == 0
 
     def _phrase_start(self, at: int) -> int:
         """Where "the Dutch company Acme" starts."""
@@ -242,11 +242,3 @@ class Clauses:
         if second and is_shared and second.link in ("", "by") and predicate.is_passive == (second.link == "by"):
             return replace(second, verb=predicate.verb, auxiliaries=predicate.auxiliaries)
         return predicate
-
-
-def _first_doubt(words: list[str]) -> int:
-    """The position from which a sentence is a question, a condition or hearsay."""
-    if "?" in words[-3:] or "if" in words or "unless" in words:
-        return 0
-    denies = [at for at, word in enumerate(words) if word in ("not", "no") and "that" in words[at : at + 4]]
-    return min([len(words), *denies, *(at for at, word in enumerate(words) if word in _DOUBT)])

@@ -98,10 +98,10 @@ def through_a_noun(subject: Name, predicate: Predicate, object: Name) -> Iterato
 def _noun_relation(predicate: Predicate) -> str | None:
     """ "Signed a deal with" gives `signed_deal_with`, and "is an episode of" gives `episode_of`."""
     verb, noun, link = predicate.verb, predicate.noun, predicate.link
-    words = [word for word in noun if word not in DETERMINERS]
+    words = [word for word in noun if word not in DETERMINERS and word not in NUMBERS]
     if (
         not words
-        or words[-1] in NUMBERS
+        or noun[-1] in NUMBERS
         or "'s" in noun
         or link in ("as", "about", "after", "over", "upon")
         or not words[-1].isalpha()

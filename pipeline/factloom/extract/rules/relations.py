@@ -15,7 +15,7 @@ from factloom.extract.rules.nouns import (
 )
 from factloom.extract.rules.roles import Lookup, is_person
 from factloom.extract.rules.sketch import is_content
-from factloom.extract.rules.verbs import Predicate
+from factloom.extract.rules.verbs import PARTICLES, Predicate
 from factloom.extract.rules.vocabulary import is_common
 from factloom.text.names import snake_case
 
@@ -147,7 +147,7 @@ def _is_readable(predicate: Predicate, phrase: str, following: list[str]) -> boo
     is_cut_short = following[:1] in (["a"], ["an"], ["the"]) or (
         following[:1] == ["to"] and following[1:2] != ["the"] and is_content("".join(following[1:2]))
     )
-    return bool(predicate.link) or not is_cut_short
+    return bool(predicate.link) or not (is_cut_short or not PARTICLES.isdisjoint(following[:1]))
 
 
 def _state(subject: Name, relation: str, object: Name, following: list[str]) -> str | None:

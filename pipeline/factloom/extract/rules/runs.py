@@ -25,6 +25,7 @@ _MIXED_CASE = re.compile(r"[a-z]{1,3}[A-Z]\w*|(?:al|el|d)['’-][A-Z].*|\d+(?:er
 _MONEY = re.compile(r"(?:US|USD|EUR|GBP|Rs)\d[\d.]*\w?")
 _VERSION = re.compile(r"\d{1,4}(?:\.\d+)*[A-Za-z]?")
 _AFTER_A_COMMA = word_set("inc llc ltd jr sr")
+_AFTER_A_VERSION = word_set(". , ; : ( ) ? ! \" ' 's") | {""}
 _NEVER_JOINED = FUNCTION_WORDS - {"us"}
 _NEVER_IN_A_NAME = CALENDAR - {"jan", "may", "april", "june", "christmas", "easter", "thanksgiving"}
 _LONGEST_TITLE = 12
@@ -107,8 +108,8 @@ class Runs:
             return False
         after = self._word(at + 1)
         if self._continues(at + 1):
-            return self._word(at + 1) not in GIVEN_NAMES
-        return after in FUNCTION_WORDS or after in ".,;)?!\"'s" or is_finite(after)
+            return self._word(at + 1) not in GIVEN_NAMES and self._word(at + 1) not in PLACES
+        return after in FUNCTION_WORDS or after in _AFTER_A_VERSION or is_finite(after)
 
     def _joiner(self, start: int, stop: int) -> int:
         """How many small words join this run to the next."""

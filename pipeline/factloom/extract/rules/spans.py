@@ -1,19 +1,23 @@
-"""Decide which runs of capitalised words are names, by how the whole document uses their words."""
+"""Decide which runs of capitalised words are names."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from factloom.extract.rules.grammar import BASE_VERBS, FUNCTION_WORDS, PRESENT_VERBS, is_adverb, is_finite, word_set
+from factloom.extract.rules.grammar import (
+    BASE_VERBS,
+    FUNCTION_WORDS,
+    PRESENT_VERBS,
+    is_finite,
+    word_set,
+)
 from factloom.extract.rules.known_names import GIVEN_NAMES, PLACES
 from factloom.extract.rules.lines import Line, Token
-from factloom.extract.rules.nouns import PERSON_NOUNS, ROLE_MODIFIERS, ROLES, THING_HEADS, TITLES
+from factloom.extract.rules.nouns import ROLES, TITLES
 from factloom.extract.rules.runs import SMALL_WORDS, Runs, is_capitalised, is_quoted
 from factloom.extract.rules.trimming import trimmed, without_titles
+from factloom.extract.rules.usage import ALSO_ACRONYMS, Usage, is_lone_name, is_start
 from factloom.extract.rules.vocabulary import (
-    CALENDAR,
-    COMPASS,
     INTERJECTIONS,
     LABELS,
     NUMBERS,
@@ -22,16 +26,11 @@ from factloom.extract.rules.vocabulary import (
     is_nationality,
 )
 from factloom.text.encoding import one_line
-from factloom.text.names import LEGAL_SUFFIXES
 
 _LONGEST_NAME = 9
 _LONGEST_ACRONYM = 6
-_BEFORE_A_START = word_set(": . ! ? | • — -- - > # … ~")
-_NEVER_ALONE = FUNCTION_WORDS | INTERJECTIONS | CALENDAR | LABELS | NUMBERS | COMPASS | ROLES | TITLES | ROLE_MODIFIERS
-_NEVER_ALONE |= LEGAL_SUFFIXES | word_set("jr sr st mom mum dad god heaven black")
-_ALSO_ACRONYMS = word_set("us who")
 _OPENERS = FUNCTION_WORDS | INTERJECTIONS | word_set("former late poor lucky best")
-_STRAYS = INTERJECTIONS | word_set("the an and but here there no when while if this that it he she we they poor")
+_STRAYS = INTERJECTIONS | CONJUNCTIONS | word_set("the an here there no this it he she we they poor")
 _GREETINGS = word_set(
     "merry_christmas new_year happy_new_year happy_birthday good_heaven good_morning christmas_eve christmas_day"
 )
@@ -49,43 +48,13 @@ class Span(NamedTuple):
 def find_spans(lines: list[Line], text: str, title: str | None) -> list[list[Span]]:
     """The names in each line. A headline's capitals mean nothing, so it gets only names that the prose has."""
     is_prose = [not _is_headline(line) for line in lines]
-    usage = _Usage([line for line, prose in zip(lines, is_prose, strict=True) if prose], title or "")
+    usage = Usage([line for line, prose in zip(lines, is_prose, strict=True) if prose], title or "")
     spans = [list(_in_prose(line, text, usage)) if prose else [] for line, prose in zip(lines, is_prose, strict=True)]
     known = {span.text for found in spans for span in found}
     return [
         sorted(found + list(_known_in(line, text, known, found, prose)))
         for line, found, prose in zip(lines, spans, is_prose, strict=True)
     ]
-
-
-class _Usage:
-    """How often each word is written in lower case, and how often with a capital that its position does not explain."""
-
-    def __init__(self, lines: list[Line], title: str) -> None:
-        self.title = title
-        self.lower: Counter[str] = Counter()
-        self.capital: Counter[str] = Counter()
-        for line in lines:
-            for at, token in enumerate(line.tokens):
-                if token.text.islower():
-                    self.lower[token.word] += 1
-                elif token.text[0].isupper() and not _is_start(line.tokens, at):
-                    self.capital[token.text] += 1
-
-    def is_proper(self, token: Token) -> bool:
-        return self.capital[token.text] > self.lower[token.word]
-
-    def is_ordinary(self, token: Token) -> bool:
-        return self.lower[token.word] > 0 or is_common(token.word)
-
-
-def _is_start(tokens: list[Token], at: int) -> bool:
-    if at == 0 or tokens[at - 1].word in _BEFORE_A_START or (tokens[at - 1].word == ")" and is_common(tokens[at].word)):
-        return True
-    if tokens[at - 1].word in ('"', "'"):
-        is_opening = tokens[at - 1].end == tokens[at].start
-        return not is_quoted(tokens, at) if is_opening else at > 1 and tokens[at - 2].word in ".!?"
-    return at < 4 and not any(token.text[0].isalpha() for token in tokens[:at]) and not tokens[at - 1].text.isdigit()
 
 
 def _is_headline(line: Line) -> bool:
@@ -99,7 +68,7 @@ def _is_headline(line: Line) -> bool:
     return line.is_heading or shouts or any(is_common(token.word) for token in capitalised)
 
 
-def _in_prose(line: Line, text: str, usage: _Usage) -> Iterator[Span]:
+def _in_prose(line: Line, text: str, usage: Usage) -> Iterator[Span]:
     tokens = line.tokens
     for run in Runs(line, text):
         if tokens[run.start].start < line.label_end:
@@ -120,7 +89,7 @@ def _span(tokens: list[Token], part: range, text: str) -> Span:
     return Span(part.start, part.stop, one_line(text[tokens[part.start].start : tokens[part[-1]].end]))
 
 
-def _without_opener(tokens: list[Token], run: range, usage: _Usage) -> range:
+def _without_opener(tokens: list[Token], run: range, usage: Usage) -> range:
     first = tokens[run.start]
     if (
         len(run) == 2
@@ -128,10 +97,10 @@ def _without_opener(tokens: list[Token], run: range, usage: _Usage) -> range:
         and usage.capital[tokens[run[1]].text] > 10 * usage.capital[first.text]
     ):
         return run[1:]
-    if not _is_start(tokens, run.start):
+    if not is_start(tokens, run.start):
         is_stray = (first.word in _STRAYS and not first.text.isupper()) or first.word in ("a", "o")
         return run[1:] if is_stray else run
-    if first.word in GIVEN_NAMES or (first.text.isupper() and first.word in _ALSO_ACRONYMS) or first.text[-1] == ".":
+    if first.word in GIVEN_NAMES or (first.text.isupper() and first.word in ALSO_ACRONYMS) or first.text[-1] == ".":
         return run
     if first.word in ("will", "may") and len(run) == 2 and tokens[-1].word != "?":
         return run
@@ -148,7 +117,7 @@ def _without_opener(tokens: list[Token], run: range, usage: _Usage) -> range:
     return run[1:] if is_verb or is_modifier(first.word) or (is_label and first.word not in TITLES) else run
 
 
-def _is_name(tokens: list[Token], part: range, usage: _Usage) -> bool:
+def _is_name(tokens: list[Token], part: range, usage: Usage) -> bool:
     words = tokens[part.start : part.stop]
     phrase = " ".join(token.word for token in words)
     if len(part) > _LONGEST_NAME or is_nationality(phrase) or not any(map(is_capitalised, words)):
@@ -160,67 +129,18 @@ def _is_name(tokens: list[Token], part: range, usage: _Usage) -> bool:
     if all(token.text.isupper() for token in words) and _is_shouted(words, usage):
         return False
     if len(words) == 1:
-        return _is_lone_name(tokens, part.start, usage)
+        return is_lone_name(tokens, part.start, usage)
     return not all(
         token.word in LABELS or token.word in NUMBERS or token.word in SMALL_WORDS or _NUMERAL.fullmatch(token.text)
         for token in words
     )
 
 
-def _is_shouted(words: list[Token], usage: _Usage) -> bool:
+def _is_shouted(words: list[Token], usage: Usage) -> bool:
     if len(words) == 1 and len(words[0].text) < 4:
-        return words[0].word not in _ALSO_ACRONYMS and usage.is_ordinary(words[0])
+        return words[0].word not in ALSO_ACRONYMS and usage.is_ordinary(words[0])
     is_long = sum(token.text.isalpha() and len(token.text) > _LONGEST_ACRONYM for token in words) == len(words)
     return is_long or any(usage.is_ordinary(token) for token in words if len(token.text) > 2)
-
-
-def _is_lone_name(tokens: list[Token], at: int, usage: _Usage) -> bool:
-    token = tokens[at]
-    is_titled = at > 0 and tokens[at - 1].word in TITLES and tokens[at - 1].text[0].isupper()
-    if token.word in _NEVER_ALONE and not (token.text.isupper() and token.word in _ALSO_ACRONYMS):
-        return is_titled and token.word not in FUNCTION_WORDS and tokens[at - 1].text.endswith(".")
-    if re.fullmatch(r"[IVX]{2,}|[^X]\.?", token.text) or token.word.removesuffix("s") in PERSON_NOUNS:
-        return False
-    is_before_a_day = at + 1 < len(tokens) and tokens[at + 1].word in CALENDAR
-    if _is_random(token.text) or (is_before_a_day and is_common(token.word)):
-        return False
-    if token.word in GIVEN_NAMES and not usage.lower[token.word]:
-        return True
-    if not _is_start(tokens, at):
-        if (
-            at > 1
-            and tokens[at - 1].word in ("(", "'", '"')
-            and is_common(token.word)
-            and usage.capital[token.text] < 2
-        ):
-            return is_quoted(tokens, at)
-        return is_titled or usage.capital[token.text] >= usage.lower[token.word] or not is_common(token.word)
-    if usage.is_proper(token) or not token.text.istitle():
-        is_doubtful = usage.is_ordinary(token) and not token.word.endswith("ing") and usage.capital[token.text] < 2
-        return not is_doubtful or _acts_as_a_subject(tokens, at)
-    if usage.title == token.text or usage.title.startswith(token.text + " ("):
-        return True
-    return not usage.is_ordinary(token) and token.word not in THING_HEADS and _acts_as_a_subject(tokens, at)
-
-
-def _acts_as_a_subject(tokens: list[Token], at: int) -> bool:
-    following = [token.word for token in tokens[at + 1 : at + 4]] + [""] * 3
-    word = next((word for word in following if not is_adverb(word) and word not in ("no", "longer", "never")), "")
-    if word != following[0] and not is_finite(word):
-        return False
-    if word in ("are", "were", "have", "do") or (tokens[at].word.endswith("ing") and word != "'s"):
-        return False
-    if word == ",":
-        return following[1] in ("who", "which", "also", "formerly") or (
-            following[1] in ("a", "an") and _closes(tokens, at)
-        )
-    if word == "and":
-        return at + 2 < len(tokens) and is_capitalised(tokens[at + 2])
-    return word in ("'s", "(", "-based") or word in TITLES or is_finite(word)
-
-
-def _closes(tokens: list[Token], at: int) -> bool:
-    return any(token.word == "," for token in tokens[at + 3 : at + 12])
 
 
 def _known_in(line: Line, text: str, known: set[str], found: list[Span], is_prose: bool) -> Iterator[Span]:
@@ -237,8 +157,3 @@ def _known_in(line: Line, text: str, known: set[str], found: list[Span], is_pros
             if span and (span.stop - at > 1 or not is_common(tokens[at].word)) and not (is_prose and len(run) > 1):
                 yield span
             at = span.stop if span else at + 1
-
-
-def _is_random(text: str) -> bool:
-    """The tail of a short link, or a key."""
-    return len(text) > 7 and len(re.findall(r"[a-z][A-Z\d]|\d[A-Za-z]", text)) > 2
