@@ -31,7 +31,8 @@ def find_attachments(sketch: Sketch, lookup: Lookup) -> Iterator[Claim]:
         if (
             not first
             or not second
-            or sketch.word(at + len(between) + 2) == "-"
+            or following == "-"
+            or following[:1].isdigit()
             or not (ends_a_phrase(following) or is_finite(following))
         ):
             continue

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from factloom.extract.rules.grammar import (
     BASE_VERBS,
+    CONJUNCTIONS,
     FUNCTION_WORDS,
     PRESENT_VERBS,
     is_finite,

@@ -3,8 +3,9 @@
 import re
 from collections import Counter
 
-from factloom.extract.rules.grammar import PREPOSITIONS, (
+from factloom.extract.rules.grammar import (
     FUNCTION_WORDS,
+    PREPOSITIONS,
     is_adverb,
     is_finite,
     word_set,
