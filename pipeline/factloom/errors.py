@@ -43,6 +43,10 @@ class ReplyError(FactloomError):
     """One call gave no usable reply. Others may."""
 
 
+class ServerError(ReplyError):
+    """The endpoint failed one call, whatever its text."""
+
+
 class TooLongError(ReplyError):
     """A prompt or its reply did not fit the model's limits."""
 

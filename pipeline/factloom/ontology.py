@@ -22,6 +22,11 @@ class Relation(BaseModel):
     synonyms: tuple[str, ...] = ()
     inverses: tuple[str, ...] = ()
 
+    @property
+    def binds_its_object(self) -> bool:
+        """Whether facts that share only an object can agree or be rivals."""
+        return self.symmetric or self.one_at_a_time in ("subject", "both")
+
 
 _UNLISTED = Relation()
 
@@ -43,9 +48,14 @@ class Ontology(BaseModel):
     def relation(self, name: str) -> Relation:
         return self.relations.get(name, _UNLISTED)
 
-    def canonical_relation(self, name: str) -> tuple[str, bool]:
-        """The listed name of a relation, and whether `name` is its inverse."""
-        return self._relation_names.get(_without_auxiliaries(name), (snake_case(name), False))
+    def canonical_relation(self, name: str, value_type: str | None = None) -> tuple[str, bool]:
+        """The listed name of a relation, and whether `name` is its inverse. A value is never made a subject."""
+        bare = _without_auxiliaries(name)
+        # "Born in 1963" is `born_on`, and "born in Oslo" is not.
+        if value_type == "date" and (dated := bare.removesuffix("_in") + "_on") in self.relations:
+            return dated, False
+        listed = self._relation_names.get(bare)
+        return listed if listed and not (listed[1] and value_type) else (snake_case(name), False)
 
     def canonical_type(self, name: str) -> str:
         return self._type_names.get(snake_case(name), snake_case(name))
@@ -56,7 +66,7 @@ class Ontology(BaseModel):
 
     @cached_property
     def _relation_names(self) -> dict[str, tuple[str, bool]]:
-        names = {}
+        names: dict[str, tuple[str, bool]] = {}
         for name, relation in self.relations.items():
             names |= {_without_auxiliaries(word): (name, True) for word in relation.inverses}
             names |= {_without_auxiliaries(word): (name, False) for word in relation.synonyms}

@@ -30,6 +30,11 @@ def name_words(text: str) -> list[str]:
     return ["and" if word == "&" else word for word in NAME_WORD.findall(undotted)]
 
 
+def without_honorific(name: str) -> str:
+    first, *rest = name.split() or [""]
+    return " ".join(rest) if len(rest) > 1 and fold(first).rstrip(".") in HONORIFICS else name
+
+
 @lru_cache(maxsize=200_000)
 def name_key(name: str) -> str:
     """A name without case, accents, punctuation, qualifier, article, honorific or legal suffix."""
@@ -50,6 +55,7 @@ def initials(key: str) -> set[str]:
     return {"".join(word[0] for word in choice) for choice in (words, main_words) if len(choice) > 1}
 
 
+@lru_cache(maxsize=50_000)
 def snake_case(phrase: str) -> str:
     """A relation or a type as it is stored: "Works at" and "worksAt" give `works_at`."""
     return "_".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", phrase).lower()))

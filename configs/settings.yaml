@@ -1,0 +1,60 @@
+# factloom's settings, with their defaults. An option on the command line overrides a line here.
+# Relative paths are read from the folder of this file.
+
+# The folder of the index. FACTLOOM_INDEX overrides this line.
+index: null
+
+# --- The model ---
+# Any model of an OpenAI-compatible endpoint. null: the one that the index remembers. none: no model.
+model: null
+# null: OPENAI_BASE_URL, or else OpenAI.
+base_url: null
+# The environment variable that holds the key. Never put the key itself here.
+api_key_env: OPENAI_API_KEY
+# Calls in flight at once.
+concurrency: 8
+# A limit on the rate of spending, and a cap on one run's spending, in tokens.
+tokens_per_minute: null
+token_budget: null
+# How long to wait for a reply, and how often to try a failed call again.
+timeout_seconds: 300
+retries: 3
+# The longest reply, in tokens, which for a reasoning model include its reasoning.
+max_output_tokens: 8000
+# null sends none, since reasoning models reject it.
+temperature: null
+# Prices for a million tokens. With both, usage shows a cost.
+input_price: null
+output_price: null
+
+# --- Indexing ---
+# null: what the index remembers, or else the built-in one.
+embedder: null
+ontology: null
+# A folder whose files replace the built-in prompts of the same name.
+prompts: null
+# Smaller communities get a report made of quotations, which costs no call.
+report_min_entities: 10
+# Cluster afresh once this share of the facts has changed. never: only on `factloom recluster`.
+recluster_share: 0.2
+
+# --- Sources ---
+# A source remembers each of these until it is given again.
+include: null
+exclude: null
+meta: null
+text_field: null
+id_field: null
+title_field: null
+date_field: null
+# mtime: a file that has no other date takes its modification time.
+date_from: null
+# replace: an edit corrects what a document said. supersede: the earlier version stays as history.
+on_change: null
+# Fail an ingest that has to skip more files and rows than this.
+max_skipped: null
+
+# --- Answers ---
+# How many tokens of evidence the model sees for a local question, and in all for a global one.
+context_tokens: 4000
+global_context_tokens: 20000

@@ -1,0 +1,50 @@
+"""The `factloom` command. It imports little until a verb runs, so that `--help` is quick."""
+
+import os
+import sys
+import traceback
+from typing import NoReturn
+
+import click
+
+from factloom.apps.cli import reading, writing
+from factloom.apps.cli.running import FAILED, WRONG_USAGE, say
+from factloom.errors import FactloomError, UsageError
+
+_INTERRUPTED = 130
+
+
+@click.group(
+    commands=[*writing.COMMANDS, *reading.COMMANDS],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+@click.version_option(package_name="factloom")
+def factloom() -> None:
+    """Turn documents into a knowledge graph of dated facts, and answer questions from it."""
+
+
+def main() -> NoReturn:
+    try:
+        sys.exit(factloom.main(prog_name="factloom", standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        sys.exit(WRONG_USAGE)
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "factloom"
+        _fail(f"{' '.join(error.format_message().split())} See `{command} --help`.", WRONG_USAGE)
+    except (click.Abort, KeyboardInterrupt):
+        say("interrupted; completed commits stand, and running again goes on from there")
+        sys.stdout.flush()
+        # A normal exit would wait for the threads whose calls are still in flight.
+        os._exit(_INTERRUPTED)
+    except FactloomError as error:
+        _fail(str(error), WRONG_USAGE if isinstance(error, UsageError) else FAILED)
+    except Exception as error:
+        _fail(f"unexpected {type(error).__name__}: {' '.join(str(error).split())}; --verbose shows where", FAILED)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    if {"--verbose", "-v"} & set(sys.argv[1:]):
+        traceback.print_exc()
+    say(f"error: {message}")
+    sys.exit(status)

@@ -1,0 +1,51 @@
+"""Lines and tables in which users' text stays text."""
+
+import io
+import sys
+from collections.abc import Iterable, Sequence
+
+from rich import box
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from factloom.apps.cli.running import printable
+
+_PIPED_WIDTH = 200
+
+
+class Screen:
+    def __init__(self) -> None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="replace")
+        self._is_terminal = sys.stdout.isatty()
+        self._console = Console(width=None if self._is_terminal else _PIPED_WIDTH, highlight=False)
+
+    def line(self, text: str = "", style: str = "", indent: int = 0) -> None:
+        if self._is_terminal and text:
+            self._console.print(Padding(Text(printable(text), style), (0, 0, 0, indent), expand=False))
+        else:
+            self._console.print(Text(" " * indent + printable(text)), soft_wrap=True)
+
+    def heading(self, text: str) -> None:
+        self.line()
+        self.line(text, "bold")
+
+    def table(self, headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+        """Columns with nothing in them are left out."""
+        cells = [["" if cell is None else printable(str(cell)) for cell in row] for row in rows]
+        used = [at for at in range(len(headers)) if any(row[at] for row in cells)]
+        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, show_header=any(headers))
+        for at in used:
+            is_number = all(row[at].replace(",", "").isdigit() for row in cells if row[at]) and any(headers)
+            table.add_column(
+                headers[at],
+                overflow="fold",
+                justify="right" if is_number else "left",
+                no_wrap=headers[at] == "id" and max(len(row[at]) for row in cells) < 24,
+            )
+        for row in cells:
+            table.add_row(*(Text(row[at]) for at in used))
+        if cells:
+            self._console.print(table)

@@ -1,0 +1,120 @@
+"""The verbs that read an index."""
+
+from typing import Any
+
+import click
+
+from factloom.apps.cli.options import COMMON, FILTERS, MODEL, PAGE, TOP_K, together
+from factloom.apps.cli.running import run
+
+_SEARCH_MODES = ["local", "fused", "vector", "keyword"]
+_LISTING = together(FILTERS, PAGE, COMMON)
+
+
+@click.command()
+@click.argument("text")
+@click.option("--mode", type=click.Choice(_SEARCH_MODES), help="`local`, the default, follows chains of passages.")
+@TOP_K
+@FILTERS
+@COMMON
+def search(**options: Any) -> int:
+    """Find evidence, with no chat call."""
+    return run("search", options)
+
+
+@click.command()
+@click.argument("text")
+@click.option("--mode", type=click.Choice(["auto", "global", *_SEARCH_MODES]), help="`auto` picks local or global.")
+@TOP_K
+@click.option("--context-tokens", type=int, metavar="N", help="How much evidence the model sees.")
+@FILTERS
+@MODEL
+@COMMON
+def query(**options: Any) -> int:
+    """Answer a question, with citations."""
+    return run("query", options)
+
+
+@click.command()
+@click.argument("name")
+@_LISTING
+def entity(**options: Any) -> int:
+    """Show an entity, found by name, alias or id, with its facts."""
+    return run("entity", options)
+
+
+@click.command()
+@click.argument("text", required=False)
+@click.option("--type", metavar="TYPE", help="Only entities of this type.")
+@_LISTING
+def entities(**options: Any) -> int:
+    """List entities, the best-connected first."""
+    return run("entities", options)
+
+
+@click.command()
+@click.argument("name", required=False)
+@_LISTING
+def facts(**options: Any) -> int:
+    """List the facts about an entity, or all of them."""
+    return run("facts", options)
+
+
+@click.command()
+@click.option("--level", type=int, metavar="N", help="Only this level; 0 is the top.")
+@_LISTING
+def communities(**options: Any) -> int:
+    """List communities with their reports."""
+    return run("communities", options)
+
+
+@click.command()
+@_LISTING
+def documents(**options: Any) -> int:
+    """List documents."""
+    return run("documents", options)
+
+
+@click.command()
+@click.argument("move", nargs=-1, metavar="[move NAME PATH]")
+@COMMON
+def sources(move: tuple[str, ...], **options: Any) -> int:
+    """List sources, or say where one is now."""
+    if move and (len(move) != 3 or move[0] != "move"):
+        raise click.UsageError("Give no argument, or `move NAME PATH`.")
+    return run("sources_move", options | {"name": move[1], "path": move[2]}) if move else run("sources", options)
+
+
+@click.command()
+@_LISTING
+def log(**options: Any) -> int:
+    """List commits, the newest first."""
+    return run("log", options)
+
+
+@click.command()
+@FILTERS
+@COMMON
+def stats(**options: Any) -> int:
+    """Count what the index holds."""
+    return run("stats", options)
+
+
+@click.command()
+@click.argument("dest")
+@click.option("--format", type=click.Choice(["parquet"]), help="One file for each table.")
+@FILTERS
+@COMMON
+def export(**options: Any) -> int:
+    """Write the graph's tables into a folder."""
+    return run("export", options)
+
+
+@click.command()
+@COMMON
+def verify(**options: Any) -> int:
+    """Check every file, and say what to do about each damaged one."""
+    return run("verify", options)
+
+
+COMMANDS = [search, query, entity, entities, facts, communities, documents, sources, log, stats, export, verify]

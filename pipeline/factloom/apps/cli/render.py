@@ -1,0 +1,198 @@
+"""Results for people."""
+
+from collections.abc import Mapping, Sequence
+from functools import singledispatch
+
+from factloom import results as r
+from factloom.apps.cli.layout import Screen
+from factloom.graph.wording import dates_text
+from factloom.text.encoding import one_line
+
+_KINDS_SHOWN = 12
+
+
+def show(result: r.Result) -> None:
+    screen = Screen()
+    _draw(result, screen)
+    if isinstance(result, r.Page) and result.truncated:
+        screen.line(f"There are {result.total:,} in all; --limit and --offset show others.", "dim")
+    elif isinstance(result, r.Page) and not result.total:
+        screen.line("No facts." if isinstance(result, r.EntityResult) else "None found.")
+
+
+@singledispatch
+def _draw(result: r.Result, screen: Screen) -> None:
+    raise NotImplementedError(type(result))
+
+
+@_draw.register
+def _ingest(result: r.IngestResult, screen: Screen) -> None:
+    screen.table(["change", "document", "from"], ((c.action, c.document, c.moved_from) for c in result.changes))
+    names = ("added", "changed", "moved", "removed", "unchanged", "pending", "stale", "undated")
+    counts = _counts({name: getattr(result, name) for name in names} | {"skipped": len(result.skipped)})
+    state = "Dry run, so nothing was changed" if result.dry_run else f"The index is at commit {result.commit}"
+    screen.line(f"{state}: {counts}." if counts else f"{state}.")
+    _usage(result.usage, screen)
+    if result.dropped:
+        screen.line(f"In the model's replies: {_counts(result.dropped)}.", "dim")
+
+
+@_draw.register
+def _search(result: r.SearchResult, screen: Screen) -> None:
+    if not result.passages:
+        screen.line("No passage matches.")
+    for rank, passage in enumerate(result.passages, 1):
+        screen.line(f"{rank}. {passage.title or passage.document}", "bold")
+        via = f", via {' → '.join(passage.via)}" if passage.via else ""
+        screen.line(f"{_place(passage)}, score {passage.score:.3g}{via}", "dim", 3)
+        screen.line(one_line(passage.text), indent=3)
+    _paths(result.paths, screen)
+
+
+@_draw.register
+def _query(result: r.QueryResult, screen: Screen) -> None:
+    if result.period:
+        screen.line(f"Period: {result.period}", "dim")
+    screen.line(result.answer)
+    _paths(result.paths, screen)
+    if result.citations:
+        screen.heading("Sources")
+    for number, citation in enumerate(result.citations, 1):
+        screen.line(f"[{number}] {_place(citation)}", indent=2)
+        if result.model:
+            screen.line(_clipped(citation.text, 200), "dim", 6)
+    _usage(result.usage, screen)
+
+
+@_draw.register
+def _entity(result: r.EntityResult, screen: Screen) -> None:
+    screen.line(f"{result.name} ({result.type})" if result.type else result.name, "bold")
+    details = {
+        "id": result.id,
+        "description": result.description,
+        "also called": ", ".join(result.aliases),
+        "mentions": f"{result.mentions:,}, in {result.documents:,} documents",
+        "communities": " > ".join(result.communities),
+    }
+    screen.table(["", ""], (pair for pair in details.items() if pair[1]))
+    screen.line()
+    _facts_table(result.facts, screen)
+
+
+@_draw.register
+def _entities(result: r.EntitiesResult, screen: Screen) -> None:
+    rows = ((e.name, e.type, e.degree, e.mentions, _clipped(e.description, 70), e.id) for e in result.entities)
+    screen.table(["name", "type", "facts", "mentions", "description", "id"], rows)
+
+
+@_draw.register
+def _facts(result: r.FactsResult, screen: Screen) -> None:
+    _facts_table(result.facts, screen)
+
+
+@_draw.register
+def _communities(result: r.CommunitiesResult, screen: Screen) -> None:
+    for community in result.communities:
+        screen.line(community.title or "(no report yet)", "bold")
+        writer = f"written by {community.model}" if community.model else "quoted"
+        screen.line(f"{community.id}, level {community.level}, {community.size:,} entities, {writer}", "dim", 2)
+        screen.line(community.summary, indent=2)
+        screen.line()
+
+
+@_draw.register
+def _documents(result: r.DocumentsResult, screen: Screen) -> None:
+    rows = (
+        (d.id, _clipped(d.title or "", 60), d.date, d.date_source, d.passages, "stale" * d.stale)
+        for d in result.documents
+    )
+    screen.table(["document", "title", "date", "dated by", "passages", "extraction"], rows)
+
+
+@_draw.register
+def _sources(result: r.SourcesResult, screen: Screen) -> None:
+    rows = [(s.name, s.path, s.documents, ", ".join(f"{k}={v}" for k, v in s.options.items())) for s in result.sources]
+    screen.table(["name", "path", "documents", "options"], rows)
+    if not rows:
+        screen.line("None found.")
+
+
+@_draw.register
+def _log(result: r.LogResult, screen: Screen) -> None:
+    rows = ((c.commit, c.time, c.actor, c.action, _counts(c.counts), _spending(c.usage)) for c in result.commits)
+    screen.table(["commit", "time", "actor", "action", "documents", "usage"], rows)
+
+
+@_draw.register
+def _stats(result: r.StatsResult, screen: Screen) -> None:
+    rows: list[tuple[str, object]] = []
+    for name, value in result.model_dump(exclude={"warnings"}).items():
+        if isinstance(value, dict):
+            shown = _counts(dict(list(value.items())[:_KINDS_SHOWN])) or "none"
+            value = shown + (f", and {len(value) - _KINDS_SHOWN:,} more kinds" if len(value) > _KINDS_SHOWN else "")
+        rows.append((name.replace("_", " "), f"{value:,}" if isinstance(value, int) else value or "none"))
+    screen.table(["", ""], rows)
+
+
+@_draw.register
+def _files(result: r.FilesResult, screen: Screen) -> None:
+    for file in result.files:
+        screen.line(f"Wrote {file}")
+
+
+@_draw.register
+def _verify(result: r.VerifyResult, screen: Screen) -> None:
+    for problem in result.problems or [f"All {result.files} files of commit {result.commit} are sound."]:
+        screen.line(problem)
+
+
+def _facts_table(facts: Sequence[r.Fact], screen: Screen) -> None:
+    def dates(fact: r.Fact) -> str:
+        notes = [dates_text(fact.valid_from, fact.valid_to, fact.status), "start unknown" * fact.uncertain]
+        notes += [
+            f"{bound} inferred from {cause}"
+            for bound, cause in (("start", fact.start_cause), ("end", fact.end_cause))
+            if cause
+        ]
+        return "; ".join(filter(None, notes))
+
+    def source(fact: r.Fact) -> str:
+        first = fact.evidence[0]
+        return f"{first.document}:{first.start}-{first.end}" + (
+            f" +{len(fact.evidence) - 1}" if fact.evidence[1:] else ""
+        )
+
+    rows = ((f"{f.subject} ─{f.relation}→ {f.object}", dates(f), source(f)) for f in facts)
+    screen.table(["fact", "dates", "source"], rows)
+
+
+def _paths(paths: Sequence[r.FactPath], screen: Screen) -> None:
+    if paths:
+        screen.heading("Paths")
+    for path in paths:
+        screen.line(path.text, indent=2)
+
+
+def _usage(usage: r.Usage, screen: Screen) -> None:
+    for stage, spent in usage.stages.items():
+        screen.line(f"{stage}: {_spending(spent)}", "dim")
+
+
+def _spending(usage: r.StageUsage) -> str:
+    counts = {"calls": usage.calls, "cached": usage.cached, "tokens in": usage.input_tokens, "out": usage.output_tokens}
+    return _counts(counts) + (f", costing {usage.cost:.4f}" if usage.cost else "")
+
+
+def _counts(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
+
+
+def _place(evidence: r.Evidence) -> str:
+    return f"{evidence.document}:{evidence.start}-{evidence.end}" + (
+        f" ({evidence.date[:10]})" if evidence.date else ""
+    )
+
+
+def _clipped(text: str, length: int) -> str:
+    line = one_line(text)
+    return line if len(line) <= length else f"{line[: length - 1]}…"

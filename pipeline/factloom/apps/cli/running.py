@@ -1,0 +1,53 @@
+"""Run a verb: call `Index`, print its result, and choose the exit status."""
+
+import re
+import sys
+from typing import Any
+
+import click
+
+DONE, FAILED, WRONG_USAGE, SKIPPED_INPUT, AT_BUDGET = range(5)
+
+_ROWS_FOR_PEOPLE = 50
+_SKIPS_SHOWN = 20
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """A document's control characters must not drive the terminal."""
+    return _CONTROL.sub("\ufffd", text)
+
+
+def say(message: str) -> None:
+    click.echo(printable(message), err=True)
+
+
+def run(verb: str, options: dict[str, Any]) -> int:
+    from factloom.apps.cli.bars import progress_bars
+    from factloom.index import Index, watched
+
+    index = Index(options.pop("index"), config=options.pop("config"))
+    as_json = options.pop("as_json")
+    if "limit" in options and options["limit"] is None and not as_json:
+        options["limit"] = _ROWS_FOR_PEOPLE
+    arguments = {name: value for name, value in options.items() if value is not None and value != ()}
+    with progress_bars() as progress:
+        result = getattr(watched(index, progress), verb)(**arguments)
+
+    skipped = getattr(result, "skipped", [])
+    for skip in skipped[:_SKIPS_SHOWN]:
+        say(f"skipped {skip.source}: {skip.cause}")
+    if skipped[_SKIPS_SHOWN:]:
+        say(f"skipped {len(skipped) - _SKIPS_SHOWN} more, which --json lists")
+    for warning in result.warnings:
+        say(f"note: {warning}")
+    if as_json:
+        sys.stdout.buffer.write(result.model_dump_json(indent=2).encode() + b"\n")
+        sys.stdout.flush()
+    else:
+        from factloom.apps.cli.render import show
+
+        show(result)
+    if getattr(result, "stopped_at_budget", False):
+        return AT_BUDGET
+    return SKIPPED_INPUT if skipped else DONE if getattr(result, "ok", True) else FAILED

@@ -1,0 +1,124 @@
+"""The ingest as a Prefect flow, whose stages are tasks."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+from prefect import flow, get_run_logger, task
+from prefect.artifacts import create_markdown_artifact
+from prefect.cache_policies import NO_CACHE
+from prefect.client.schemas.objects import State
+from prefect.states import Completed
+
+from factloom.errors import BudgetError, FactloomError, UnreachableError, UsageError
+from factloom.index import Index, watched
+from factloom.progress import Progress
+from factloom.read.sources import anchored
+from factloom.results import IngestResult
+
+T = TypeVar("T")
+
+FLOW_NAME = "factloom-ingest"
+_RETRY_DELAYS = [2.0, 10.0]
+_SKIPS_LISTED = 100
+
+
+def _may_pass(task: Any, run: Any, state: State[Any]) -> bool:
+    """A wrong key or setting fails the same way each time, so it is not tried again."""
+    return isinstance(state.data, UnreachableError) or not isinstance(state.data, FactloomError)
+
+
+class _Tasks(Progress):
+    def run(self, stage: str, work: Callable[[], T]) -> T:
+        @task(
+            name=stage,
+            task_run_name=stage,
+            retries=len(_RETRY_DELAYS),
+            retry_delay_seconds=_RETRY_DELAYS,
+            retry_condition_fn=_may_pass,
+            cache_policy=NO_CACHE,
+            persist_result=False,
+        )
+        def run_stage() -> None:
+            results.append(work())
+
+        # Kept out of Prefect, which would walk through every row of a result to track it.
+        results: list[T] = []
+        run_stage()
+        return results[-1]
+
+
+@flow(name=FLOW_NAME, persist_result=False)
+def ingest_flow(
+    paths: list[str] | str | None = None,
+    index: str | None = None,
+    config: str | None = None,
+    prune: bool = False,
+    force: bool = False,
+    dry_run: bool = False,
+    reextract: bool = False,
+    readmit: list[str] | None = None,
+    model: str | None = None,
+    base_url: str | None = None,
+    concurrency: int | None = None,
+    tokens_per_minute: int | None = None,
+    token_budget: int | None = None,
+    embedder: str | None = None,
+    ontology: str | None = None,
+    include: list[str] | str | None = None,
+    exclude: list[str] | str | None = None,
+    meta: dict[str, Any] | list[str] | None = None,
+    text_field: str | None = None,
+    id_field: str | None = None,
+    title_field: str | None = None,
+    date_field: str | None = None,
+    date_from: Literal["mtime", "none"] | None = None,
+    on_change: Literal["replace", "supersede"] | None = None,
+    max_skipped: int | None = None,
+    working_directory: str | None = None,
+) -> State[Any]:
+    """Add new and changed documents to a factloom index. Each parameter is the option of `factloom ingest`."""
+    options = dict(locals())
+    # A worker runs in a temporary folder, where a relative path would find nothing or be lost.
+    base = Path(options.pop("working_directory") or Path.cwd())
+    if not base.is_absolute():
+        raise UsageError(f"working_directory is {base}; give an absolute path")
+    files = {name: options.pop(name) for name in ("index", "config", "ontology")}
+    index, config, ontology = (path and str(base / Path(path).expanduser()) for path in files.values())
+    options["paths"] = [anchored(path, base) for path in ([paths] if isinstance(paths, str) else paths or ())]
+
+    given = {name: value for name, value in options.items() if value is not None}
+    result = watched(Index(index, config=config, ontology=ontology), _Tasks()).ingest(**given)
+
+    create_markdown_artifact(_summary(result), key="factloom-ingest-summary", description="What the ingest did")
+    logger = get_run_logger()
+    for warning in [
+        *(f"skipped {skip.source}: {skip.cause}" for skip in result.skipped[:_SKIPS_LISTED]),
+        *result.warnings,
+    ]:
+        logger.warning("%s", warning)
+    if result.stopped_at_budget:
+        raise BudgetError(
+            f"stopped at the token budget with {result.pending} documents pending; run again, or raise token_budget"
+        )
+    skipped = f"; warning: {len(result.skipped)} inputs were skipped, which the summary lists" if result.skipped else ""
+    return Completed(message=f"The index is at commit {result.commit}{skipped}")
+
+
+def _summary(result: IngestResult) -> str:
+    names = ("commit", "added", "changed", "moved", "removed", "unchanged", "pending", "stale", "undated")
+    lines = ["# Ingest", "", "| | count |", "|---|---:|", *(f"| {name} | {getattr(result, name)} |" for name in names)]
+    lines.append(f"| skipped | {len(result.skipped)} |")
+    if result.usage.stages:
+        lines += ["", "| stage | calls | cached | input tokens | output tokens |", "|---|---:|---:|---:|---:|"]
+        lines += [
+            f"| {name} | {u.calls} | {u.cached} | {u.input_tokens} | {u.output_tokens} |"
+            for name, u in result.usage.stages.items()
+        ]
+    notes = [
+        *result.warnings,
+        *(f"skipped {skip.source}: {skip.cause}" for skip in result.skipped[:_SKIPS_LISTED]),
+        *(f"would be {change.action}: {change.document}" for change in result.changes[:_SKIPS_LISTED]),
+    ]
+    # Indented as code, so that a file's name cannot be read as Markdown.
+    return "\n".join([*lines, "", *(f"    {' '.join(note.split())}" for note in notes)])

@@ -1,0 +1,44 @@
+"""A document as a program hands it over, or as a reader makes it."""
+
+import math
+from collections.abc import Mapping
+from datetime import date
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, field_validator
+
+from factloom.text.dates import read_date
+from factloom.text.encoding import storable
+
+
+def jsonable(value: Any) -> Any:
+    """Metadata as JSON can hold it: dates and other objects become text."""
+    if isinstance(value, Mapping):
+        return {storable(str(key)): jsonable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [jsonable(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    if value is None or isinstance(value, bool | int | float):
+        return value
+    return value.isoformat() if isinstance(value, date) else storable(str(value))
+
+
+_Text = Annotated[str, BeforeValidator(lambda value: storable(value) if isinstance(value, str) else value)]
+
+
+class Document(BaseModel):
+    """Text to index. Adding the same `id` again replaces the earlier text."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+
+    id: _Text = Field(min_length=1)
+    text: _Text
+    title: _Text | None = None
+    date: str | None = None
+    metadata: Annotated[dict[str, JsonValue], BeforeValidator(jsonable)] = {}
+
+    @field_validator("date", mode="before")
+    @classmethod
+    def _as_bound(cls, value: object) -> str | None:
+        return None if value in (None, "") else read_date(value)

@@ -1,0 +1,251 @@
+"""Check a model's claims against the text, and give those that hold their character spans."""
+
+import re
+from collections import Counter
+from contextlib import suppress
+from functools import cached_property
+from typing import NamedTuple
+
+from factloom.errors import UsageError
+from factloom.extract.findings import Findings, FoundFact, FoundName, Name, SplitDocument, Value
+from factloom.extract.reply import ClaimedEntity, ClaimedFact, Claims
+from factloom.periods import Period, between, period_of
+from factloom.records import grouped
+from factloom.text.dates import find_dates, read_date
+from factloom.text.names import NAME_WORD, name_key, name_words, snake_case, split_qualifier
+from factloom.text.terms import STOP_WORDS, fold, terms
+
+_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d*)(?:\.\d+)?")
+_DIGITS = re.compile(r"\d+(?:[.,]\d+)*")
+_NO_DATE = frozenset({"", "null", "none", "n/a", "unknown", "present", "now", "current", "ongoing"})
+_LONGEST_DESCRIPTION = 300
+
+
+class _Word(NamedTuple):
+    folded: str
+    start: int
+    end: int
+    sentence: int
+
+
+class _Place(NamedTuple):
+    start: int
+    end: int
+    sentence: int
+
+
+class _Text:
+    """A chunk, with its words indexed so that a name is found whatever its case, accents or punctuation."""
+
+    def __init__(self, chunk: SplitDocument) -> None:
+        self.chunk = chunk
+        self.sentences = [sentence for passage in chunk.passages for sentence in passage]
+        self.passage_of = [number for number, passage in enumerate(chunk.passages) for _ in passage]
+        self._words = [
+            _Word(_folded(match[0]), *match.span(), number)
+            for number, sentence in enumerate(self.sentences)
+            for match in NAME_WORD.finditer(chunk.text, sentence.start, sentence.end)
+        ]
+        self._positions = grouped(range(len(self._words)), lambda at: self._words[at].folded)
+
+    def sentence(self, number: int) -> str:
+        return self.chunk.text[self.sentences[number].start : self.sentences[number].end]
+
+    def places(self, name: str) -> list[_Place]:
+        for spelling in (name, split_qualifier(name)[0], name_key(name)):
+            wanted = [_folded(word) for word in NAME_WORD.findall(spelling)]
+            runs = [self._words[at : at + len(wanted)] for at in self._positions.get(wanted[0], ())] if wanted else []
+            found = [
+                _Place(run[0].start, run[-1].end, run[0].sentence)
+                for run in runs
+                if [word.folded for word in run] == wanted and run[0].sentence == run[-1].sentence
+            ]
+            # "Apple" is not "an apple", where the text has both.
+            same_case = [place for place in found if self.chunk.text[place.start] == spelling[0]]
+            if found:
+                return same_case if same_case and spelling[0].isupper() else found
+        return []
+
+    def title_names(self, name: str) -> bool:
+        return f" {name_key(name)} " in f" {' '.join(name_words(self.chunk.title or ''))} "
+
+    @cached_property
+    def terms(self) -> list[set[str]]:
+        return [set(terms(self.sentence(number))) for number in range(len(self.sentences))]
+
+    @cached_property
+    def periods(self) -> list[list[Period]]:
+        found = (find_dates(self.sentence(number), self.chunk.date) for number in range(len(self.sentences)))
+        return [[period_of(bound) for date in dates for bound in (date.first, date.last)] for dates in found]
+
+
+def ground(claims: Claims, chunk: SplitDocument) -> tuple[Findings, Counter[str]]:
+    """What the text supports, and counts of what was dropped or repaired."""
+    grounder = _Grounder(_Text(chunk))
+    grounder.counts["malformed items"] += claims.malformed
+    for entity in claims.entities:
+        if not _as_value(entity.name) and not grounder.add_entity(entity):
+            grounder.counts["names not in the text"] += 1
+    facts = [fact for claim in claims.facts for fact in grounder.facts(claim)]
+    return Findings(grounder.mentions(), facts), +grounder.counts
+
+
+class _Grounder:
+    def __init__(self, text: _Text) -> None:
+        self.text = text
+        self.counts: Counter[str] = Counter()
+        self._places: dict[Name, list[_Place]] = {}
+        self._descriptions: dict[Name, str] = {}
+        self._by_spelling: dict[str, list[Name]] = {}
+
+    def add_entity(self, entity: ClaimedEntity) -> Name | None:
+        if not _can_be_a_name(entity.name):
+            return None
+        aliases = {alias: self.text.places(alias) for alias in entity.aliases if _can_be_a_name(alias)}
+        spellings = [alias for alias, places in aliases.items() if places]
+        places = self.text.places(entity.name)
+        if places or self.text.title_names(entity.name):
+            spellings.insert(0, entity.name)
+        if not spellings:
+            return None
+        name = Name(spellings[0], snake_case(entity.type))
+        self._places.setdefault(name, []).extend([*places, *(place for found in aliases.values() for place in found)])
+        self._descriptions.setdefault(name, entity.description[:_LONGEST_DESCRIPTION])
+        for spelling in dict.fromkeys([entity.name, *spellings]):
+            self._by_spelling.setdefault(fold(spelling), []).append(name)
+        return name
+
+    def mentions(self) -> list[FoundName]:
+        """Where one name lies inside a longer one, the longer one is the mention, unless it has no other."""
+        spans = {place[:2] for places in self._places.values() for place in places}
+
+        def is_nested(place: _Place, among: set[tuple[int, int]]) -> bool:
+            return any(start <= place.start and place.end <= end and (start, end) != place[:2] for start, end in among)
+
+        return [
+            FoundName(place.start, place.end, name, self._descriptions[name])
+            for name, places in self._places.items()
+            for place in sorted({place for place in places if not is_nested(place, spans)} or set(places))
+        ]
+
+    def facts(self, claim: ClaimedFact) -> list[FoundFact]:
+        subject = self._name(claim.subject)
+        target, target_at = self._object(claim.object, subject)
+        relation = snake_case(claim.relation)
+        if subject is None or target is None or not relation or subject == target:
+            self.counts["facts not in the text"] += 1
+            return []
+        numbers = self._sentences(claim, self._sentences_of(subject), target_at)
+        if not numbers:
+            self.counts["facts not in the text"] += 1
+            return []
+        first, last = self._date(claim.valid_from, numbers), self._date(claim.valid_to, numbers)
+        if first and last and period_of(last).precedes(period_of(first)):
+            self.counts["dates not in the text"] += 2
+            first = last = None
+        sentences = self.text.sentences
+        return [
+            FoundFact(
+                sentences[run[0]].start, sentences[run[-1]].end, subject, relation, target, first, last, claim.ended
+            )
+            for run in grouped(numbers, lambda number: self.text.passage_of[number]).values()
+        ]
+
+    def _name(self, spelling: str, other_than: Name | None = None) -> Name | None:
+        """The listed entity that a spelling means, or else a new one if the text holds it."""
+        listed = self._by_spelling.get(fold(spelling)) or [
+            name for name in self._places if name_key(name.text) == name_key(spelling)
+        ]
+        if listed:
+            return min(listed, key=lambda name: (name == other_than, fold(name.text) != fold(spelling)))
+        return None if _as_value(spelling) else self.add_entity(ClaimedEntity(spelling, "", "", []))
+
+    def _object(self, spelling: str, subject: Name | None) -> tuple[Name | Value | None, set[int]]:
+        """The object, and the sentences that hold it."""
+        numbers = range(len(self.text.sentences))
+        value = _as_value(spelling)
+        if value and value.type == "date":
+            found = {number for number in numbers if self._supports(value.text, number)}
+            if found:
+                return value, found
+        if value and _NUMBER.fullmatch(spelling):
+            value = Value(spelling.replace(",", ""), "number")
+            digits = value.text.lstrip("-")
+            found = {
+                n for n in numbers if digits in (d.replace(",", "") for d in _DIGITS.findall(self.text.sentence(n)))
+            }
+            return (value if found else None), found
+        if name := self._name(spelling, subject):
+            return name, self._sentences_of(name)
+        # A phrase in the model's own words stands as a value, if one sentence holds all of its terms.
+        wanted = set(terms(spelling))
+        found = {number for number in numbers if wanted and wanted <= self.text.terms[number]}
+        return (Value(spelling, "text") if found else None), found
+
+    def _sentences_of(self, name: Name) -> set[int]:
+        return {place.sentence for place in self._places[name]}
+
+    def _sentences(self, claim: ClaimedFact, subject_at: set[int], object_at: set[int]) -> list[int]:
+        """The cited sentences if they fit the names, else the one that the names point to."""
+        cited = sorted({number - 1 for number in claim.sentences if 0 < number <= len(self.text.sentences)})
+        both = subject_at & object_at
+        # One of the two may be a pronoun there, but a sentence with both names is the better witness.
+        if cited and ((subject_at & set(cited) and object_at & set(cited)) or not (both or object_at | subject_at)):
+            return cited
+        wanted = set(terms(claim.relation.replace("_", " ")))
+
+        def fit(number: int) -> tuple[bool, int, bool, bool, int]:
+            return number in object_at, len(wanted & self.text.terms[number]), number in both, number in cited, -number
+
+        candidates = object_at or subject_at
+        if not candidates:
+            return []
+        best = max(candidates, key=fit)
+        if any(number in candidates and (not both or fit(number)[1] >= fit(best)[1]) for number in cited):
+            return cited
+        self.counts["sentence numbers repaired"] += 1
+        return [best]
+
+    def _date(self, claimed: str, numbers: list[int]) -> str | None:
+        """The claimed date, or as much of it as the cited sentences or the document's date support."""
+        if claimed.lower() in _NO_DATE:
+            return None
+        with suppress(UsageError):
+            bound = read_date(claimed)
+            stated = self.text.chunk.date
+            choices = list(dict.fromkeys((bound, bound[:10], bound[:7], bound[:4])))
+            for choice in choices:
+                if any(self._supports(choice, number) for number in numbers):
+                    return choice
+            # A sentence with a date of its own is not dated by its document.
+            is_dated = any(self.text.periods[number] for number in numbers)
+            if stated and not is_dated and _contains(period_of(bound), between(stated, stated)):
+                return bound
+        self.counts["dates not in the text"] += 1
+        return None
+
+    def _supports(self, bound: str, number: int) -> bool:
+        if len(bound) == 4 and bound in _DIGITS.findall(self.text.sentence(number)):
+            return True
+        return any(_contains(period_of(bound), period) for period in self.text.periods[number])
+
+
+def _contains(outer: Period, inner: Period) -> bool:
+    return outer.start <= inner.start and inner.stop <= outer.stop
+
+
+def _folded(word: str) -> str:
+    return "and" if word == "&" else fold(word)
+
+
+def _can_be_a_name(text: str) -> bool:
+    return bool(NAME_WORD.search(text)) and (fold(text) not in STOP_WORDS or (text.isupper() and text != "I"))
+
+
+def _as_value(text: str) -> Value | None:
+    if _NUMBER.fullmatch(text) and not re.fullmatch(r"1\d{3}|20\d\d", text):
+        return Value(text.replace(",", ""), "number")
+    if any(character.isdigit() for character in text):
+        with suppress(UsageError):
+            return Value(read_date(text), "date")
+    return None

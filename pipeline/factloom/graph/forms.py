@@ -1,0 +1,197 @@
+"""Resolution inside one document: short forms, acronyms and stated aliases become one name form."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from factloom.ontology import Ontology
+from factloom.records import ClaimRow, FormRow, MentionRow, StatementRow, cover, digest, grouped
+from factloom.text.encoding import one_line
+from factloom.text.names import initials, name_key, split_qualifier, without_honorific
+
+PERSON = "person"
+QUALIFIER = "qualifier"
+_SHORTEST_SAFE_ACRONYM = 3
+
+
+@dataclass(eq=False)
+class _Thing:
+    key: str
+    kind: str
+    qualifier: str
+    names: list[tuple[str, str]] = field(default_factory=list)
+    absorbed: list[tuple[str, str]] = field(default_factory=list)
+
+
+def name_forms(
+    document: str,
+    title: str | None,
+    mentions: Sequence[MentionRow],
+    statements: Sequence[StatementRow],
+    ontology: Ontology,
+) -> list[FormRow]:
+    mentions_of = grouped(mentions, lambda mention: (mention.full_name, mention.type))
+    names = mentions_of.keys() | {name for statement in statements for name in _names_in(statement)}
+    things = _fold_short_forms(_things(sorted(names), ontology), mentions_of)
+    thing_of = {name: thing for thing in things for name in (*thing.names, *thing.absorbed)}
+
+    neighbours: dict[_Thing, set[str]] = {thing: set() for thing in things}
+    marks: dict[_Thing, set[str]] = {thing: set() for thing in things}
+    passages: dict[_Thing, set[str]] = {thing: set() for thing in things}
+    for statement in statements:
+        ends = [thing_of[name] for name in _names_in(statement)]
+        for thing in ends:
+            neighbours[thing].update(other.key for other in ends if other is not thing)
+            passages[thing].add(statement.passage)
+        relation = ontology.canonical_relation(statement.relation, statement.value_type)[0]
+        if statement.value_type and ontology.relation(relation).identifying:
+            marks[ends[0]].add(f"{relation}={statement.object}")
+
+    forms = []
+    for thing in things:
+        own = [mention for name in (*thing.names, *thing.absorbed) for mention in mentions_of.get(name, ())]
+        spellings = [text for text, _ in (*thing.names, *thing.absorbed)] + [one_line(m.name) for m in own]
+        qualifier = thing.qualifier
+        if title and name_key(title) == thing.key and not qualifier and (qualifier := _qualifier(title)):
+            spellings.append(one_line(title))
+        if qualifier:
+            marks[thing].add(f"{QUALIFIER}={qualifier}")
+        name = _display_name(thing, mentions_of)
+        alias_keys, short_keys = _claimed_keys(thing, spellings)
+        forms.append(
+            FormRow(
+                id=digest(document, thing.key, thing.kind, thing.qualifier, length=20),
+                key=thing.key,
+                document=document,
+                name=name,
+                type=thing.kind or commonest(ontology.canonical_type(type) for _, type in thing.names),
+                kind=thing.kind,
+                description=max(
+                    (mention.description for mention in own), key=lambda text: (len(text), text), default=""
+                ),
+                aliases=tuple(sorted(set(spellings) - {name})),
+                covers=tuple(sorted(cover(*name) for name in (*thing.names, *thing.absorbed))),
+                marks=tuple(sorted(marks[thing])),
+                alias_keys=alias_keys,
+                short_keys=short_keys,
+                neighbours=tuple(sorted(neighbours[thing])),
+                passages=tuple(sorted(passages[thing] | {mention.passage for mention in own})),
+                mentions=len(own),
+            )
+        )
+    return forms
+
+
+def claims_of(form: FormRow) -> list[ClaimRow]:
+    return [
+        *(ClaimRow(key, form.id, form.key, True, ()) for key in form.alias_keys),
+        *(ClaimRow(key, form.id, form.key, False, form.neighbours) for key in form.short_keys),
+    ]
+
+
+def commonest(values: Iterable[str]) -> str:
+    counts = Counter(value for value in values if value)
+    return min(counts, key=lambda value: (-counts[value], value), default="")
+
+
+def numerals(key: str) -> list[str]:
+    """The words of a name key that number it: names that differ in them are different things."""
+    return [word for word in key.split() if any(map(str.isdigit, word)) or word in ("ii", "iii", "iv", "jr", "sr")]
+
+
+def _names_in(statement: StatementRow) -> list[tuple[str, str]]:
+    subject = statement.subject, statement.subject_type
+    return [subject] if statement.value_type else [subject, (statement.object, statement.object_type)]
+
+
+def _qualifier(name: str) -> str:
+    """A parenthesis in capitals is an acronym, which tells nothing apart."""
+    qualifier = split_qualifier(name)[1]
+    return "" if qualifier.isupper() else one_line(qualifier).casefold()
+
+
+def _things(names: Sequence[tuple[str, str]], ontology: Ontology) -> list[_Thing]:
+    """Names with one key are one thing, unless a type or a qualifier tells them apart."""
+    things: list[_Thing] = []
+    for key, namesakes in grouped(names, lambda name: name_key(name[0])).items():
+        block: list[_Thing] = []
+        by_traits = grouped(namesakes, lambda name: (ontology.kind(name[1]), _qualifier(name[0])))
+        for kind, qualifier in sorted(by_traits, key=lambda traits: (not traits[0], not traits[1], traits)):
+            fits = [thing for thing in block if kind in ("", thing.kind) and qualifier in ("", thing.qualifier)]
+            if len(fits) != 1:
+                block.append(_Thing(key, kind, qualifier))
+            (fits[0] if len(fits) == 1 else block[-1]).names.extend(by_traits[kind, qualifier])
+        things += block
+    return things
+
+
+def _fold_short_forms(things: list[_Thing], mentions_of: dict[tuple[str, str], list[MentionRow]]) -> list[_Thing]:
+    """Give each name to the one longer name that it can stand for, if there is just one."""
+    stands_for: dict[str, list[tuple[_Thing, str]]] = {}
+    for thing in things:
+        stated = {name_key(mention.name) for name in thing.names for mention in mentions_of.get(name, ())}
+        ways = {"stated": stated, "acronym": initials(thing.key), "part": _parts(thing)}
+        for way, keys in ways.items():
+            for key in keys - {thing.key}:
+                stands_for.setdefault(key, []).append((thing, way))
+
+    def fits(short: _Thing, long: _Thing, way: str) -> bool:
+        if short.qualifier or (short.kind and long.kind and short.kind != long.kind):
+            return False
+        if way == "acronym":
+            return long.kind != PERSON and all(text.removeprefix("the ").isupper() for text, _ in short.names)
+        if way == "part":
+            return long.kind in (PERSON, short.kind)
+        return _may_be_alias(short.key, long.key)
+
+    home: dict[_Thing, _Thing] = {}
+
+    def final(thing: _Thing) -> _Thing:
+        return final(home[thing]) if thing in home else thing
+
+    for short in sorted(things, key=lambda thing: (len(thing.key), thing.key, thing.kind)):
+        longer = {final(long) for long, way in stands_for.get(short.key, ()) if fits(short, long, way)} - {short}
+        if len(longer) == 1:
+            home[short] = long = longer.pop()
+            long.absorbed += [*short.names, *short.absorbed]
+    return [thing for thing in things if thing not in home]
+
+
+def _parts(thing: _Thing) -> set[str]:
+    """A person may go by a given name or a surname, and an organization by its first word."""
+    words = thing.key.split()
+    if len(words) < 2 or numerals(thing.key) or words[0] in ("mrs", "miss"):
+        return set()
+    if thing.kind == PERSON:
+        return {words[0], words[-1], f"{words[0]} {words[-1]}"} - {thing.key}
+    return {words[0]} if thing.kind == "organization" and "of" not in words else set()
+
+
+def _may_be_alias(key: str, other: str) -> bool:
+    return not (numerals(key) and numerals(other) and numerals(key) != numerals(other))
+
+
+def _display_name(thing: _Thing, mentions_of: dict[tuple[str, str], list[MentionRow]]) -> str:
+    text = min(thing.names, key=lambda name: (name[0].isupper(), -len(mentions_of.get(name, ())), name))[0]
+    return without_honorific(one_line(split_qualifier(text)[0]))
+
+
+def _claimed_keys(thing: _Thing, spellings: Sequence[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Keys that name this thing anywhere, and keys that could as well name another."""
+    words = set(thing.key.split())
+    alias_keys: set[str] = set()
+    short_keys = _parts(thing)
+    if thing.kind != PERSON:
+        short_keys |= {key for key in initials(thing.key) if len(key) >= _SHORTEST_SAFE_ACRONYM}
+    for spelling in set(spellings):
+        key = name_key(spelling)
+        if key == thing.key or not _may_be_alias(key, thing.key):
+            continue
+        is_vague = (
+            set(key.split()) <= words
+            or len(key) < _SHORTEST_SAFE_ACRONYM
+            or (thing.kind == PERSON and " " not in key)
+            or spelling.removeprefix("The ").islower()
+        )
+        (short_keys if is_vague else alias_keys).add(key)
+    return tuple(sorted(alias_keys)), tuple(sorted(short_keys - alias_keys))

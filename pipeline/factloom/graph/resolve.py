@@ -1,0 +1,200 @@
+"""Resolution across documents: which name forms are one entity.
+
+The result depends on the set of forms alone. Forms under different keys affect each other only through
+`is_linked` claims, so an update may resolve any set of keys that those links do not leave.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from factloom.graph.forms import PERSON, QUALIFIER, claims_of, commonest, numerals
+from factloom.records import ClaimRow, EntityRow, FormRow, age_order, grouped, mint_id
+
+# Untyped forms join a type that has this share of the typed ones: the rest are most likely mistyped.
+_DOMINANT_SHARE = 0.75
+
+
+class _Traits(NamedTuple):
+    kind: str
+    marks: frozenset[str]
+
+    def conflicts_with(self, other: "_Traits") -> bool:
+        if self.kind and other.kind and self.kind != other.kind:
+            return True
+        theirs = _by_topic(other.marks)
+        return any(
+            topic in theirs and not any(_agree(value, their) for value in values for their in theirs[topic])
+            for topic, values in _by_topic(self.marks).items()
+        )
+
+    def joined(self, other: "_Traits") -> "_Traits":
+        return _Traits(self.kind or other.kind, self.marks | other.marks)
+
+    @property
+    def is_qualified(self) -> bool:
+        return QUALIFIER in _by_topic(self.marks)
+
+
+@dataclass(eq=False)
+class _Group:
+    traits: _Traits
+    forms: list[FormRow] = field(default_factory=list)
+    merged_into: "_Group | None" = None
+
+    @property
+    def root(self) -> "_Group":
+        group = self
+        while group.merged_into:
+            group = group.merged_into
+        return group
+
+    def absorb(self, other: "_Group") -> None:
+        self.traits = self.traits.joined(other.traits)
+        other.merged_into = self
+
+
+def is_linked(claim: ClaimRow, neighbours_of_key: Collection[str]) -> bool:
+    return claim.is_alias or any(neighbour in neighbours_of_key for neighbour in claim.neighbours)
+
+
+def resolve(forms: Iterable[FormRow]) -> list[list[FormRow]]:
+    ordered = sorted(forms, key=lambda form: (form.key, form.id))
+    groups = [group for block in grouped(ordered, lambda form: form.key).values() for group in _namesakes(block)]
+    _follow_claims(groups)
+    merged = grouped(groups, lambda group: group.root).values()
+    return [[form for group in parts for form in group.forms] for parts in merged]
+
+
+def _namesakes(block: Sequence[FormRow]) -> list[_Group]:
+    """Split the forms of one key into the things that they name, starting from the best described."""
+    groups: list[_Group] = []
+    by_traits = grouped(block, _traits)
+    for traits in sorted(
+        by_traits, key=lambda t: (not t.is_qualified, -len(t.marks), not t.kind, t.kind, sorted(t.marks))
+    ):
+        possible = [group for group in groups if not group.traits.conflicts_with(traits)]
+        usual = _usual_home(traits, block[0].key, possible)
+        homes_by_neighbour: dict[str, set[_Group]] = defaultdict(set)
+        for group in possible if possible != [usual] else ():
+            for form in group.forms:
+                for neighbour in form.neighbours:
+                    homes_by_neighbour[neighbour].add(group)
+        homeless = []
+        for form in by_traits[traits]:
+            near = {group for neighbour in form.neighbours for group in homes_by_neighbour.get(neighbour, ())}
+            if home := near.pop() if len(near) == 1 else usual:
+                home.forms.append(form)
+                home.traits = home.traits.joined(traits)
+            else:
+                homeless.append(form)
+        if homeless:
+            is_lone = _is_lone_person(traits, block[0].key) and not traits.marks
+            groups += [_Group(traits, part) for part in (_by_shared_neighbours(homeless) if is_lone else [homeless])]
+    return groups
+
+
+def _usual_home(traits: _Traits, key: str, possible: Sequence[_Group]) -> _Group | None:
+    """Where a form goes that shares no neighbour with any group."""
+    sure = [
+        group
+        for group in possible
+        if not _is_lone_person(group.traits.joined(traits), key) and group.traits.is_qualified == traits.is_qualified
+    ]
+    largest = max(sure, key=lambda group: len(group.forms), default=None)
+    if largest is None or len(sure) == 1:
+        return largest
+    is_alone_of_its_kind = sum(group.traits.kind == largest.traits.kind for group in sure) == 1
+    is_dominant = len(largest.forms) >= _DOMINANT_SHARE * sum(len(group.forms) for group in sure)
+    return largest if is_alone_of_its_kind and is_dominant else None
+
+
+def _by_shared_neighbours(forms: Sequence[FormRow]) -> list[list[FormRow]]:
+    groups = [_Group(_traits(form), [form]) for form in forms]
+    first_with: dict[str, _Group] = {}
+    for group in groups:
+        for neighbour in group.forms[0].neighbours:
+            if (first := first_with.setdefault(neighbour, group).root) is not group.root:
+                first.absorb(group.root)
+    return [[part.forms[0] for part in parts] for parts in grouped(groups, lambda group: group.root).values()]
+
+
+def _follow_claims(groups: Sequence[_Group]) -> None:
+    """Join each group to the one other that calls itself by the group's name."""
+    claims: dict[str, list[tuple[ClaimRow, _Group]]] = defaultdict(list)
+    for group in groups:
+        for form in group.forms:
+            for claim in claims_of(form):
+                claims[claim.key].append((claim, group))
+    for group in groups:
+        neighbours: dict[_Group, set[str]] = defaultdict(set)
+        by_alias = set()
+        for claim, claimant in claims.get(group.forms[0].key, ()):
+            neighbours[claimant.root].update(claim.neighbours)
+            if claim.is_alias:
+                by_alias.add(claimant.root)
+        possible = [root for root in neighbours if not root.traits.conflicts_with(group.root.traits)]
+        chosen = [root for root in possible if root in by_alias] or [
+            root
+            for root in possible
+            if 2 * sum(not neighbours[root].isdisjoint(form.neighbours) for form in group.forms) >= len(group.forms)
+        ]
+        if len(chosen) == 1 and chosen[0] is not group.root and not group.traits.is_qualified:
+            chosen[0].absorb(group.root)
+
+
+def _traits(form: FormRow) -> _Traits:
+    numbered = [f"numerals={' '.join(words)}"] if (words := numerals(form.key)) else []
+    return _Traits(form.kind, frozenset([*form.marks, *numbered]))
+
+
+def _is_lone_person(traits: _Traits, key: str) -> bool:
+    return traits.kind == PERSON and " " not in key
+
+
+def _by_topic(marks: Iterable[str]) -> dict[str, list[str]]:
+    pairs = grouped((mark.partition("=") for mark in marks), lambda parts: parts[0])
+    return {topic: [parts[2] for parts in found] for topic, found in pairs.items()}
+
+
+def _agree(value: str, other: str) -> bool:
+    """1963 agrees with 1963-03-13."""
+    return f"{value}-".startswith(f"{other}-") or f"{other}-".startswith(f"{value}-")
+
+
+def assign_ids(
+    groups: Sequence[Sequence[FormRow]], earlier: Mapping[str, str], commit: int
+) -> tuple[list[str], dict[str, str]]:
+    """An id for each group, and the ids that now lead to others. `earlier` maps forms to their former entities.
+
+    A former id goes to the group with most of its forms, and a group keeps the oldest that it gets.
+    """
+    shares = Counter((earlier[form.id], at) for at, group in enumerate(groups) for form in group if form.id in earlier)
+    heir: dict[str, int] = {}
+    for id, at in sorted(shares, key=lambda share: (-shares[share], share)):
+        heir.setdefault(id, at)
+    inherited = grouped(sorted(heir, key=age_order), heir.__getitem__)
+    ids = [
+        inherited[at][0] if at in inherited else mint_id("e", group[0].id, commit) for at, group in enumerate(groups)
+    ]
+    return ids, {id: ids[at] for id, at in heir.items() if id != ids[at]}
+
+
+def describe(id: str, forms: Sequence[FormRow]) -> EntityRow:
+    """An entity's name and description are chosen from its forms, never rewritten."""
+    shorter = {key for form in forms for key in (*form.alias_keys, *form.short_keys)}
+    uses = Counter(form.name for form in forms)
+    named = min(forms, key=lambda form: (form.key in shorter, -uses[form.name], -len(form.name), form.name))
+    described = min(forms, key=lambda f: (not f.description, -f.mentions, -len(f.description), f.description))
+    return EntityRow(
+        id=id,
+        name=named.name,
+        type=commonest(form.kind for form in forms) or commonest(form.type for form in forms),
+        description=described.description,
+        aliases=tuple(sorted({name for form in forms for name in (form.name, *form.aliases)} - {named.name})),
+        keys=tuple(sorted({form.key for form in forms})),
+        mentions=sum(form.mentions for form in forms),
+        passages=len({passage for form in forms for passage in form.passages}),
+        documents=len({form.document for form in forms}),
+    )

@@ -1,0 +1,90 @@
+"""Community reports: choose the facts that matter, then quote them or have a model write them up."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from math import log
+from typing import NamedTuple
+
+from factloom.errors import ReplyError
+from factloom.models.chat import Chat, Task
+from factloom.models.replies import INTEGERS, STRING, as_numbers, as_text, object_with, strict_object
+from factloom.records import EvidenceRow, FactRow, ReportRow, digest
+
+_FACTS_SHOWN = 12
+_FACTS_CONSIDERED = 200
+_QUOTES_IN_A_SUMMARY = 4
+_NAMES_IN_A_TITLE = 3
+
+
+class Finding(NamedTuple):
+    """A fact as a report's writer sees it: in words, with its entities' names and one source sentence."""
+
+    fact: FactRow
+    text: str
+    names: tuple[str, ...]
+    quote: str
+    evidence: EvidenceRow
+
+    @property
+    def basis(self) -> str:
+        return digest(self.text, self.quote, length=16)
+
+
+def leading_facts(entities: Collection[str], facts: Sequence[FactRow]) -> list[FactRow]:
+    """Well-attested facts among a community's central entities, spread over entities and relations."""
+    degree = Counter(entity for fact in facts for entity in fact.entities if entity in entities)
+
+    def weight(fact: FactRow) -> float:
+        centrality = sum(log(1 + degree[entity]) for entity in fact.entities)
+        is_inside = all(entity in entities for entity in fact.entities)
+        return (centrality + 2 * log(fact.support) + bool(fact.valid_from)) * (1 if is_inside else 0.3)
+
+    left = {fact: weight(fact) for fact in sorted(facts, key=lambda f: (-weight(f), f.id))[:_FACTS_CONSIDERED]}
+    chosen: list[FactRow] = []
+    while left and len(chosen) < _FACTS_SHOWN:
+        chosen.append(best := max(left, key=left.__getitem__))
+        del left[best]
+        for fact in left:
+            shared = len(set(fact.entities) & set(best.entities))
+            left[fact] *= (1.0, 0.9, 0.5)[shared] * (0.8 if fact.relation == best.relation else 1)
+    return chosen
+
+
+def extractive_report(community: str, findings: Sequence[Finding]) -> ReportRow:
+    names = [
+        name for name, _ in Counter(n for finding in findings for n in finding.names).most_common(_NAMES_IN_A_TITLE)
+    ]
+    title = " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    quotes = list(dict.fromkeys(finding.quote for finding in findings))[:_QUOTES_IN_A_SUMMARY]
+    return _report(community, title, " ".join(quotes), [f for f in findings if f.quote in quotes], findings, None)
+
+
+def model_report(community: str, findings: Sequence[Finding], chat: Chat) -> ReportRow:
+    first_use: dict[str, int] = {}
+    lines = []
+    for number, finding in enumerate(findings, 1):
+        first = first_use.setdefault(finding.quote, number)
+        lines.append(f"[{number}] {finding.text}" + (f": {finding.quote}" if first == number else ""))
+    # A name may come from a document that is not quoted, so the reply rests on the entities too.
+    rests_on = {id for finding in findings for id in (finding.evidence.document, *finding.fact.entities)}
+    title, summary, numbers = chat.ask(REPORT, "\n".join(lines), rests_on)
+    cited = [finding for number, finding in enumerate(findings, 1) if number in numbers]
+    title = title or extractive_report(community, findings).title
+    return _report(community, title, summary, cited or findings, findings, chat.model)
+
+
+def _report(
+    community: str, title: str, summary: str, cited: Sequence[Finding], shown: Sequence[Finding], model: str | None
+) -> ReportRow:
+    cited_ids, shown_ids = (tuple(finding.fact.id for finding in findings) for findings in (cited, shown))
+    return ReportRow(community, title, summary, cited_ids, shown_ids, tuple(finding.basis for finding in shown), model)
+
+
+def _parse_report(reply: str) -> tuple[str, str, list[int]]:
+    fields = object_with(reply, "summary") or {}
+    if not as_text(fields.get("summary")):
+        raise ReplyError("the model's reply held no report; run again, or use a stronger model")
+    return as_text(fields.get("title")), as_text(fields["summary"]), as_numbers(fields.get("facts"))
+
+
+REPORT = Task("report", strict_object(title=STRING, summary=STRING, facts=INTEGERS), _parse_report)

@@ -1,0 +1,280 @@
+"""An ingest: the order of its stages, written once for the command line, the API and the Prefect flow."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from factloom.document import Document
+from factloom.errors import BudgetError, FactloomError, ModelError, NotFoundError, UsageError
+from factloom.extract.entries import refiled, superseded
+from factloom.models.tokens import ESTIMATE_WARNING, counts_are_estimates
+from factloom.periods import now, period_of
+from factloom.progress import Progress
+from factloom.read.listing import Listing, list_documents, read_targets
+from factloom.read.sources import Source, find_targets, missing_path
+from factloom.records import Entry, digest
+from factloom.results import Change, IngestResult, Skipped
+from factloom.settings import Settings
+from factloom.shared.memory import check_embedder, save_source, sources_of
+from factloom.store.snapshot import Draft
+from factloom.store.store import Store
+from factloom.store.tables import DOCUMENTS, PURGED
+from factloom.update.extraction import Extracted, extract_documents
+from factloom.update.ledger import read_entries
+from factloom.update.plan import Plan, Step, plan_prune, plan_steps, purged_among
+from factloom.update.purge import resume_purge
+from factloom.update.reports import overdue_warning
+from factloom.update.writer import Edit, Writer
+
+NO_MODEL_NOTICE = "no model is named, so the embedded default is used: rules extract, and reports quote; see --model"
+
+_BATCH_CHARACTERS = 2_000_000
+
+
+@dataclass(frozen=True)
+class Flags:
+    prune: bool = False
+    force: bool = False
+    dry_run: bool = False
+    reextract: bool = False
+    readmit: Sequence[str] = ()
+
+
+def ingest_paths(
+    store: Store, paths: Sequence[str | os.PathLike[str]], flags: Flags, settings: Settings, progress: Progress
+) -> IngestResult:
+    run = _Ingest(store, "ingest", flags, settings, progress)
+    targets = find_targets(paths, run.sources, settings)
+    if not targets:
+        raise UsageError(f"the index at {store.folder} has no source to refresh; give a PATH to ingest")
+    run.sources |= {target.source.name: target.source for target in targets}
+    lost = [path for source, part in targets if not (path := source.locate(part)).exists()]
+    if lost and paths and not flags.prune:
+        raise missing_path(lost[0])
+
+    progress.begin("Reading", 0)
+    listing = progress.run("read", lambda: read_targets(targets, run.sources.values(), store.own_paths()))
+    return run.apply(listing)
+
+
+def add_documents(store: Store, documents: Iterable[Document], settings: Settings, progress: Progress) -> IngestResult:
+    return _Ingest(store, "add", Flags(), settings, progress).apply(list_documents(documents))
+
+
+class _Ingest:
+    def __init__(self, store: Store, action: str, flags: Flags, settings: Settings, progress: Progress) -> None:
+        if not flags.dry_run:
+            resume_purge(store)
+        self.action, self.flags, self.progress = action, flags, progress
+        self.writer = Writer(store, store.head(may_be_new=True), settings, progress)
+        check_embedder(self.writer.head, self.writer.setup.embedder)
+        self.sources = sources_of(self.writer.head)
+        self._sources_found = dict(self.sources)
+        self.readmitted = set(map(digest, flags.readmit))
+        for id in flags.readmit:
+            if not self.writer.head.find(PURGED, "id", [digest(id)]):
+                raise NotFoundError(f"{id!r} was never purged; check the id given to --readmit")
+        self.counts: Counter[str] = Counter()
+        self.dropped: Counter[str] = Counter()
+        self.stop: BudgetError | None = None
+
+    def apply(self, listing: Listing) -> IngestResult:
+        writer, flags = self.writer, self.flags
+        extraction = writer.setup.extraction if flags.reextract else None
+        plan = plan_steps(writer.head, listing, self.sources, extraction, self.readmitted)
+        if flags.prune:
+            plan_prune(plan, writer.head, listing, force=flags.force)
+        self._skip_lost_sources(listing, plan)
+        self._check_skipped(listing)
+        if flags.dry_run:
+            self.counts.update([*(step.action for step in plan.steps), *("removed" for _ in plan.gone)])
+            return self._result(listing, plan)
+
+        writer.connect()
+        if any(step.extract for step in plan.steps):
+            # A missing embedder must show before any call is paid for.
+            self.progress.begin("Loading the embedder", 0)
+            self.progress.run("load", writer.vectors.embedder.load)
+        self.progress.expect(sum(len(step.document.text) for step in plan.steps))
+        batches = list(_batches(plan.steps))
+        for batch in batches:
+            self._apply_batch(batch, listing, plan, is_last=batch is batches[-1])
+            if self.stop:
+                break
+        writer.finish()
+
+        self.stop = self.stop or next((error for error in writer.failures if isinstance(error, BudgetError)), None)
+        if any(isinstance(error, ModelError) for error in writer.failures):
+            raise ModelError(f"the documents are committed, but {overdue_warning(writer.failures)}")
+        if plan.refusals:
+            raise FactloomError("; ".join(plan.refusals))
+        return self._result(listing, plan)
+
+    def _apply_batch(self, batch: list[Step], listing: Listing, plan: Plan, *, is_last: bool) -> None:
+        writer, progress = self.writer, self.progress
+        progress.enter(sum(len(step.document.text) for step in batch))
+        fresh = [step.document for step in batch if step.extract]
+        extracted = progress.run(
+            "extract", lambda: extract_documents(fresh, writer.chat, writer.setup.extraction, progress)
+        )
+        if len(extracted.failed) == len(listing.documents) > 1:
+            raise ModelError(f"every document failed: {next(iter(extracted.failed.values()))}")
+        listing.skipped += [Skipped(source=id, cause=str(error)) for id, error in extracted.failed.items()]
+        self._check_skipped(listing)
+        self.dropped += extracted.dropped
+        self.stop = extracted.stop
+
+        edit = self._edit(batch, extracted, plan if is_last and not self.stop else Plan())
+        edit.organize = is_last or bool(self.stop)
+        passages = [passage for entry in edit.entries.values() if entry for passage in entry.passages]
+        progress.run("embed", lambda: writer.vectors.prepare(writer.read_head(), passages))
+        writer.commit(edit)
+        self.counts.update(edit.counts)
+
+    def _edit(self, batch: list[Step], extracted: Extracted, pruning: Plan) -> Edit:
+        counts = Counter(removed=len(pruning.gone))
+        edit = Edit(self.action, {id: None for row in pruning.gone for id in (row.id, *row.versions)}, counts=counts)
+        needed = [step.earlier.id for step in batch if step.earlier and (not step.extract or self._supersedes(step))]
+        earlier = self.writer.store.read(lambda head: read_entries(head, needed), may_be_new=True)
+        for step in batch:
+            row = step.document.row
+            old = earlier.get(step.earlier.id) if step.earlier else None
+            entry = (
+                refiled(old, row)
+                if old and not step.extract and old.text == step.document.text
+                else extracted.entries.get(row.id)
+            )
+            if entry is None:
+                continue
+            versions = step.earlier.versions if step.earlier else ()
+            if old and self._supersedes(step):
+                version = _superseded(old, entry)
+                edit.entries[version.document.id] = version
+                versions += (version.document.id,)
+            edit.entries[row.id] = entry._replace(document=entry.document._replace(versions=versions))
+            if step.earlier and step.action == "moved":
+                edit.entries[step.earlier.id] = None
+                edit.moves[step.earlier.id] = row.id
+            counts[step.action] += 1
+            counts["stale"] += entry.document.extraction != self.writer.setup.extraction
+        edit.prepare = lambda draft: self._prepare(draft, edit)
+        return edit
+
+    def _prepare(self, draft: Draft, edit: Edit) -> None:
+        """Record the sources, and mind what other writers have done since this ingest was planned."""
+        stored = sources_of(draft)
+        for name, source in self.sources.items():
+            if source == self._sources_found.get(name):
+                continue
+            if name in stored and stored[name].path != source.path:
+                raise UsageError(
+                    f"a source named {name!r} was just added at {stored[name].path}; use NAME={source.path}"
+                )
+            save_source(draft, name, source)
+        for row in draft.get(DOCUMENTS, edit.moves).values():
+            # A lone file that was renamed has become another source.
+            if (left := stored.get(row.source or "")) and left.is_file and not left.locate("").exists():
+                save_source(draft, left.name, None)
+        draft.replace(PURGED, draft.find(PURGED, "id", self.readmitted), [])
+        for id in purged_among(draft, [entry.document for entry in edit.entries.values() if entry], set()):
+            del edit.entries[id]
+
+    def _supersedes(self, step: Step) -> bool:
+        source: Source | None = self.sources.get(step.document.row.source or "")
+        on_change = source.options.on_change if source else self.writer.settings.on_change
+        return on_change == "supersede" and bool(step.earlier and step.earlier.content != step.document.row.content)
+
+    def _skip_lost_sources(self, listing: Listing, plan: Plan) -> None:
+        pruned = {row.source for row in plan.gone}
+        for source in {target.source.name: target.source for target in listing.targets}.values():
+            if not source.locate("").exists() and source.name not in pruned:
+                cause = f"{source.path} is not there; mount it, or use `factloom sources move` or `remove --source`"
+                listing.skipped.append(Skipped(source=source.name, cause=cause))
+
+    def _check_skipped(self, listing: Listing) -> None:
+        limit = self.writer.settings.max_skipped
+        if limit is not None and len(listing.skipped) > limit:
+            first = listing.skipped[0]
+            raise FactloomError(
+                f"{len(listing.skipped)} inputs would be skipped, over the limit of {limit}; raise --max-skipped, "
+                f"or mend them, starting with {first.source}: {first.cause}"
+            )
+
+    def _result(self, listing: Listing, plan: Plan) -> IngestResult:
+        writer, counts = self.writer, self.counts
+        changes = [
+            Change(
+                document=s.document.row.id,
+                action=s.action,
+                moved_from=s.earlier.id if s.earlier and s.action == "moved" else None,
+            )
+            for s in plan.steps
+        ] + [Change(document=row.id, action="removed") for row in plan.gone]
+        stale = counts["stale"] + sum(row.extraction != writer.setup.extraction for row in plan.unchanged)
+        return IngestResult(
+            commit=writer.head.commit,
+            added=counts["added"],
+            changed=counts["changed"],
+            moved=counts["moved"],
+            removed=counts["removed"],
+            unchanged=len(plan.unchanged),
+            pending=len(plan.steps) - counts["added"] - counts["changed"] - counts["moved"],
+            stale=stale,
+            undated=sum(document.row.date is None for document in listing.documents.values()),
+            skipped=listing.skipped,
+            usage=writer.usage,
+            model=writer.setup.model,
+            dropped=dict(self.dropped),
+            stopped_at_budget=bool(self.stop),
+            dry_run=self.flags.dry_run,
+            changes=changes if self.flags.dry_run else [],
+            warnings=[*self._warnings(listing, plan, stale), *plan.refusals],
+        )
+
+    def _warnings(self, listing: Listing, plan: Plan, stale: int) -> Iterator[str]:
+        writer = self.writer
+        if not writer.setup.model and any(step.extract for step in plan.steps):
+            yield NO_MODEL_NOTICE
+        if listing.targets and not listing.documents and not listing.skipped and not plan.gone:
+            yield "no documents were found; check the path, and any --include or --exclude"
+        if empty := [step.document.row.id for step in plan.steps if not step.document.text.strip()]:
+            yield f"empty, so there is nothing to index in: {_some(empty)}"
+        if plan.purged:
+            yield f"passed over, having been purged: {_some(plan.purged)}; `ingest --readmit ID` takes one back"
+        if stale:
+            yield f"{stale} documents were extracted under other settings; --reextract brings them up to date"
+        if writer.failures:
+            yield overdue_warning(writer.failures)
+        if self.stop:
+            yield str(self.stop)
+        if (
+            writer.chat
+            and (writer.settings.token_budget or writer.settings.tokens_per_minute)
+            and counts_are_estimates()
+        ):
+            yield ESTIMATE_WARNING
+
+
+def _batches(steps: Sequence[Step]) -> Iterator[list[Step]]:
+    """At least one, since a run with no step may still prune or catch up."""
+    batch: list[Step] = []
+    size = 0
+    for step in steps:
+        if batch and size + len(step.document.text) > _BATCH_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+        batch.append(step)
+        size += len(step.document.text)
+    yield batch
+
+
+def _superseded(old: Entry, new: Entry) -> Entry:
+    before, after = old.document.date, new.document.date
+    is_later = after and (not before or period_of(before).precedes(period_of(after)))
+    id = f"{old.document.id}@{len(old.document.versions) + 1}-{old.document.content[:6]}"
+    return superseded(old, new, id, after if after and is_later else now())
+
+
+def _some(ids: Sequence[str]) -> str:
+    return ", ".join(ids[:3]) + (f" and {len(ids) - 3} more" if len(ids) > 3 else "")

@@ -1,0 +1,75 @@
+"""Counting what a run spends, and holding it to a budget and a rate."""
+
+import threading
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from factloom.errors import BudgetError
+from factloom.results import StageUsage, Usage
+from factloom.settings import Settings
+
+Tally = dict[str, Counter[str]]
+
+
+class Meter:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._stages: Tally = defaultdict(Counter)
+        self._changed = threading.Condition()
+        self._reserved = self._spent = 0
+        self._rate_clock = 0.0
+
+    @contextmanager
+    def reserve(self, tokens: int) -> Iterator[None]:
+        """Make room for a call that is expected to spend this much, waiting for calls in flight if need be."""
+        budget = self._settings.token_budget
+        with self._changed:
+            while budget is not None and self._spent + self._reserved + tokens > budget:
+                if not self._reserved:
+                    raise BudgetError(
+                        f"stopped at the token budget of {budget:,}, with {self._spent:,} spent; "
+                        "run again to go on, or raise --token-budget"
+                    )
+                self._changed.wait()
+            self._reserved += tokens
+            delay = self._delay_for(tokens)
+        try:
+            time.sleep(delay)
+            yield
+        finally:
+            with self._changed:
+                self._reserved -= tokens
+                self._changed.notify_all()
+
+    def record(self, stage: str, **counts: int) -> None:
+        with self._changed:
+            self._stages[stage].update(counts)
+            self._spent += counts.get("input_tokens", 0) + counts.get("output_tokens", 0)
+
+    def tally(self) -> Tally:
+        with self._changed:
+            return {stage: counts.copy() for stage, counts in self._stages.items()}
+
+    def usage(self, since: Tally | None = None) -> Usage:
+        spent = {stage: counts - (since or {}).get(stage, Counter()) for stage, counts in self.tally().items()}
+        stages = {stage: self._priced(counts) for stage, counts in spent.items() if counts}
+        return Usage(**dict(self._priced(sum(spent.values(), Counter()))), stages=stages)
+
+    def _priced(self, counts: Counter[str]) -> StageUsage:
+        prices = self._settings.input_price, self._settings.output_price
+        if prices[0] is None or prices[1] is None:
+            return StageUsage(**counts)
+        return StageUsage(
+            **counts, cost=(counts["input_tokens"] * prices[0] + counts["output_tokens"] * prices[1]) / 1e6
+        )
+
+    def _delay_for(self, tokens: int) -> float:
+        """Space calls evenly: providers enforce a minute's limit over much shorter windows."""
+        if self._settings.tokens_per_minute is None:
+            return 0
+        now = time.monotonic()
+        start = max(now, self._rate_clock)
+        self._rate_clock = start + 60 * tokens / self._settings.tokens_per_minute
+        return start - now

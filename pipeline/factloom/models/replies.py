@@ -1,0 +1,61 @@
+"""Reading a model's reply leniently: the JSON in it, and fields of the wrong type."""
+
+import json
+import re
+from typing import Any
+
+from factloom.text.encoding import one_line, storable
+
+_THINKING = re.compile(r"^.*</think(?:ing)?>", re.DOTALL)
+_OPENING = re.compile(r"[{\[]")
+_MOST_OPENINGS = 200
+
+
+def without_thinking(reply: str) -> str:
+    return _THINKING.sub("", reply).strip()
+
+
+def json_values(reply: str) -> list[Any]:
+    """Each outermost JSON object or list in a reply, whatever prose or fences surround it."""
+    text = without_thinking(reply)
+    decoder, position, values = json.JSONDecoder(strict=False), 0, []
+    for _ in range(_MOST_OPENINGS):
+        if not (opening := _OPENING.search(text, position)):
+            break
+        try:
+            value, position = decoder.raw_decode(text, opening.start())
+            values.append(value)
+        except (ValueError, RecursionError):
+            position = opening.end()
+    return values
+
+
+def object_with(reply: str, *keys: str) -> dict[str, Any] | None:
+    """The last JSON object in a reply that has one of these keys."""
+    objects = [value for value in json_values(reply) if isinstance(value, dict) and value.keys() & keys]
+    return objects[-1] if objects else None
+
+
+def as_text(value: object) -> str:
+    return one_line(storable(str(value))) if isinstance(value, str | int | float) else ""
+
+
+def as_list(value: object) -> list[Any]:
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def as_numbers(value: object) -> list[int]:
+    return [int(digits) for item in as_list(value) for digits in re.findall(r"\b\d{1,9}\b", as_text(item))]
+
+
+def strict_object(**properties: dict[str, Any]) -> dict[str, Any]:
+    """A schema as strict structured output wants it: every field required, and no others."""
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
+def array_of(items: dict[str, Any]) -> dict[str, Any]:
+    return {"type": "array", "items": items}
+
+
+STRING = {"type": "string"}
+INTEGERS = array_of({"type": "integer"})

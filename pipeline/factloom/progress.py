@@ -1,0 +1,26 @@
+"""How a long operation tells its caller where it is, and lets the caller run each stage."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+class Progress:
+    """Does nothing. The command line draws bars, and the Prefect flow runs each stage as a task."""
+
+    def run(self, stage: str, work: Callable[[], T]) -> T:
+        """Run a stage. Each may be run again after it fails."""
+        return work()
+
+    def expect(self, characters: int) -> None:
+        """This much text is to be ingested in all."""
+
+    def enter(self, characters: int) -> None:
+        """Work starts on the next batch, which holds this much of the text."""
+
+    def begin(self, activity: str, total: int) -> None:
+        """An activity starts, with this many steps, or 0 if they cannot be counted."""
+
+    def advance(self, steps: int = 1) -> None:
+        """Steps of the activity that began last are done."""

@@ -1,0 +1,1 @@
+"""Answers with citations, by a model or by quoting."""

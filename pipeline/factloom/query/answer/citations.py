@@ -1,0 +1,80 @@
+"""Numbered evidence for a model, and checking the numbers that its answer cites."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from factloom.errors import ReplyError
+from factloom.models.replies import INTEGERS, STRING, as_numbers, object_with, strict_object, without_thinking
+from factloom.query.present import Span, Walk
+from factloom.text.encoding import storable
+
+ANSWER_SCHEMA = strict_object(answer=STRING, citations=INTEGERS)
+
+_MARK = re.compile(r"( ?)\[(\d{1,9}(?:\s*[,;]\s*\d{1,9})*)\]")
+
+
+class Answer(NamedTuple):
+    """`[n]` in the text is `spans[n - 1]`. An empty text means that the index holds no answer."""
+
+    text: str = ""
+    spans: Sequence[Span] = ()
+    walks: Sequence[Walk] = ()
+
+
+class Numbering:
+    def __init__(self) -> None:
+        self._numbers: dict[Span, int] = {}
+
+    @property
+    def spans(self) -> list[Span]:
+        return list(self._numbers)
+
+    def mark(self, span: Span) -> str:
+        return f"[{self._numbers.setdefault(span, len(self._numbers) + 1)}]"
+
+
+def unmarked(text: str) -> str:
+    """A document's own footnote marks must not pass for citations."""
+    return _MARK.sub(r"\1(\2)", text)
+
+
+def marked_numbers(text: str) -> list[int]:
+    return [number for match in _MARK.finditer(text) for number in as_numbers(match[2])]
+
+
+def without_marks(text: str) -> str:
+    return _MARK.sub("", text)
+
+
+def parse_answer(reply: str) -> tuple[str, list[int]]:
+    fields = object_with(reply, "answer")
+    if fields is not None and isinstance(fields["answer"], str | int | float | None):
+        return storable("" if fields["answer"] is None else str(fields["answer"])).strip(), as_numbers(
+            fields.get("citations")
+        )
+    text = without_thinking(reply)
+    if not text or text.startswith(("{", "```")):
+        raise ReplyError("the model's reply held no answer; ask again, or use a stronger model")
+    return text, []
+
+
+def checked(text: str, listed: Sequence[int], shown: dict[int, Span], warnings: list[str]) -> Answer:
+    """Drop citations of evidence that the model was not shown, and number the rest from 1."""
+    if not text:
+        return Answer()
+    numbering = Numbering()
+
+    def renumbered(match: re.Match[str]) -> str:
+        marks = "".join(dict.fromkeys(numbering.mark(shown[n]) for n in as_numbers(match[2]) if n in shown))
+        return match[1] + marks if marks else ""
+
+    cited = marked_numbers(text)
+    text = _MARK.sub(renumbered, text).strip()
+    if not numbering.spans:
+        text = f"{text} {''.join(dict.fromkeys(numbering.mark(shown[n]) for n in listed if n in shown))}".strip()
+    if invalid := len({*cited, *listed} - shown.keys()):
+        warnings.append(f"{invalid} citations named no evidence that the model was shown, and were dropped")
+    if not numbering.spans:
+        warnings.append("the model's answer cites no evidence, so nothing in the index is known to support it")
+    return Answer(text, numbering.spans)

@@ -1,0 +1,77 @@
+"""The query modes, and their result."""
+
+from factloom.errors import UsageError, did_you_mean
+from factloom.models.chat import Chat
+from factloom.query.answer.citations import Answer
+from factloom.query.answer.local import model_answer
+from factloom.query.answer.overview import map_reduce, quote_themes
+from factloom.query.answer.quoting import quote_answer
+from factloom.query.answer.routing import is_global
+from factloom.query.answer.themes import find_themes
+from factloom.query.present import present_spans, present_walks
+from factloom.query.search.candidates import Candidates
+from factloom.query.search.modes import SEARCH_MODES, find_passages, ranked_facts
+from factloom.query.search.paths import relation_terms
+from factloom.query.search.question import Question
+from factloom.records import PassageRow
+from factloom.results import QueryResult, Usage
+from factloom.store.tables import PASSAGES
+
+QUERY_MODES = ("auto", "global", *SEARCH_MODES)
+NO_ANSWER = "The index holds no answer to this question."
+QUOTING_NOTICE = "no model is named, so the embedded default answers by quoting the documents; see --model"
+
+_FACTS_FOLLOWED = 6
+
+
+def query(question: Question, candidates: Candidates, mode: str, top_k: int, chat: Chat | None) -> QueryResult:
+    view = candidates.view
+    if mode not in QUERY_MODES:
+        raise UsageError(f"there is no query mode {mode!r}; {did_you_mean(mode, QUERY_MODES)}")
+    if mode == "auto":
+        mode = "global" if is_global(question.text) else "local"
+    answer = (
+        _global(question, candidates, chat) if mode == "global" else _local(question, candidates, mode, top_k, chat)
+    )
+    spans = present_spans(view, answer.spans)
+    period = view.at or question.period
+    return QueryResult(
+        answer=answer.text or NO_ANSWER,
+        answered=bool(answer.spans),
+        mode=mode,
+        model=chat.model if chat else None,
+        citations=[spans[span] for span in answer.spans],
+        paths=present_walks(view, answer.walks),
+        period=period.text if period else None,
+        usage=chat.meter.usage() if chat else Usage(),
+        warnings=[*view.warnings, *([] if chat else [QUOTING_NOTICE])],
+    )
+
+
+def _global(question: Question, candidates: Candidates, chat: Chat | None) -> Answer:
+    themes = find_themes(question, candidates)
+    if not themes:
+        return Answer()
+    return map_reduce(question, candidates, themes, chat) if chat else quote_themes(question, candidates, themes)
+
+
+def _local(question: Question, candidates: Candidates, mode: str, top_k: int, chat: Chat | None) -> Answer:
+    passages = [hit.row for hit in find_passages(question, candidates, mode, top_k)]
+    if mode == "local":
+        passages = list(dict.fromkeys([*passages, *_stating_asked_facts(question, candidates)]))
+    if not passages:
+        return Answer()
+    return (
+        model_answer(question, candidates, passages, chat)
+        if chat
+        else quote_answer(candidates.view, question, passages)
+    )
+
+
+def _stating_asked_facts(question: Question, candidates: Candidates) -> list[PassageRow]:
+    """A fact with the question's entity and relation bears on it, however its passage is worded."""
+    view = candidates.view
+    facts = [fact for fact in view.facts_of(question.entities) if question.share(relation_terms(view, fact.relation))]
+    chosen = ranked_facts(question, candidates, sorted(facts, key=lambda fact: -fact.support))[:_FACTS_FOLLOWED]
+    witnesses = {row.fact: row.passage for row in view.evidence_of(chosen)}
+    return view.keep_passages(view.snapshot.get(PASSAGES, witnesses.values()).values())

@@ -1,0 +1,120 @@
+"""The filters that every read takes, checked and parsed."""
+
+import json
+from collections.abc import Mapping, Sequence
+from datetime import date
+from typing import NamedTuple, TypedDict
+
+from factloom.document import jsonable
+from factloom.errors import NotFoundError, UsageError, did_you_mean
+from factloom.periods import Period, between, now, period_of
+from factloom.records import DocumentRow
+from factloom.shared.memory import sources_of
+from factloom.store.snapshot import Snapshot
+from factloom.store.tables import COMMITS
+from factloom.text.dates import read_date
+
+When = str | int | date
+
+
+class Filters(TypedDict, total=False):
+    """`at` is valid time, `published` the document's date, and `known_at` or `commit` recorded time."""
+
+    at: When | None
+    known_at: When | None
+    commit: int | None
+    published: When | None
+    source: str | Sequence[str] | None
+    where: Mapping[str, object] | str | Sequence[str] | None
+    relation: str | Sequence[str] | None
+
+
+class Timespan(NamedTuple):
+    text: str
+    period: Period
+
+
+def read_timespan(value: When, option: str) -> Timespan:
+    """`2024`, `2024-03-05`, `2023..2025`, `..2024`, `2024..` or `now`."""
+    try:
+        if not isinstance(value, str):
+            value = read_date(value)
+        parts = [part.strip() for part in value.split("..")]
+        if len(parts) > 2 or not any(parts):
+            raise UsageError(f"{value!r} is no period; write one like 2024, 2023..2025 or now")
+        texts = ["now" if part.lower() == "now" else part and read_date(part) for part in parts]
+    except UsageError as error:
+        raise UsageError(f"{option}: {error}") from error
+    present = now()
+    bounds = [present if text == "now" else text for text in texts]
+    period = between(bounds[0], bounds[-1])
+    if period.stop <= period.start:
+        raise UsageError(f"{option}: {value!r} ends before it starts; put the earlier date first")
+    return Timespan("..".join(texts), period)
+
+
+def as_list(value: str | Sequence[str] | None) -> list[str]:
+    return [value] if isinstance(value, str) else list(value or ())
+
+
+def key_values(pairs: Mapping[str, object] | str | Sequence[str] | None, option: str) -> list[tuple[str, object]]:
+    if isinstance(pairs, Mapping):
+        return list(pairs.items())
+    for pair in as_list(pairs):
+        if "=" not in pair:
+            raise UsageError(f"{option}: {pair!r} has no value; write it as KEY=VALUE")
+    return [(key, value) for key, _, value in (pair.partition("=") for pair in as_list(pairs))]
+
+
+def check_commit(head: Snapshot, commit: int) -> None:
+    if not 1 <= commit <= head.commit:
+        raise NotFoundError(f"there is no commit {commit}; the newest is {head.commit}, and `factloom log` lists them")
+
+
+def snapshot_for(head: Snapshot, filters: Filters) -> Snapshot:
+    for name in filters.keys() - Filters.__optional_keys__:
+        raise UsageError(f"there is no argument {name!r}; {did_you_mean(name, Filters.__optional_keys__)}")
+    commit, known_at = filters.get("commit"), filters.get("known_at")
+    if known_at is not None:
+        if commit is not None:
+            raise UsageError("--known-at and --commit both choose a commit; give one of them")
+        stop = read_timespan(known_at, "--known-at").period.stop
+        commit = max((int(row.id) for row in head.scan(COMMITS) if period_of(row.time).start < stop), default=0)
+    elif commit is not None:
+        check_commit(head, commit)
+    if commit and commit < head.manifest.views_from:
+        raise NotFoundError(
+            f"the graph at commit {commit} was lost to damage; read commit {head.manifest.views_from} or later"
+        )
+    return head if commit is None else head.at(commit)
+
+
+class DocumentFilter:
+    def __init__(self, head: Snapshot, filters: Filters) -> None:
+        self.sources = set(as_list(filters.get("source")))
+        known = sources_of(head) if self.sources else {}
+        for name in self.sources - known.keys():
+            raise NotFoundError(
+                f"there is no source {name!r}; {did_you_mean(name, known) if known else 'ingest one first'}"
+            )
+        published = filters.get("published")
+        self._published = None if published is None else read_timespan(published, "--published").period
+        self._where = [(key, _spelling(jsonable(value))) for key, value in key_values(filters.get("where"), "--where")]
+        self.is_active = bool(self.sources or self._published or self._where)
+
+    def allows(self, row: DocumentRow) -> bool:
+        if self.sources and row.source not in self.sources:
+            return False
+        if self._published and not (row.date and period_of(row.date).overlaps(self._published)):
+            return False
+        metadata = json.loads(row.metadata) if self._where else {}
+        return all(key in metadata and wanted in _spellings(metadata[key]) for key, wanted in self._where)
+
+
+def _spelling(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def _spellings(value: object) -> list[str]:
+    """A list, such as of tags, matches each of its items."""
+    return [_spelling(value), *(map(_spelling, value) if isinstance(value, list) else ())]

@@ -1,0 +1,213 @@
+"""Look-ups: entities, facts, communities, documents, sources, the log and statistics."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+
+from factloom.graph.reconcile import validity
+from factloom.query.names import find_entity
+from factloom.query.present import degrees_in, page, present_entities, present_facts, uri_of
+from factloom.query.reports import reports_in_view
+from factloom.query.view import View
+from factloom.records import CommunityRow, EntityRow, FactRow
+from factloom.results import (
+    Commit,
+    CommunitiesResult,
+    Community,
+    DocumentInfo,
+    DocumentsResult,
+    EntitiesResult,
+    EntityResult,
+    FactsResult,
+    LogResult,
+    SourceInfo,
+    SourcesResult,
+    StatsResult,
+    Usage,
+)
+from factloom.shared.joins import members_of, with_ancestors
+from factloom.shared.memory import Setup, sources_of
+from factloom.store.lance import ORGANIZED, Lance, Mark
+from factloom.store.tables import (
+    COMMITS,
+    COMMUNITIES,
+    DOCUMENTS,
+    ENTITIES,
+    FACTS,
+    MEMBERS,
+    OVERDUE,
+    PASSAGES,
+    PROGRESS,
+    REPORTS,
+)
+from factloom.text.terms import fold, terms
+
+
+def entity(view: View, name: str, limit: int | None, offset: int) -> EntityResult:
+    row = find_entity(view.snapshot, name)
+    facts = view.facts_of([row.id])
+    part, cut = page(in_reading_order(view, facts), limit, offset)
+    above = with_ancestors(view.snapshot, (member.leaf for member in view.snapshot.find(MEMBERS, "entity", [row.id])))
+    return EntityResult(
+        **dict(present_entities(view, [row], degrees_in(facts))[0]),
+        **cut,
+        facts=present_facts(view, part),
+        communities=sorted(above, key=lambda id: above[id].level),
+        warnings=view.warnings,
+    )
+
+
+def entities(view: View, text: str | None, type: str | None, limit: int | None, offset: int) -> EntitiesResult:
+    """The best-connected first. With a text, those whose names hold it come before those described by it."""
+    rows = view.snapshot.scan(ENTITIES)
+    if type:
+        rows = [row for row in rows if row.type == view.ontology.canonical_type(type)]
+    match = {row.id: _match(row, text) if text else 1 for row in rows}
+    rows = view.keep_entities([row for row in rows if match[row.id]])
+    degrees = degrees_in(view.keep_facts(view.snapshot.scan(FACTS)))
+    rows.sort(key=lambda row: (-match[row.id], -degrees[row.id], -row.mentions, row.name, row.id))
+    part, cut = page(rows, limit, offset)
+    return EntitiesResult(entities=present_entities(view, part, degrees), **cut, warnings=view.warnings)
+
+
+def facts(view: View, name: str | None, limit: int | None, offset: int) -> FactsResult:
+    snapshot = view.snapshot
+    rows = view.keep_facts(snapshot.scan(FACTS)) if name is None else view.facts_of([find_entity(snapshot, name).id])
+    part, cut = page(in_reading_order(view, rows), limit, offset)
+    return FactsResult(facts=present_facts(view, part), **cut, warnings=view.warnings)
+
+
+def in_reading_order(view: View, rows: Sequence[FactRow]) -> list[FactRow]:
+    """By subject, relation and time. Facts that match a period only through a missing start come last."""
+    names = {id: row.name for id, row in view.snapshot.get(ENTITIES, (id for f in rows for id in f.entities)).items()}
+    return sorted(
+        rows,
+        key=lambda f: (
+            view.is_uncertain(f),
+            fold(names[f.subject]),
+            f.subject,
+            f.relation,
+            validity(f),
+            names.get(f.object, f.object),
+        ),
+    )
+
+
+def communities(view: View, level: int | None, limit: int | None, offset: int) -> CommunitiesResult:
+    rows = [row for row in view.snapshot.scan(COMMUNITIES) if level in (None, row.level)]
+    if view.is_filtered:
+        passing = {id for fact in view.keep_facts(view.snapshot.scan(FACTS)) for id in fact.entities}
+        members = members_of(view.snapshot, rows)
+        rows = [row for row in rows if not passing.isdisjoint(members[row.id])]
+    part, cut = page(sorted(rows, key=lambda row: (row.level, -row.size, row.id)), limit, offset)
+    return CommunitiesResult(communities=present_communities(view, part), **cut, warnings=view.warnings)
+
+
+def present_communities(view: View, rows: Sequence[CommunityRow]) -> list[Community]:
+    members = members_of(view.snapshot, rows)
+    # Between the commits of a long ingest, a community may still list entities that are gone.
+    live = view.snapshot.get(ENTITIES, (id for ids in members.values() for id in ids))
+    reports = reports_in_view(view, rows)
+    presented = []
+    for row in rows:
+        ids, report = sorted(id for id in members[row.id] if id in live), reports.get(row.id)
+        presented.append(
+            Community(
+                id=row.id,
+                level=row.level,
+                parent=row.parent or None,
+                size=len(ids),
+                entity_ids=ids,
+                title=report.title if report else "",
+                summary=report.summary if report else "",
+                fact_ids=list(report.facts) if report else [],
+                model=report.model if report else None,
+            )
+        )
+    return presented
+
+
+def documents(view: View, limit: int | None, offset: int) -> DocumentsResult:
+    rows = [row for row in view.snapshot.scan(DOCUMENTS) if view.allows(row)]
+    part, cut = page(rows, limit, offset)
+    extraction = Setup.remembered(view.snapshot).extraction
+    listed = [
+        DocumentInfo.model_validate(
+            row._asdict()
+            | {
+                "uri": uri_of(view, row),
+                "metadata": json.loads(row.metadata),
+                "passages": len(row.passages),
+                "stale": row.extraction != extraction and not row.is_version,
+            }
+        )
+        for row in part
+    ]
+    return DocumentsResult(documents=listed, **cut, warnings=view.warnings)
+
+
+def sources(view: View) -> SourcesResult:
+    counts = Counter(row.source for row in view.snapshot.scan(DOCUMENTS) if not row.is_version)
+    listed = [
+        SourceInfo(
+            name=name, path=s.path, documents=counts[name], options=s.options.model_dump(mode="json", exclude_none=True)
+        )
+        for name, s in sources_of(view.snapshot).items()
+    ]
+    return SourcesResult(sources=listed, warnings=view.warnings)
+
+
+def log(view: View, limit: int | None, offset: int) -> LogResult:
+    part, cut = page(view.snapshot.scan(COMMITS)[::-1], limit, offset)
+    listed = [
+        Commit(
+            commit=int(row.id),
+            time=row.time,
+            action=row.action,
+            actor=row.actor,
+            counts=json.loads(row.counts),
+            usage=Usage.model_validate_json(row.usage),
+        )
+        for row in part
+    ]
+    return LogResult(commits=listed, **cut, warnings=view.warnings)
+
+
+def stats(view: View, lance: Lance) -> StatsResult:
+    snapshot, head = view.snapshot, view.head
+    setup = Setup.remembered(snapshot)
+    rows = [row for row in snapshot.scan(DOCUMENTS) if view.allows(row)]
+    named = view.keep_entities(snapshot.scan(ENTITIES))
+    known = view.keep_facts(snapshot.scan(FACTS))
+    return StatsResult(
+        commit=snapshot.commit,
+        model=setup.model,
+        embedder=setup.embedder,
+        documents=len(rows),
+        passages=sum(len(row.passages) for row in rows),
+        entities=len(named),
+        facts=len(known),
+        communities=len(snapshot.scan(COMMUNITIES)),
+        reports=len(snapshot.scan(REPORTS)),
+        stale=sum(row.extraction != setup.extraction and not row.is_version for row in rows),
+        undated=sum(row.date is None for row in rows),
+        conflicts=sum(fact.status == "conflicting" for fact in known),
+        entity_types=dict(Counter(row.type or "untyped" for row in named).most_common()),
+        relations=dict(Counter(fact.relation for fact in known).most_common()),
+        lag={
+            "search_index": max(0, head.commit - lance.marks(head).get(PASSAGES.name, Mark()).commit),
+            "communities": head.commit - head.recall(PROGRESS, ORGANIZED, 0),
+            "reports": len(head.scan(OVERDUE)),
+        },
+        warnings=view.warnings,
+    )
+
+
+def _match(row: EntityRow, text: str) -> int:
+    names = [fold(name) for name in (row.name, *row.aliases)]
+    if fold(text) in names:
+        return 3
+    if any(fold(text) in name for name in names):
+        return 2
+    wanted = set(terms(text))
+    return int(bool(wanted) and wanted <= set(terms(" ".join([*names, row.description]))))

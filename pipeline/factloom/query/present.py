@@ -1,0 +1,130 @@
+"""Rows as results: names for ids, and spans as offsets into their documents."""
+
+import json
+from collections import Counter
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+from factloom.errors import UsageError
+from factloom.periods import now, period_of
+from factloom.query.view import View
+from factloom.records import DocumentRow, EntityRow, EvidenceRow, FactRow, grouped
+from factloom.results import Entity, Evidence, Fact, FactPath
+from factloom.store.tables import DOCUMENTS, ENTITIES, PASSAGES
+
+T = TypeVar("T")
+
+
+class Span(NamedTuple):
+    passage: str
+    start: int
+    end: int
+
+
+class Walk(NamedTuple):
+    """Facts that lead from one entity, each to the next."""
+
+    origin: str
+    facts: tuple[FactRow, ...]
+
+
+def span_of(row: EvidenceRow) -> Span:
+    return Span(row.passage, row.start, row.end)
+
+
+def page(items: Sequence[T], limit: int | None, offset: int) -> tuple[Sequence[T], dict[str, Any]]:
+    """A part of a list, and the fields that say how it was cut."""
+    if offset < 0 or (limit is not None and limit < 0):
+        raise UsageError("--limit and --offset cannot be negative; give 0 or more")
+    part = items[offset : None if limit is None else offset + limit]
+    return part, {"total": len(items), "truncated": offset + len(part) < len(items)}
+
+
+def uri_of(view: View, document: DocumentRow) -> str | None:
+    source = view.sources.get(document.source or "")
+    return source.locate(document.file or "").as_uri() if source else None
+
+
+def present_spans(view: View, spans: Collection[Span]) -> dict[Span, Evidence]:
+    passages = view.snapshot.get(PASSAGES, (span.passage for span in spans))
+    documents = view.snapshot.get(DOCUMENTS, (passage.document for passage in passages.values()))
+    starts = {id: start for row in documents.values() for id, start in zip(row.passages, row.starts, strict=True)}
+    shared = {id: (uri_of(view, row), json.loads(row.metadata)) for id, row in documents.items()}
+
+    def present(span: Span) -> Evidence:
+        passage = passages[span.passage]
+        uri, metadata = shared[passage.document]
+        return Evidence(
+            document=passage.document,
+            start=starts[passage.id] + span.start,
+            end=starts[passage.id] + span.end,
+            text=passage.text[span.start : span.end],
+            date=documents[passage.document].date,
+            uri=uri,
+            metadata=metadata,
+        )
+
+    return {span: present(span) for span in spans}
+
+
+def present_facts(view: View, facts: Sequence[FactRow]) -> list[Fact]:
+    entities = view.snapshot.get(ENTITIES, (id for fact in facts for id in fact.entities))
+    rows = view.evidence_of(facts)
+    spans = present_spans(view, set(map(span_of, rows)))
+    evidence = grouped(rows, lambda row: row.fact)
+    present = period_of(now())
+
+    def as_result(fact: FactRow) -> Fact:
+        quoted = [spans[span] for span in set(map(span_of, evidence.get(fact.id, ())))]
+        ends_later = fact.valid_to and present.precedes(period_of(fact.valid_to))
+        fields = fact._asdict() | {
+            "subject": entities[fact.subject].name,
+            "subject_id": fact.subject,
+            "object": _value(fact) if fact.value_type else entities[fact.object].name,
+            "object_id": None if fact.value_type else fact.object,
+            "status": "open" if ends_later else fact.status,
+            "uncertain": view.is_uncertain(fact),
+            "evidence": sorted(quoted, key=lambda e: (e.date or "", e.document, e.start, e.end)),
+        }
+        if (inverse := view.relations.get(fact.relation)) and not fact.value_type:
+            fields["relation"] = inverse
+            for one, other in (("subject", "object"), ("subject_id", "object_id")):
+                fields[one], fields[other] = fields[other], fields[one]
+        return Fact.model_validate(fields)
+
+    return list(map(as_result, facts))
+
+
+def present_entities(view: View, rows: Sequence[EntityRow], degrees: Counter[str] | None = None) -> list[Entity]:
+    if degrees is None:
+        degrees = degrees_in(view.facts_of([row.id for row in rows]))
+    return [
+        Entity.model_validate(row._asdict() | {"type": row.type or None, "degree": degrees[row.id]}) for row in rows
+    ]
+
+
+def degrees_in(facts: Collection[FactRow]) -> Counter[str]:
+    return Counter(id for fact in facts for id in set(fact.entities))
+
+
+def present_walks(view: View, walks: Sequence[Walk]) -> list[FactPath]:
+    facts = {fact.id: fact for fact in present_facts(view, list({fact for walk in walks for fact in walk.facts}))}
+    paths = []
+    for walk in walks:
+        at: str | None = walk.origin
+        steps = [facts[row.id] for row in walk.facts]
+        names = [steps[0].subject if steps[0].subject_id == at else str(steps[0].object)]
+        text = names[0]
+        for fact in steps:
+            is_forward = fact.subject_id == at
+            at = fact.object_id if is_forward else fact.subject_id
+            names.append(str(fact.object) if is_forward else fact.subject)
+            text += f" ─{fact.relation}→ {names[-1]}" if is_forward else f" ←{fact.relation}─ {names[-1]}"
+        paths.append(FactPath(entities=names, facts=steps, text=text))
+    return paths
+
+
+def _value(fact: FactRow) -> str | int | float:
+    if fact.value_type != "number":
+        return fact.object
+    return float(fact.object) if "." in fact.object else int(fact.object)

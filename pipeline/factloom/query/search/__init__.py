@@ -1,0 +1,1 @@
+"""Finding evidence, with no chat call."""

@@ -1,0 +1,86 @@
+"""Candidates for a search: LanceDB proposes them, and rows that it has not caught up with are scanned."""
+
+from collections.abc import Callable, Collection, Sequence
+from typing import Any
+
+from factloom.models.embedder import Embedder, Vector
+from factloom.query.view import View
+from factloom.store.lance import Lance, LanceFault, Mark
+from factloom.store.tables import ENTITIES, PASSAGES, SETTINGS, Row, Table
+from factloom.store.vectors import stored_vectors
+from factloom.text.subjects import searched_text
+from factloom.text.terms import terms
+
+_WIDENING = 4
+_LAG_WORTH_A_WARNING = 2_000
+
+
+class Candidates:
+    def __init__(self, view: View, lance: Lance) -> None:
+        self.view = view
+        self.embedder = Embedder(view.head.recall(SETTINGS, "embedder", ""))
+        self._lance = lance
+        self._marks = lance.marks(view.head)
+        self._lagging: dict[Table[Any], list[Any]] = {}
+        self._lagging_terms: dict[Any, set[str]] = {}
+
+    def nearest(self, table: Table[Row], vector: Vector, count: int) -> list[Row]:
+        """At least the `count` nearest rows that pass the filters, in no order."""
+        proposed = self._propose(table, count, lambda limit: self._lance.nearest(table, vector, limit))
+        lagging = self.vectors(self._lag(table))
+        return [*proposed, *sorted(lagging, key=lambda row: -float(lagging[row] @ vector))[:count]]
+
+    def matching(self, table: Table[Row], weights: dict[str, float], count: int, *, every: bool = False) -> list[Row]:
+        """At least the `count` best rows that hold any of the weighted terms, or every one, in no order."""
+        if not weights:
+            return []
+        proposed = self._propose(
+            table, count, lambda limit: self._lance.matching(table, list(weights), limit, every=every)
+        )
+        scores = {}
+        for row in self._lag(table):
+            if row not in self._lagging_terms:
+                self._lagging_terms[row] = set(terms(searched_text(row)))  # type: ignore[arg-type]
+            held = weights.keys() & self._lagging_terms[row]
+            if len(held) >= (len(weights) if every else 1):
+                scores[row] = sum(weights[term] for term in sorted(held))
+        return [*proposed, *sorted(scores, key=lambda row: -scores[row])[: count * _WIDENING]]
+
+    def vectors(self, rows: Collection[Any]) -> dict[Any, Vector]:
+        texts = {row: searched_text(row) for row in rows}
+        stored = stored_vectors(self.view.head, self.embedder.name, texts.values())
+        return {row: stored[text] for row, text in texts.items() if text in stored}
+
+    def _propose(self, table: Table[Row], count: int, search: Callable[[int], list[str]]) -> list[Row]:
+        """Ask for more until enough are live at the reader's commit and pass the filters."""
+        limit = count
+        while self._marks.get(table.name, Mark()).rows:
+            try:
+                ids = search(limit)
+            except LanceFault:
+                self._marks, self._lagging = {}, {}
+                self.view.warnings.append(
+                    "the search index cannot be read, so rows were scanned; `factloom rebuild` mends it"
+                )
+                break
+            kept = self._keep(table, list(self.view.snapshot.get(table, ids).values()))
+            if len(kept) >= count or len(ids) < limit:
+                return kept
+            limit *= _WIDENING
+        return []
+
+    def _lag(self, table: Table[Row]) -> list[Row]:
+        if table not in self._lagging:
+            since = self._marks.get(table.name, Mark()).commit
+            changes = self.view.snapshot.changes(table, since) if since < self.view.snapshot.commit else []
+            self._lagging[table] = self._keep(table, [new for _, new in changes if new])
+            if table is PASSAGES and len(changes) > _LAG_WORTH_A_WARNING:
+                self.view.warnings.append(
+                    "the search index is behind or missing, which slows search; the next ingest mends it"
+                )
+        return self._lagging[table]
+
+    def _keep(self, table: Table[Any], rows: Sequence[Any]) -> list[Any]:
+        if table is PASSAGES:
+            return self.view.keep_passages(rows)
+        return self.view.keep_entities(rows) if table is ENTITIES else list(rows)

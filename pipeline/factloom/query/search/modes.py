@@ -1,0 +1,117 @@
+"""The four search modes, and their result."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from factloom.errors import UsageError, did_you_mean
+from factloom.query.present import Span, present_entities, present_facts, present_spans, present_walks
+from factloom.query.search.candidates import Candidates
+from factloom.query.search.chains import Hit, default_weights, search_chains
+from factloom.query.search.paths import find_walks, relation_terms, stated_facts
+from factloom.query.search.pool import Pool
+from factloom.query.search.question import Question
+from factloom.query.search.reading import read
+from factloom.records import EntityRow, FactRow, PassageRow
+from factloom.results import Passage, SearchResult
+from factloom.store.tables import ENTITIES, PASSAGES
+
+SEARCH_MODES = ("local", "fused", "vector", "keyword")
+
+_CANDIDATES = 60
+_FUSION_OFFSET = 60
+_FACTS_SHOWN = 20
+_ENTITIES_SHOWN = 10
+_LEAST_ENTITY_COSINE = 0.4
+
+
+def find_passages(question: Question, candidates: Candidates, mode: str, top_k: int) -> list[Hit]:
+    if mode not in SEARCH_MODES:
+        raise UsageError(f"there is no search mode {mode!r}; {did_you_mean(mode, SEARCH_MODES)}")
+    if top_k < 1:
+        raise UsageError(f"--top-k is {top_k}; give 1 or more")
+    if not question.statistics.passages:
+        return []
+    count = max(_CANDIDATES, top_k)
+    rankings = [
+        *([] if mode == "vector" else [_by_keyword(question, candidates, count)]),
+        *([] if mode == "keyword" else [_by_vector(question, candidates, count)]),
+    ]
+    if mode == "local":
+        return search_chains(first_pool(question, candidates, rankings), default_weights())[:top_k]
+    return (_fused(rankings) if mode == "fused" else rankings[0])[:top_k]
+
+
+def first_pool(question: Question, candidates: Candidates, rankings: Sequence[list[Hit]]) -> Pool:
+    pool = Pool(question, candidates)
+    pool.add(hit.row for ranking in rankings for hit in ranking)
+    return pool
+
+
+def search(question: Question, candidates: Candidates, mode: str, top_k: int) -> SearchResult:
+    view = candidates.view
+    hits = find_passages(question, candidates, mode, top_k)
+    stated = stated_facts(view, [hit.row for hit in hits])
+    walks = find_walks(view, question, stated)
+    facts = ranked_facts(question, candidates, [*(f for walk in walks for f in walk.facts), *(f for _, f in stated)])
+    spans = present_spans(view, [whole(hit.row) for hit in hits])
+    return SearchResult(
+        mode=mode,
+        passages=[
+            Passage(**dict(spans[whole(row)]), title=row.title, score=score, via=via) for row, score, via in hits
+        ],
+        facts=present_facts(view, facts[:_FACTS_SHOWN]),
+        entities=present_entities(view, _entities(question, candidates, facts, mode) if hits else []),
+        paths=present_walks(view, walks),
+        warnings=view.warnings,
+    )
+
+
+def whole(passage: PassageRow) -> Span:
+    return Span(passage.id, 0, len(passage.text))
+
+
+def ranked_facts(question: Question, candidates: Candidates, facts: Sequence[FactRow]) -> list[FactRow]:
+    """Those about the question's entities and relations first, and otherwise in the given order."""
+    view = candidates.view
+
+    def order(fact: FactRow) -> tuple[bool, float]:
+        is_asked_about = not question.entities.keys().isdisjoint(fact.entities)
+        return view.is_uncertain(fact), -question.share(relation_terms(view, fact.relation)) - 0.2 * is_asked_about
+
+    return sorted(dict.fromkeys(facts), key=order)
+
+
+def _by_keyword(question: Question, candidates: Candidates, count: int) -> list[Hit]:
+    rows = candidates.matching(PASSAGES, question.weights, count)
+    return _ranked({row: sum(question.statistics.bm25(read(row), question.weights)) for row in rows}, count)
+
+
+def _by_vector(question: Question, candidates: Candidates, count: int) -> list[Hit]:
+    vectors = candidates.vectors(candidates.nearest(PASSAGES, question.vector, count))
+    return _ranked({row: float(vector @ question.vector) for row, vector in vectors.items()}, count)
+
+
+def _fused(rankings: Sequence[list[Hit]]) -> list[Hit]:
+    scores: Counter[PassageRow] = Counter()
+    for ranking in rankings:
+        scores.update({hit.row: 1 / (_FUSION_OFFSET + rank) for rank, hit in enumerate(ranking, 1)})
+    return _ranked(dict(scores), len(scores))
+
+
+def _ranked(scores: dict[PassageRow, float], count: int) -> list[Hit]:
+    return [Hit(row, scores[row], []) for row in sorted(scores, key=lambda row: (-scores[row], row.id))[:count]]
+
+
+def _entities(question: Question, candidates: Candidates, facts: Sequence[FactRow], mode: str) -> list[EntityRow]:
+    """Those that the question names, else those that it describes, then those of the facts."""
+    view = candidates.view
+    found = view.keep_entities(list(question.entities.values()))
+    if not found and mode != "keyword":
+        vectors = candidates.vectors(candidates.nearest(ENTITIES, question.vector, 3))
+        cosines = {row: float(vector @ question.vector) for row, vector in vectors.items()}
+        found = sorted((row for row in cosines if cosines[row] > _LEAST_ENTITY_COSINE), key=lambda row: -cosines[row])[
+            :3
+        ]
+    ids = list(dict.fromkeys([*(row.id for row in found), *(id for fact in facts for id in fact.entities)]))
+    rows = view.snapshot.get(ENTITIES, ids[:_ENTITIES_SHOWN])
+    return [rows[id] for id in ids[:_ENTITIES_SHOWN]]

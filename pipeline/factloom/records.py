@@ -1,0 +1,304 @@
+"""The rows of an index: the ledger of what each document said, and the views derived from it.
+
+Spans count characters from the start of their passage. A field added later needs a default, which rows
+stored without it take.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from hashlib import blake2b
+from typing import NamedTuple, TypeVar
+
+T = TypeVar("T")
+K = TypeVar("K", bound=Hashable)
+
+
+def digest(*parts: object, length: int = 24) -> str:
+    data = "\x1f".join("\x00" if part is None else str(part) for part in parts).encode(errors="replace")
+    return blake2b(data, digest_size=length // 2).hexdigest()
+
+
+def mint_id(prefix: str, seed: str, commit: int) -> str:
+    """An id for a derived row. The commit's number in it means that no id is ever used again."""
+    return f"{prefix}{digest(seed, length=12)}-{commit}"
+
+
+def age_order(id: str) -> tuple[int, str]:
+    """Sorts minted ids from the oldest."""
+    return int(id.rpartition("-")[2]), id
+
+
+def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+    groups: dict[K, list[T]] = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return dict(groups)
+
+
+class CommitRow(NamedTuple):
+    id: str
+    time: str
+    action: str
+    actor: str
+    counts: str
+    usage: str
+
+
+class SettingRow(NamedTuple):
+    """Something that the index remembers, as JSON."""
+
+    name: str
+    value: str
+
+
+class DocumentRow(NamedTuple):
+    """`content` hashes the text, and `extraction` the settings that it was extracted under.
+
+    `versions` are the ids of superseded versions, each of which is a document with `is_version` set.
+    """
+
+    id: str
+    source: str | None
+    file: str | None
+    title: str | None
+    date: str | None
+    date_source: str | None
+    metadata: str
+    content: str
+    extraction: str
+    passages: tuple[str, ...]
+    starts: tuple[int, ...]
+    versions: tuple[str, ...] = ()
+    is_version: bool = False
+
+
+class TextRow(NamedTuple):
+    document: str
+    text: str
+
+
+class PassageRow(NamedTuple):
+    id: str
+    document: str
+    text: str
+    title: str | None
+
+
+class MentionRow(NamedTuple):
+    document: str
+    passage: str
+    start: int
+    end: int
+    name: str
+    full_name: str
+    type: str
+    description: str
+
+
+class StatementRow(NamedTuple):
+    """With a `value_type`, the object is a value and not a name.
+
+    In a superseded version, `withdrawn` is when the next version dropped the statement, or "" if it kept it.
+    """
+
+    id: str
+    document: str
+    passage: str
+    start: int
+    end: int
+    subject: str
+    subject_type: str
+    relation: str
+    object: str
+    object_type: str
+    value_type: str | None
+    valid_from: str | None
+    valid_to: str | None
+    ended: bool
+    withdrawn: str | None = None
+
+
+class Entry(NamedTuple):
+    """All that the ledger holds of one document."""
+
+    document: DocumentRow
+    text: str
+    passages: list[PassageRow]
+    mentions: list[MentionRow]
+    statements: list[StatementRow]
+
+
+class PurgedRow(NamedTuple):
+    """Hashes that let an ingest pass over an erased document."""
+
+    id: str
+    content: str
+
+
+class FormRow(NamedTuple):
+    """The names that one document uses for one thing.
+
+    `covers` holds each full name and type, as `cover` joins them. `marks` are `what=value` pairs that tell
+    namesakes apart. Other forms may be this thing if their key is among `alias_keys`, or is among
+    `short_keys` and they share one of the `neighbours`.
+    """
+
+    id: str
+    key: str
+    document: str
+    name: str
+    type: str
+    kind: str
+    description: str
+    aliases: tuple[str, ...]
+    covers: tuple[str, ...]
+    marks: tuple[str, ...]
+    alias_keys: tuple[str, ...]
+    short_keys: tuple[str, ...]
+    neighbours: tuple[str, ...]
+    passages: tuple[str, ...]
+    mentions: int
+    entity: str = ""
+
+
+def cover(name: str, type: str) -> str:
+    return f"{name}\t{type}"
+
+
+class ClaimRow(NamedTuple):
+    """A form's alias key or short key, so that the form can be found by it."""
+
+    key: str
+    form: str
+    owner_key: str
+    is_alias: bool
+    neighbours: tuple[str, ...]
+
+
+class EntityRow(NamedTuple):
+    id: str
+    name: str
+    type: str
+    description: str
+    aliases: tuple[str, ...]
+    keys: tuple[str, ...]
+    mentions: int
+    passages: int
+    documents: int
+
+
+class RedirectRow(NamedTuple):
+    """The id of an entity that was merged into another."""
+
+    id: str
+    entity: str
+
+
+class EvidenceRow(NamedTuple):
+    """A statement in the graph's terms: entity ids, the ontology's relation, and the fact that it supports."""
+
+    statement: str
+    document: str
+    passage: str
+    start: int
+    end: int
+    subject: str
+    relation: str
+    object: str
+    value_type: str | None
+    valid_from: str | None
+    valid_to: str | None
+    ended: bool
+    stated: str | None
+    withdrawn: str | None = None
+    fact: str = ""
+
+
+class FactRow(NamedTuple):
+    """A bound with a cause was inferred: the cause is the document that it was inferred from.
+
+    `end_is_exclusive` means that the fact stops where `valid_to` starts.
+    """
+
+    id: str
+    subject: str
+    relation: str
+    object: str
+    value_type: str | None
+    valid_from: str | None
+    valid_to: str | None
+    start_cause: str | None
+    end_cause: str | None
+    end_is_exclusive: bool
+    status: str
+    first_stated: str | None
+    last_stated: str | None
+    support: int
+
+    @property
+    def entities(self) -> tuple[str, ...]:
+        return (self.subject,) if self.value_type else (self.subject, self.object)
+
+
+class CommunityRow(NamedTuple):
+    """A top community's parent is "". Only a leaf lists its entities. `drift` counts changes since its report."""
+
+    id: str
+    level: int
+    parent: str
+    size: int
+    entities: tuple[str, ...]
+    drift: int = 0
+
+
+class MemberRow(NamedTuple):
+    entity: str
+    leaf: str
+
+
+class ReportRow(NamedTuple):
+    """`basis` hashes each fact in `shown` as the writer saw it, with its quotation. `facts` are those cited."""
+
+    community: str
+    title: str
+    summary: str
+    facts: tuple[str, ...]
+    shown: tuple[str, ...]
+    basis: tuple[str, ...]
+    model: str | None
+
+
+class CitationRow(NamedTuple):
+    """A report rests on this fact, and on the name of this entity in it."""
+
+    entity: str
+    fact: str
+    community: str
+
+
+class OverdueRow(NamedTuple):
+    """A community whose report is a stand-in for one that is still to be written."""
+
+    community: str
+
+
+class SubjectRow(NamedTuple):
+    """A passage is about the thing with this name key."""
+
+    key: str
+    passage: str
+
+
+class TermRow(NamedTuple):
+    """How a commit changed the number of passages that hold a term. Summing needs no read to write."""
+
+    term: str
+    commit: int
+    change: int
+
+
+class VectorRow(NamedTuple):
+    """Little-endian float32 values, keyed by a hash of the embedder and the text."""
+
+    key: str
+    vector: bytes

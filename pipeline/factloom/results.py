@@ -1,0 +1,253 @@
+"""What the verbs return. `--json` prints `model_dump(mode="json")` of one of these."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, JsonValue
+
+
+class _Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Result(_Frozen):
+    warnings: list[str] = []
+
+
+class Page(Result):
+    """`total` counts the whole list, and `truncated` says that more follows this part of it."""
+
+    total: int
+    truncated: bool
+
+
+class Evidence(_Frozen):
+    """`text` is the document's stored text from `start` to `end`."""
+
+    document: str
+    start: int
+    end: int
+    text: str
+    date: str | None
+    uri: str | None
+    page: int | None = None
+    metadata: dict[str, JsonValue]
+
+
+class Passage(Evidence):
+    title: str | None
+    score: float
+    via: list[str]
+
+
+class Fact(_Frozen):
+    """With a `value_type`, `object` is a value. A bound with a cause was inferred from that document."""
+
+    id: str
+    subject: str
+    relation: str
+    object: str | int | float
+    subject_id: str
+    object_id: str | None
+    value_type: str | None
+    valid_from: str | None
+    valid_to: str | None
+    start_cause: str | None
+    end_cause: str | None
+    status: Literal["open", "ended", "conflicting"]
+    uncertain: bool = False
+    first_stated: str | None
+    last_stated: str | None
+    properties: dict[str, JsonValue] = {}
+    evidence: list[Evidence]
+
+
+class FactPath(_Frozen):
+    """Facts that each share an entity with the one before. `entities` names the stops, one more than the facts."""
+
+    entities: list[str]
+    facts: list[Fact]
+    text: str
+
+
+class Entity(_Frozen):
+    """`degree` counts its facts."""
+
+    id: str
+    name: str
+    type: str | None
+    description: str
+    aliases: list[str]
+    mentions: int
+    documents: int
+    degree: int
+
+
+class Community(_Frozen):
+    """`model` wrote the report, or is None if the report is made of quotations."""
+
+    id: str
+    level: int
+    parent: str | None
+    size: int
+    entity_ids: list[str]
+    title: str
+    summary: str
+    fact_ids: list[str]
+    model: str | None
+
+
+class DocumentInfo(_Frozen):
+    id: str
+    title: str | None
+    date: str | None
+    date_source: str | None
+    source: str | None
+    uri: str | None
+    metadata: dict[str, JsonValue]
+    passages: int
+    stale: bool
+
+
+class SourceInfo(_Frozen):
+    name: str
+    path: str
+    documents: int
+    options: dict[str, JsonValue]
+
+
+class StageUsage(_Frozen):
+    calls: int = 0
+    cached: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = None
+
+
+class Usage(StageUsage):
+    stages: dict[str, StageUsage] = {}
+
+
+class Skipped(_Frozen):
+    source: str
+    cause: str
+
+
+class Change(_Frozen):
+    document: str
+    action: Literal["added", "changed", "moved", "removed"]
+    moved_from: str | None = None
+
+
+class Commit(_Frozen):
+    commit: int
+    time: str
+    action: str
+    actor: str
+    counts: dict[str, int]
+    usage: Usage
+
+
+class IngestResult(Result):
+    """`commit` is the index's newest. `pending` documents wait for a later run; `changes` is a dry run's list."""
+
+    commit: int
+    added: int = 0
+    changed: int = 0
+    moved: int = 0
+    removed: int = 0
+    unchanged: int = 0
+    pending: int = 0
+    stale: int = 0
+    undated: int = 0
+    skipped: list[Skipped] = []
+    usage: Usage = Usage()
+    model: str | None = None
+    dropped: dict[str, int] = {}
+    stopped_at_budget: bool = False
+    dry_run: bool = False
+    changes: list[Change] = []
+
+
+class SearchResult(Result):
+    mode: str
+    passages: list[Passage]
+    facts: list[Fact]
+    entities: list[Entity]
+    paths: list[FactPath]
+
+
+class QueryResult(Result):
+    """`[n]` in the answer is `citations[n - 1]`. `answered` is false when the index holds no answer."""
+
+    answer: str
+    answered: bool
+    mode: str
+    model: str | None
+    citations: list[Evidence] = []
+    paths: list[FactPath] = []
+    period: str | None = None
+    usage: Usage = Usage()
+
+
+class EntityResult(Page, Entity):
+    """An entity with a page of its facts, and the ids of its communities from the top down."""
+
+    facts: list[Fact]
+    communities: list[str]
+
+
+class EntitiesResult(Page):
+    entities: list[Entity]
+
+
+class FactsResult(Page):
+    facts: list[Fact]
+
+
+class CommunitiesResult(Page):
+    communities: list[Community]
+
+
+class DocumentsResult(Page):
+    documents: list[DocumentInfo]
+
+
+class SourcesResult(Result):
+    sources: list[SourceInfo]
+
+
+class LogResult(Page):
+    commits: list[Commit]
+
+
+class StatsResult(Result):
+    """`lag` counts what is still to catch up: commits for `search_index` and `communities`, and `reports`."""
+
+    commit: int
+    model: str | None
+    embedder: str | None
+    documents: int
+    passages: int
+    entities: int
+    facts: int
+    communities: int
+    reports: int
+    stale: int
+    undated: int
+    conflicts: int
+    entity_types: dict[str, int]
+    relations: dict[str, int]
+    lag: dict[str, int]
+
+
+class FilesResult(Result):
+    files: list[str]
+
+
+class VerifyResult(Result):
+    """Each problem names a file, and what can be done about it."""
+
+    ok: bool
+    commit: int | None
+    files: int
+    problems: list[str]

@@ -1,0 +1,1 @@
+"""What updates and queries both build on a snapshot."""

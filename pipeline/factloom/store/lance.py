@@ -1,0 +1,219 @@
+"""LanceDB's vector and full-text indexes. They only propose candidates, and can always be made again."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from factloom.errors import StorageError
+from factloom.models.embedder import Vector
+from factloom.store.disk import write_atomically, writing_to
+from factloom.store.snapshot import Snapshot
+from factloom.store.store import Store
+from factloom.store.tables import COMMITS, ENTITIES, PASSAGES, PROGRESS, REPORTS, SETTINGS, Table
+from factloom.store.vectors import stored_vectors
+from factloom.text.subjects import searched_text
+from factloom.text.terms import terms
+
+ORGANIZED = "organized"
+SEARCHED: tuple[Table[Any], ...] = (PASSAGES, ENTITIES, REPORTS)
+
+_ROWS_IN_A_WRITE = 20_000
+_ROWS_WORTH_A_VECTOR_INDEX = 20_000
+_WRITES_BETWEEN_OPTIMIZING = 16
+_UNINDEXED_ROWS = 1_000
+_PROBED_PARTITIONS = 40
+
+
+class LanceFault(Exception):
+    """LanceDB could not use its files."""
+
+
+class Mark(NamedTuple):
+    """How far a table has caught up, and how much was written to it since it was last optimized."""
+
+    commit: int = 0
+    rows: int = 0
+    loose_writes: int = 0
+    loose_rows: int = 0
+
+
+class Lance:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._folder = store.lance_folder
+        self._state_file = self._folder / "state.json"
+        self._tables: dict[str, tuple[object, Any]] = {}
+
+    def marks(self, snapshot: Snapshot) -> dict[str, Mark]:
+        """Empty if the folder is lost, or belongs to another index, embedder or line of commits."""
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            state = json.loads(self._state_file.read_bytes())
+            head = snapshot.at(snapshot.manifest.commit)
+            if state["commit"] > head.commit or state["stamp"] == _stamp(head, state["commit"]):
+                marks = {name: Mark(*mark) for name, mark in state["marks"].items()}
+                if all((self._folder / f"{name}.lance").is_dir() for name, mark in marks.items() if mark.rows):
+                    return marks
+        return {}
+
+    def nearest(self, table: Table[Any], vector: Vector, limit: int) -> list[str]:
+        with _faults():
+            query = self._open(table).search(vector).distance_type("dot").nprobes(_PROBED_PARTITIONS)
+            return _ids(query.select(["id", "_distance"]), limit)
+
+    def matching(self, table: Table[Any], wanted: Sequence[str], limit: int, *, every: bool = False) -> list[str]:
+        """The best rows by BM25 that hold any of the terms, or every one of them."""
+        with _faults():
+            opened = self._open(table)
+            from lancedb.query import FullTextOperator, MatchQuery
+
+            operator = FullTextOperator.AND if every else FullTextOperator.OR
+            query = opened.search(MatchQuery(" ".join(wanted), "terms", operator=operator), query_type="fts")
+            return _ids(query.select(["id", "_score"]), limit)
+
+    def check(self, snapshot: Snapshot) -> None:
+        marks = self.marks(snapshot)
+        for table in SEARCHED:
+            if marks.get(table.name, Mark()).rows:
+                with _faults():
+                    self._tables.clear()
+                    rows = self._open(table).to_arrow()
+                self.nearest(table, np.array(rows["vector"][0].as_py(), dtype=np.float32), 1)
+                self.matching(table, rows["terms"][0].as_py().split()[:1] or ["a"], 1)
+
+    def catch_up(self) -> None:
+        with self.locked():
+            try:
+                self._store.read(self._catch_up)
+            except LanceFault:
+                self.drop()
+                try:
+                    self._store.read(self._catch_up)
+                except LanceFault as fault:
+                    raise StorageError(
+                        f"cannot write the search index in {self._folder} ({fault}); completed commits stand, so "
+                        "check the disk's space and the folder's permissions, and run again"
+                    ) from fault
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """LanceDB has a lock of its own, so that a long catch-up holds up no commit."""
+        from filelock import FileLock
+
+        with writing_to(self._folder), FileLock(self._store.lance_lock_file):
+            yield
+
+    def drop(self) -> None:
+        """The caller holds this lock. The state goes first, so that half a folder never counts as a whole one."""
+        self._tables.clear()
+        self._state_file.unlink(missing_ok=True)
+        if self._folder.exists():
+            shutil.rmtree(self._folder)
+
+    def _catch_up(self, head: Snapshot) -> None:
+        marks = self.marks(head)
+        if not marks or marks[PASSAGES.name].commit > head.commit:
+            marks = {}
+            self.drop()
+        # Entities and reports get their vectors only when the graph is organized.
+        targets = {
+            table: head.commit if table is PASSAGES else head.recall(PROGRESS, ORGANIZED, 0) for table in SEARCHED
+        }
+        new = {
+            table.name: self._append(head, table, marks.get(table.name, Mark()), targets[table]) for table in SEARCHED
+        }
+        if new != marks:
+            self._folder.mkdir(exist_ok=True)
+            state = {"commit": head.commit, "stamp": _stamp(head, head.commit), "marks": new}
+            write_atomically(self._state_file, json.dumps(state).encode())
+
+    def _append(self, head: Snapshot, table: Table[Any], mark: Mark, target: int) -> Mark:
+        if target <= mark.commit:
+            return mark
+        events = [event for event in head.events(table, mark.commit) if event[1] <= target]
+        closed = {(row[0], searched_text(row), commit) for row, commit, is_live in events if not is_live}
+        added = {(row[0], searched_text(row), commit) for row, commit, is_live in events if is_live}
+        # Rows that an interrupted catch-up wrote are written again. A repeated candidate does no harm.
+        rows = iter(sorted({(id, text) for id, text, _ in added - closed}))
+        while part := list(islice(rows, _ROWS_IN_A_WRITE)):
+            vectors = stored_vectors(head, head.recall(SETTINGS, "embedder"), [text for _, text in part])
+            if part := [(id, text) for id, text in part if text in vectors]:
+                with _faults():
+                    self._write(table, _as_arrow(part, vectors), is_first=not mark.rows)
+                mark = Mark(mark.commit, mark.rows + len(part), mark.loose_writes + 1, mark.loose_rows + len(part))
+        if mark.rows and (mark.rows == mark.loose_rows or _is_untidy(mark)):
+            with _faults():
+                self._optimize(table, mark.rows)
+            mark = Mark(rows=mark.rows)
+        return mark._replace(commit=target)
+
+    def _write(self, table: Table[Any], data: pa.Table, *, is_first: bool) -> None:
+        if is_first:
+            self._connect().create_table(table.name, data, mode="overwrite")
+        else:
+            self._connect().open_table(table.name).add(data)
+
+    def _optimize(self, table: Table[Any], rows: int) -> None:
+        from lancedb.index import FTS, IvfSq
+
+        opened = self._connect().open_table(table.name)
+        indexed = {column for index in opened.list_indices() for column in index.columns}
+        if indexed:
+            opened.optimize(cleanup_older_than=timedelta(hours=1))
+        if "terms" not in indexed:
+            as_given = {"lower_case": False, "stem": False, "remove_stop_words": False, "ascii_folding": False}
+            opened.create_index("terms", config=FTS(base_tokenizer="whitespace", max_token_length=None, **as_given))
+        if "vector" not in indexed and rows >= _ROWS_WORTH_A_VECTOR_INDEX:
+            opened.create_index("vector", config=IvfSq(distance_type="dot"))
+
+    def _open(self, table: Table[Any]) -> Any:
+        state = self._state_file.stat()
+        version = state.st_mtime_ns, state.st_ino
+        if self._tables.get(table.name, (None,))[0] != version:
+            self._tables[table.name] = version, self._connect().open_table(table.name)
+        return self._tables[table.name][1]
+
+    def _connect(self) -> Any:
+        os.environ.setdefault("LANCEDB_LOG", "off")
+        import lancedb
+
+        return lancedb.connect(self._folder)
+
+
+def _is_untidy(mark: Mark) -> bool:
+    return mark.loose_writes >= _WRITES_BETWEEN_OPTIMIZING or mark.loose_rows >= _UNINDEXED_ROWS
+
+
+def _stamp(head: Snapshot, commit: int) -> list[object]:
+    times = [row.time for row in head.find(COMMITS, "id", [f"{commit:010d}"])]
+    return [head.manifest.identity, head.recall(SETTINGS, "embedder"), *times]
+
+
+def _as_arrow(rows: Sequence[tuple[str, str]], vectors: dict[str, Vector]) -> pa.Table:
+    matrix = np.array([vectors[text] for _, text in rows])
+    return pa.table(
+        {
+            "id": [id for id, _ in rows],
+            "terms": [" ".join(terms(text)) for _, text in rows],
+            "vector": pa.FixedSizeListArray.from_arrays(matrix.ravel(), matrix.shape[1]),
+        }
+    )
+
+
+def _ids(query: Any, limit: int) -> list[str]:
+    return list(query.limit(limit).to_arrow()["id"].to_pylist())
+
+
+@contextmanager
+def _faults() -> Iterator[None]:
+    try:
+        yield
+    except (OSError, RuntimeError, ValueError, IndexError, pa.ArrowException) as error:
+        raise LanceFault(str(error)[:200]) from error

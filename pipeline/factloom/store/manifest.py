@@ -1,0 +1,107 @@
+"""Manifests: each names the files that make up the index at one commit."""
+
+import json
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from factloom.errors import DamagedIndexError, StorageError
+from factloom.store.disk import write_atomically
+
+FORMAT_VERSION = 1
+_KEPT_MANIFESTS = 2
+_MANIFEST_NAME = re.compile(r"(\d{10})\.json")
+
+
+class DataFile(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    rows: int
+    size: int
+    sha256: str
+    last_commit: int
+
+
+class Manifest(BaseModel):
+    """`retired` gives the time at which compaction replaced each file that readers may still hold.
+
+    Views have no history before `views_from`.
+    """
+
+    model_config = ConfigDict(frozen=True)
+
+    format: int = FORMAT_VERSION
+    commit: int = 0
+    identity: str
+    versions: dict[str, str] = {}
+    files: dict[str, tuple[DataFile, ...]] = {}
+    retired: dict[str, float] = {}
+    views_from: int = 0
+
+
+class Manifests:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        # Without this note of the newest commit, losing its manifest would silently turn the index back.
+        self._head_note = folder / "HEAD"
+
+    def path(self, commit: int) -> Path:
+        return self.folder / f"{commit:010d}.json"
+
+    def numbers(self) -> list[int]:
+        try:
+            names = [path.name for path in self.folder.iterdir()]
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+        except OSError as error:
+            raise StorageError(f"cannot read {self.folder}: {error.strerror}; check its permissions") from error
+        return sorted(int(match[1]) for name in names if (match := _MANIFEST_NAME.fullmatch(name)))
+
+    def newest_number(self) -> int | None:
+        noted = []
+        with suppress(OSError, ValueError):
+            noted.append(int(self._head_note.read_text()))
+        return max([*noted, *self.numbers()], default=None)
+
+    def read_newest(self) -> Manifest | None:
+        while (number := self.newest_number()) is not None:
+            try:
+                return self._parse(number, self.path(number).read_bytes())
+            except FileNotFoundError as error:
+                if number == self.newest_number():
+                    raise self._damage(number, "is missing") from error
+            except OSError as error:
+                raise StorageError(
+                    f"cannot read {self.path(number)}: {error.strerror}; check its permissions"
+                ) from error
+        return None
+
+    def publish(self, manifest: Manifest) -> None:
+        write_atomically(self.path(manifest.commit), manifest.model_dump_json().encode())
+
+    def tidy(self, newest: int) -> None:
+        """History is in the rows, so older manifests are needed only to step back from a damaged one."""
+        write_atomically(self._head_note, str(newest).encode())
+        for number in self.numbers()[:-_KEPT_MANIFESTS]:
+            self.path(number).unlink()
+
+    def _parse(self, number: int, data: bytes) -> Manifest:
+        try:
+            fields = json.loads(data)
+            if fields["format"] > FORMAT_VERSION:
+                raise StorageError(
+                    f"{self.folder.parent} has format {fields['format']}, and this factloom reads up to "
+                    f"{FORMAT_VERSION}; upgrade factloom"
+                )
+            return Manifest.model_validate(fields)
+        except (ValueError, KeyError, TypeError, ValidationError) as error:
+            raise self._damage(number, "is damaged") from error
+
+    def _damage(self, number: int, fault: str) -> DamagedIndexError:
+        remedy = "restore it from a backup"
+        if number - 1 in self.numbers():
+            remedy += f", or delete it and {self._head_note} to go back to commit {number - 1}"
+        return DamagedIndexError(f"the manifest {self.path(number)} {fault}; {remedy}")

@@ -1,0 +1,80 @@
+"""The cache of paid replies, each with the documents that it rests on."""
+
+import sqlite3
+from collections.abc import Collection, Iterator
+from contextlib import closing, contextmanager
+
+from factloom.errors import DamagedIndexError, StorageError
+from factloom.store.store import Store
+
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS replies (key TEXT PRIMARY KEY, reply TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS rests_on (document TEXT, key TEXT, PRIMARY KEY (document, key)) WITHOUT ROWID;
+"""
+_BUSY_SECONDS = 120
+
+
+class ReplyCache:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._is_ready = False
+
+    def prepare(self) -> None:
+        """Fail now, and not after a reply has been paid for, if the cache cannot be written."""
+        if not self._is_ready:
+            with self._store.locked(), self._open() as database:
+                database.executescript(_SCHEMA)
+            self._is_ready = True
+
+    def get(self, key: str) -> str | None:
+        rows = self._select("SELECT reply FROM replies WHERE key = ?", key)
+        return rows[0] if rows else None
+
+    def put(self, key: str, reply: str, documents: Collection[str]) -> None:
+        with self._open() as database:
+            database.execute("INSERT OR IGNORE INTO replies VALUES (?, ?)", (key, reply))
+            database.executemany("INSERT OR IGNORE INTO rests_on VALUES (?, ?)", [(id, key) for id in documents])
+
+    def erase(self, documents: Collection[str]) -> None:
+        """Remove every reply that rests on one of the documents, and leave no trace in the file."""
+        keys = [(key,) for id in documents for key in self._select("SELECT key FROM rests_on WHERE document = ?", id)]
+        if not self._store.replies_file.exists():
+            return
+        with self._open() as database:
+            database.executescript(_SCHEMA)
+            database.executemany("DELETE FROM replies WHERE key = ?", keys)
+            database.execute("DELETE FROM rests_on WHERE key NOT IN (SELECT key FROM replies)")
+            database.commit()
+            database.execute("VACUUM")
+
+    def check(self) -> None:
+        if self._select("PRAGMA quick_check") not in ([], ["ok"]):
+            raise self._damage()
+
+    def _select(self, query: str, *parameters: str) -> list[str]:
+        if not self._store.replies_file.exists():
+            return []
+        with self._open() as database:
+            # A run that was killed as it made the file leaves one without tables.
+            if database.execute("SELECT count(*) FROM sqlite_master WHERE type = 'table'").fetchone()[0] < 2:
+                return []
+            return [row[0] for row in database.execute(query, parameters)]
+
+    @contextmanager
+    def _open(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with closing(sqlite3.connect(self._store.replies_file, timeout=_BUSY_SECONDS)) as database, database:
+                database.execute("PRAGMA secure_delete = ON")
+                yield database
+        except sqlite3.OperationalError as error:
+            raise StorageError(
+                f"cannot use {self._store.replies_file}: {error}; completed commits stand, so check the disk's "
+                "space and the folder's permissions, and run again"
+            ) from error
+        except sqlite3.DatabaseError as error:
+            raise self._damage() from error
+
+    def _damage(self) -> DamagedIndexError:
+        return DamagedIndexError(
+            f"{self._store.replies_file} is damaged; delete it, which loses only the cache of the model's replies"
+        )

@@ -1,0 +1,103 @@
+"""The tables of an index, each with its key and the columns that it can be looked up by."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from operator import attrgetter
+from typing import Any, Generic, Literal, TypeVar, get_type_hints
+
+import pyarrow as pa
+
+from factloom import records as r
+
+Row = TypeVar("Row", bound=tuple[Any, ...])
+
+COMMIT_COLUMN = "_commit"
+LIVE_COLUMN = "_live"
+
+_ARROW_TYPES: dict[object, pa.DataType] = {
+    str: pa.string(),
+    str | None: pa.string(),
+    int: pa.int64(),
+    bool: pa.bool_(),
+    bytes: pa.binary(),
+    tuple[str, ...]: pa.list_(pa.string()),
+    tuple[int, ...]: pa.list_(pa.int64()),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Table(Generic[Row]):
+    """Rows are stored once for each column in `orders`, sorted by it."""
+
+    name: str
+    row: type[Row]
+    role: Literal["ledger", "view", "vectors"]
+    key_columns: tuple[str, ...]
+    orders: tuple[str, ...]
+    group_rows: int = 4_000
+
+    @cached_property
+    def key(self) -> Callable[[Row], Hashable]:
+        return attrgetter(*self.key_columns)
+
+    @cached_property
+    def schema(self) -> pa.Schema:
+        columns = [(name, _ARROW_TYPES[hint]) for name, hint in get_type_hints(self.row).items()]
+        return pa.schema([*columns, (COMMIT_COLUMN, pa.int64()), (LIVE_COLUMN, pa.bool_())])
+
+    def stored_as(self, order: str) -> str:
+        return f"{self.name}_by_{order}"
+
+    def encode(self, events: Sequence[tuple[Row, int, bool]]) -> pa.Table:
+        rows, commits, flags = zip(*events, strict=True)
+        columns = [*zip(*rows, strict=True), commits, flags]
+        arrays = [pa.array(column, field.type) for column, field in zip(columns, self.schema, strict=True)]
+        return pa.Table.from_arrays(arrays, schema=self.schema)
+
+    def decode(self, data: pa.Table) -> list[tuple[Row, int, bool]]:
+        """Each event as its row, its commit, and whether it adds the row or closes it."""
+        row: Any = self.row
+        stored = dict(zip(data.column_names, data.columns, strict=True))
+        columns = []
+        for name, is_list in self._columns:
+            values = stored[name].to_pylist() if name in stored else [row._field_defaults[name]] * len(data)
+            columns.append(map(tuple, values) if is_list else values)
+        rows = map(row._make, zip(*columns[:-2], strict=True))
+        return list(zip(rows, *columns[-2:], strict=True))
+
+    @cached_property
+    def _columns(self) -> list[tuple[str, bool]]:
+        return [(field.name, pa.types.is_list(field.type)) for field in self.schema]
+
+
+COMMITS = Table("commits", r.CommitRow, "ledger", ("id",), ("id",))
+SETTINGS = Table("settings", r.SettingRow, "ledger", ("name",), ("name",))
+DOCUMENTS = Table("documents", r.DocumentRow, "ledger", ("id",), ("id", "content"), 1_000)
+TEXTS = Table("texts", r.TextRow, "ledger", ("document",), ("document",), 100)
+PASSAGES = Table("passages", r.PassageRow, "ledger", ("id",), ("id",), 1_000)
+MENTIONS = Table("mentions", r.MentionRow, "ledger", ("passage", "start", "end", "full_name", "type"), ("document",))
+STATEMENTS = Table("statements", r.StatementRow, "ledger", ("id",), ("document",))
+PURGED = Table("purged", r.PurgedRow, "ledger", ("id", "content"), ("id", "content"))
+
+FORMS = Table("forms", r.FormRow, "view", ("id",), ("key", "document"))
+CLAIMS = Table("claims", r.ClaimRow, "view", ("key", "form"), ("key",))
+ENTITIES = Table("entities", r.EntityRow, "view", ("id",), ("id",))
+REDIRECTS = Table("redirects", r.RedirectRow, "view", ("id",), ("id",))
+EVIDENCE = Table("evidence", r.EvidenceRow, "view", ("statement",), ("fact", "document"))
+FACTS = Table("facts", r.FactRow, "view", ("id",), ("id", "subject", "object"))
+COMMUNITIES = Table("communities", r.CommunityRow, "view", ("id",), ("id", "parent"))
+MEMBERS = Table("members", r.MemberRow, "view", ("entity",), ("entity",))
+REPORTS = Table("reports", r.ReportRow, "view", ("community",), ("community",), 500)
+CITATIONS = Table("citations", r.CitationRow, "view", ("entity", "fact", "community"), ("entity", "community"))
+OVERDUE = Table("overdue", r.OverdueRow, "view", ("community",), ("community",))
+SUBJECTS = Table("subjects", r.SubjectRow, "view", ("key", "passage"), ("key",))
+TERMS = Table("terms", r.TermRow, "view", ("term", "commit"), ("term",))
+PROGRESS = Table("progress", r.SettingRow, "view", ("name",), ("name",))
+
+VECTORS = Table("vectors", r.VectorRow, "vectors", ("key",), ("key",), 250)
+
+ALL_TABLES: tuple[Table[Any], ...] = tuple(value for value in dict(globals()).values() if isinstance(value, Table))
+STORED: dict[str, tuple[Table[Any], str]] = {
+    table.stored_as(order): (table, order) for table in ALL_TABLES for order in table.orders
+}

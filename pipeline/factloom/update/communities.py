@@ -1,0 +1,109 @@
+"""Keep communities current: locally and with stable ids, until enough has changed to start afresh."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+from factloom.graph.cluster import LARGEST_LEAF, Cluster, cluster, components, edges_of, match_by_overlap, place
+from factloom.records import CommunityRow, FactRow, MemberRow, mint_id
+from factloom.shared.joins import facts_of, members_of, with_ancestors
+from factloom.store.snapshot import Draft
+from factloom.store.tables import COMMUNITIES, FACTS, MEMBERS, PROGRESS
+
+_CHURN = "churn"
+
+
+def update_communities(draft: Draft, since: int, recluster_share: float | None) -> None:
+    """Follow the facts' changes since a commit. With a share of 0, Leiden runs afresh in any case."""
+    moved = [pair for pair in draft.changes(FACTS, since) if _ends(pair[0]) != _ends(pair[1])]
+    churn = draft.recall(PROGRESS, _CHURN, {"clustered": 0, "changed": 0})
+    churn["changed"] += len(moved)
+    is_due = recluster_share is not None and churn["changed"] >= recluster_share * churn["clustered"]
+    if recluster_share == 0 or (moved and (is_due or not churn["clustered"])):
+        churn = {"clustered": _recluster(draft), "changed": 0}
+    elif moved:
+        _adjust(draft, [fact for pair in moved for fact in pair if fact])
+    else:
+        return
+    draft.remember(PROGRESS, _CHURN, churn)
+
+
+def _ends(fact: FactRow | None) -> tuple[str, ...]:
+    return fact.entities if fact else ()
+
+
+def _recluster(draft: Draft) -> int:
+    facts = draft.scan(FACTS)
+    top = cluster({entity for fact in facts for entity in fact.entities}, edges_of(facts))
+    old = {row.id: row for row in draft.scan(COMMUNITIES)}
+    earlier = members_of(draft, old.values())
+    clusters = list(_descendants(top))
+    ids = match_by_overlap(clusters, earlier)
+    drift = {id: old[id].drift + len(set(found.entities) ^ set(earlier[id])) for found, id in ids.items()}
+    rows = [row._replace(drift=drift.get(row.id, 0)) for row in _rows(top, "", 0, ids, draft.commit)]
+    draft.replace(COMMUNITIES, old.values(), rows)
+    draft.replace(MEMBERS, draft.scan(MEMBERS), _members(rows))
+    return len(facts)
+
+
+def _adjust(draft: Draft, changed: Sequence[FactRow]) -> None:
+    """New entities join the leaf that they have most links to, and those with no fact left leave theirs."""
+    touched = {entity for fact in changed for entity in fact.entities}
+    facts = facts_of(draft, touched)
+    connected = {entity for fact in facts for entity in fact.entities}
+    leaf_of = {entity: row.leaf for entity, row in draft.get(MEMBERS, touched | connected).items()}
+    edges = edges_of(facts)
+    newcomers = (touched & connected) - leaf_of.keys()
+    placed = place(newcomers, edges, leaf_of)
+
+    leaves = {leaf_of[entity] for entity in touched if entity in leaf_of} | set(placed.values())
+    old = with_ancestors(draft, leaves)
+    entities = {leaf: set(old[leaf].entities) - (touched - connected) for leaf in leaves}
+    for entity, leaf in placed.items():
+        entities[leaf].add(entity)
+
+    new = dict(old)
+    inner = edges_of(draft.find(FACTS, "subject", (entity for found in entities.values() for entity in found)))
+    for leaf in sorted(leaves):
+        before = set(old[leaf].entities)
+        id = leaf
+        while id:
+            row = new[id]
+            size = row.size + len(entities[leaf]) - len(before)
+            new[id], id = row._replace(size=size, drift=row.drift + len(entities[leaf] ^ before)), row.parent
+        new |= {row.id: row for row in _reshaped(new[leaf], entities[leaf], inner, draft.commit)}
+    islands = _rows(cluster(newcomers - placed.keys(), edges), "", 0, {}, draft.commit)
+    rows = [*(row for row in new.values() if row.size), *islands]
+    draft.replace(COMMUNITIES, old.values(), rows)
+    draft.replace(MEMBERS, _members(old.values()), _members(rows))
+
+
+def _reshaped(
+    leaf: CommunityRow, entities: Collection[str], edges: Mapping[tuple[str, str], int], commit: int
+) -> list[CommunityRow]:
+    """A leaf that fell apart keeps its largest part, and the others become its siblings. A large one is split."""
+    parts = [Cluster(part) for part in components(entities, edges)]
+    if not parts:
+        return [leaf._replace(entities=())]
+    for part in parts:
+        if len(part.entities) > LARGEST_LEAF and len(children := cluster(set(part.entities), edges)) > 1:
+            part.children = children
+    first, *others = _rows(parts, leaf.parent, leaf.level, {parts[0]: leaf.id}, commit)
+    return [first._replace(drift=leaf.drift + leaf.size - first.size), *others]
+
+
+def _rows(
+    clusters: Sequence[Cluster], parent: str, level: int, ids: Mapping[Cluster, str], commit: int
+) -> Iterator[CommunityRow]:
+    for found in clusters:
+        id = ids.get(found) or mint_id("c", f"{level} {found.entities[0]}", commit)
+        yield CommunityRow(id, level, parent, len(found.entities), () if found.children else tuple(found.entities))
+        yield from _rows(found.children, id, level + 1, ids, commit)
+
+
+def _descendants(clusters: Sequence[Cluster]) -> Iterator[Cluster]:
+    for found in clusters:
+        yield found
+        yield from _descendants(found.children)
+
+
+def _members(rows: Collection[CommunityRow]) -> list[MemberRow]:
+    return [MemberRow(entity, row.id) for row in rows for entity in row.entities]

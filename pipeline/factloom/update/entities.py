@@ -1,0 +1,94 @@
+"""Re-resolve the names that changed documents touch, and only those."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+from factloom.graph.forms import claims_of, name_forms
+from factloom.graph.resolve import assign_ids, describe, is_linked, resolve
+from factloom.ontology import Ontology
+from factloom.records import FormRow, RedirectRow, grouped
+from factloom.store.snapshot import Draft
+from factloom.store.tables import CLAIMS, DOCUMENTS, ENTITIES, FORMS, MENTIONS, REDIRECTS, STATEMENTS
+
+
+def update_entities(
+    draft: Draft, documents: Collection[str], moves: Mapping[str, str], ontology: Ontology, *, all_of_them: bool = False
+) -> set[str]:
+    """Returns the documents in which a name now means another entity. `moves` maps old ids to new ones."""
+    old = draft.find(FORMS, "document", documents)
+    new = _inheriting(_forms(draft, documents, ontology), old, moves)
+    draft.replace(FORMS, old, new)
+    draft.replace(CLAIMS, *([claim for form in side for claim in claims_of(form)] for side in (old, new)))
+
+    changed = set(old) | set(new) if all_of_them else set(old) ^ set(new)
+    former_entities = draft.get(ENTITIES, (form.entity for form in changed))
+    seeds = {form.key for form in changed} | {key for entity in former_entities.values() for key in entity.keys}
+    # A claim that is gone may have been what kept its key ambiguous.
+    region = _region(draft, seeds | _claimed_keys(draft, changed))
+
+    groups = resolve(region)
+    earlier = {form.id: form.entity for form in region if form.entity}
+    ids, redirects = assign_ids(groups, earlier, draft.commit)
+    resolved = [form._replace(entity=id) for id, group in zip(ids, groups, strict=True) for form in group]
+    draft.replace(FORMS, region, resolved)
+    draft.replace(
+        ENTITIES, draft.get(ENTITIES, [*former_entities, *earlier.values()]).values(), map(describe, ids, groups)
+    )
+    draft.replace(REDIRECTS, [], [RedirectRow(*pair) for pair in redirects.items()])
+    return {form.document for form in resolved if earlier.get(form.id) != form.entity}
+
+
+def _forms(draft: Draft, documents: Collection[str], ontology: Ontology) -> list[FormRow]:
+    mentions = grouped(draft.find(MENTIONS, "document", documents), lambda row: row.document)
+    statements = grouped(draft.find(STATEMENTS, "document", documents), lambda row: row.document)
+    return [
+        form
+        for id, row in draft.get(DOCUMENTS, documents).items()
+        for form in name_forms(id, row.title, mentions.get(id, []), statements.get(id, []), ontology)
+    ]
+
+
+def _inheriting(new: Sequence[FormRow], old: Sequence[FormRow], moves: Mapping[str, str]) -> list[FormRow]:
+    """Start each form in the entity that its name had in this document, so that ids last through edits."""
+    by_id = {form.id: form.entity for form in old}
+    by_name: dict[tuple[str, str, str | None], str] = {}
+    for form in old:
+        for kind in (form.kind, None):
+            by_name.setdefault((moves.get(form.document, form.document), form.key, kind), form.entity)
+
+    def former_entity(form: FormRow) -> str:
+        named = (by_name.get((form.document, form.key, kind)) for kind in (form.kind, None))
+        return by_id.get(form.id) or next(filter(None, named), "")
+
+    return [form._replace(entity=former_entity(form)) for form in new]
+
+
+def _region(draft: Draft, keys: set[str]) -> list[FormRow]:
+    """Every form that a key, a linked claim or a present entity connects to these keys."""
+    region: list[FormRow] = []
+    seen: set[str] = set()
+    while keys:
+        seen |= keys
+        forms = draft.find(FORMS, "key", keys)
+        region += forms
+        neighbours = _neighbours_by_key(forms)
+        claims = draft.find(CLAIMS, "key", neighbours)
+        claimants = {claim.owner_key for claim in claims if is_linked(claim, neighbours[claim.key])}
+        merged = {
+            key for entity in draft.get(ENTITIES, (form.entity for form in forms)).values() for key in entity.keys
+        }
+        keys = (claimants | merged | _claimed_keys(draft, forms)) - seen
+    return region
+
+
+def _claimed_keys(draft: Draft, forms: Iterable[FormRow]) -> set[str]:
+    claims = [claim for form in forms for claim in claims_of(form) if claim.is_alias or claim.neighbours]
+    neighbours = _neighbours_by_key(draft.find(FORMS, "key", (claim.key for claim in claims)))
+    return {claim.key for claim in claims if claim.key in neighbours and is_linked(claim, neighbours[claim.key])}
+
+
+def _neighbours_by_key(forms: Iterable[FormRow]) -> dict[str, set[str]]:
+    neighbours: dict[str, set[str]] = defaultdict(set)
+    for form in forms:
+        neighbours[form.key].update(form.neighbours)
+    return dict(neighbours)

@@ -1,0 +1,86 @@
+"""Make ledger entries for a batch of documents, by the model or by rules."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from factloom.errors import BudgetError, ReplyError
+from factloom.extract.entries import make_entry
+from factloom.extract.findings import Findings, SplitDocument
+from factloom.extract.model import extract_by_model
+from factloom.extract.rules import extract_by_rules
+from factloom.extract.split import chunks, split_document
+from factloom.models.chat import Chat
+from factloom.models.parallel import in_order
+from factloom.progress import Progress
+from factloom.read.listing import Incoming
+from factloom.records import Entry, grouped
+
+_Outcome = tuple[Findings, Counter[str]] | ReplyError | BudgetError
+
+
+@dataclass
+class Extracted:
+    """A document is in `entries` only if all of its chunks succeeded."""
+
+    entries: dict[str, Entry] = field(default_factory=dict)
+    failed: dict[str, ReplyError] = field(default_factory=dict)
+    dropped: Counter[str] = field(default_factory=Counter)
+    stop: BudgetError | None = None
+
+
+def split(document: Incoming) -> SplitDocument:
+    return split_document(document.row.id, document.row.title, document.row.date, document.text)
+
+
+def extract_documents(
+    documents: Sequence[Incoming], chat: Chat | None, extraction: str, progress: Progress
+) -> Extracted:
+    splits = [split(document) for document in documents]
+    result = Extracted()
+    progress.begin("Extracting", sum(map(_size, splits)))
+    if chat:
+        findings = _by_model(splits, chat, result, progress)
+    else:
+        findings = {}
+        for document in splits:
+            findings[document.id] = extract_by_rules(document)
+            progress.advance(_size(document))
+    for incoming, document in zip(documents, splits, strict=True):
+        if document.id in findings:
+            row = incoming.row._replace(extraction=extraction)
+            result.entries[row.id] = make_entry(row, document, findings[row.id])
+    return result
+
+
+def _by_model(
+    documents: Sequence[SplitDocument], chat: Chat, result: Extracted, progress: Progress
+) -> dict[str, Findings]:
+    def attempt(chunk: SplitDocument) -> _Outcome:
+        try:
+            return result.stop or extract_by_model(chunk, chat)
+        except BudgetError as error:
+            result.stop = error
+            return error
+        except ReplyError as error:
+            return error
+
+    chat.recover()
+    work = [chunk for document in documents for chunk in chunks(document)]
+    outcomes = in_order(attempt, work, chat.settings.concurrency, lambda chunk: progress.advance(_size(chunk)))
+    findings = {document.id: Findings() for document in documents}
+    for id, pairs in grouped(zip(work, outcomes, strict=True), lambda pair: pair[0].id).items():
+        for _, outcome in pairs:
+            if isinstance(outcome, Exception):
+                if isinstance(outcome, ReplyError):
+                    result.failed[id] = outcome
+                del findings[id]
+                break
+            findings[id].names += outcome[0].names
+            findings[id].facts += outcome[0].facts
+            result.dropped += outcome[1]
+    return findings
+
+
+def _size(document: SplitDocument) -> int:
+    return sum(sentence.end - sentence.start for passage in document.passages for sentence in passage)

@@ -1,0 +1,187 @@
+"""Turn a change to the ledger into a commit: derive the views, then publish all of it at once."""
+
+import getpass
+import json
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from functools import partial
+
+from factloom.errors import FactloomError, ModelError
+from factloom.models.chat import Cache, Chat
+from factloom.models.embedder import Embedder
+from factloom.models.meter import Tally
+from factloom.periods import instant, now, period_of
+from factloom.progress import Progress
+from factloom.records import CommitRow, CommunityRow, Entry
+from factloom.results import Usage
+from factloom.settings import Settings
+from factloom.shared.memory import Setup, check_embedder
+from factloom.store.lance import ORGANIZED, Lance
+from factloom.store.replies import ReplyCache
+from factloom.store.snapshot import Draft, Snapshot
+from factloom.store.store import Store
+from factloom.store.tables import COMMITS, COMMUNITIES, DOCUMENTS, ENTITIES, PASSAGES, PROGRESS, REPORTS
+from factloom.update.communities import update_communities
+from factloom.update.entities import update_entities
+from factloom.update.facts import update_facts
+from factloom.update.ledger import write_entries
+from factloom.update.reports import mark_overdue, update_reports, withdraw_outdated_reports
+from factloom.update.vectors import VectorMaker
+
+
+@dataclass
+class Edit:
+    """`entries` maps ids to new entries, or to None for a removal. `moves` maps old ids to new ones.
+
+    `prepare` runs first on each draft, and may refuse it. `organize` brings communities and reports up to date.
+    """
+
+    action: str
+    entries: dict[str, Entry | None] = field(default_factory=dict)
+    moves: dict[str, str] = field(default_factory=dict)
+    counts: Mapping[str, int] = field(default_factory=dict)
+    prepare: Callable[[Draft], None] = lambda draft: None
+    organize: bool = True
+    recluster: bool = False
+    rederive: bool = False
+
+
+class Writer:
+    """`failures` holds the errors that kept a model from writing reports, which are then still overdue."""
+
+    def __init__(self, store: Store, head: Snapshot, settings: Settings, progress: Progress) -> None:
+        self.store, self.head, self.settings, self.progress = store, head, settings, progress
+        self._found = Setup.remembered(head)
+        self.setup = self._found.overridden(settings)
+        self.vectors = VectorMaker(Embedder(self.setup.embedder), progress)
+        self.chat: Chat | None = None
+        self.failures: list[FactloomError] = []
+        self.read_head: Callable[[], Snapshot] = partial(store.head, may_be_new=True)
+        self._logged: Tally = {}
+
+    def connect(self, *, required: bool = True) -> None:
+        """Set the model up. Where it would only write reports, they can wait for one that works."""
+        cache = ReplyCache(self.store)
+        try:
+            self.chat = self.setup.chat(self.settings, Cache(cache.prepare, cache.get, cache.put))
+        except ModelError as error:
+            if required:
+                raise
+            self.failures.append(error)
+        if self.chat:
+            self.setup = replace(self.setup, endpoint=self.chat.endpoint)
+
+    @property
+    def usage(self) -> Usage:
+        return self.chat.meter.usage() if self.chat else Usage()
+
+    def commit(self, edit: Edit) -> None:
+        """Prepare without the lock. If another writer got in first, prepare again under it, with no model call."""
+        draft = self._unlocked_draft(edit)
+        if draft is None or not draft.is_empty:
+            is_redone = self.progress.run("commit", lambda: self._publish(edit, draft))
+            if is_redone and edit.organize and self.chat:
+                reports = Edit("report")
+                if (draft := self._unlocked_draft(reports)) and not draft.is_empty:
+                    self.progress.run("commit", lambda: self._publish(reports, draft))
+        else:
+            self.head = draft.base
+        self.vectors.forget()
+
+    def finish(self) -> None:
+        self.progress.begin("Indexing for search", 0)
+        self.progress.run("index", Lance(self.store).catch_up)
+
+    def _unlocked_draft(self, edit: Edit) -> Draft | None:
+        head = self.read_head()
+        try:
+            return self._draft(head, edit, self.chat, self.progress)
+        except FactloomError:
+            # A purge may have deleted files under this draft, or another writer removed what it rests on.
+            if self.store.is_head(head.manifest):
+                raise
+            return None
+
+    def _publish(self, edit: Edit, draft: Draft | None) -> bool:
+        with self.store.locked():
+            is_redone = draft is None or not self.store.is_head(draft.manifest)
+            if draft is None or is_redone:
+                draft = self._draft(self.read_head(), edit, None, Progress())
+            if draft.is_empty:
+                self.head = draft.base
+            else:
+                draft = draft.copy()
+                log_commit(
+                    draft, edit.action, edit.counts, self.chat.meter.usage(self._logged) if self.chat else Usage()
+                )
+                self.head = self.store.commit(draft, Setup.remembered(draft).versions)
+                self._logged = self.chat.meter.tally() if self.chat else {}
+        return is_redone
+
+    def _draft(self, head: Snapshot, edit: Edit, chat: Chat | None, progress: Progress) -> Draft:
+        # Each stage works on a copy, so that one that fails can be run again.
+        progress.begin("Building the graph", 0)
+        draft = progress.run("merge", lambda: self._merge(Draft(head), edit))
+        if edit.organize:
+            since = head.recall(PROGRESS, ORGANIZED, 0)
+            merged = draft
+            clustered = progress.run("cluster", lambda: self._cluster(merged.copy(), since, edit))
+            draft = progress.run("summarize", lambda: self._summarize(clustered.copy(), since, chat))
+        return draft
+
+    def _merge(self, draft: Draft, edit: Edit) -> Draft:
+        edit.prepare(draft)
+        stored = Setup.remembered(draft)
+        if edit.action != "rebuild":
+            check_embedder(draft, self.setup.embedder)
+        # What this command did not set stays as the newest commit has it.
+        setup = replace(
+            stored, **{k: v for k in stored.__match_args__ if (v := getattr(self.setup, k)) != getattr(self._found, k)}
+        )
+        setup.save(draft)
+        rederive = edit.rederive or setup.ontology != stored.ontology
+
+        write_entries(draft, edit.entries)
+        documents = set(edit.entries) | {row.id for row in (draft.scan(DOCUMENTS) if rederive else ())}
+        documents |= update_entities(draft, documents, edit.moves, setup.ontology, all_of_them=rederive)
+        update_facts(draft, documents, setup.ontology, all_of_them=rederive)
+        withdraw_outdated_reports(draft)
+        if setup.model and not stored.model:
+            mark_overdue(draft, [row.id for row in draft.scan(COMMUNITIES) if self._wants_model(row)])
+        self.vectors.add_to(draft, (row for row, _, is_live in draft.pending(PASSAGES) if is_live))
+        return draft
+
+    def _cluster(self, draft: Draft, since: int, edit: Edit) -> Draft:
+        share = 0 if edit.recluster else self.settings.recluster_share
+        update_communities(draft, since, None if share == "never" else share)
+        return draft
+
+    def _summarize(self, draft: Draft, since: int, chat: Chat | None) -> Draft:
+        failures = update_reports(draft, self._wants_model, chat, self.progress)
+        if chat:
+            self.failures = failures
+        changed = [*draft.changes(ENTITIES, since), *draft.changes(REPORTS, since)]
+        self.vectors.add_to(draft, (new for _, new in changed if new))
+        if not draft.is_empty or since < draft.commit - 1:
+            draft.remember(PROGRESS, ORGANIZED, draft.commit)
+        return draft
+
+    def _wants_model(self, community: CommunityRow) -> bool:
+        return bool(self.setup.model) and community.size >= self.settings.report_min_entities
+
+
+def log_commit(draft: Draft, action: str, counts: Mapping[str, int], usage: Usage) -> None:
+    time = now()
+    # Recorded time must rise even when the clock steps back.
+    for previous in draft.find(COMMITS, "id", [f"{draft.commit - 1:010d}"]):
+        if not period_of(previous.time).precedes(period_of(time)):
+            time = instant(datetime.fromisoformat(previous.time) + timedelta(microseconds=1))
+    actor = "unknown"
+    with suppress(OSError, KeyError):
+        actor = getpass.getuser()
+    counted = json.dumps({name: count for name, count in counts.items() if count})
+    draft.replace(
+        COMMITS, [], [CommitRow(f"{draft.commit:010d}", time, action, actor, counted, usage.model_dump_json())]
+    )

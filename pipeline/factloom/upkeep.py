@@ -1,0 +1,222 @@
+"""The writes other than an ingest: remove, revert, recluster, rebuild, and moving a source."""
+
+import os
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+
+from factloom.errors import FactloomError, NotFoundError, UsageError
+from factloom.progress import Progress
+from factloom.query.filters import DocumentFilter, Filters, check_commit
+from factloom.read.sources import missing_path
+from factloom.records import DocumentRow, PurgedRow, digest
+from factloom.results import Change, IngestResult
+from factloom.settings import Settings
+from factloom.shared.memory import save_source, sources_of
+from factloom.store.lance import SEARCHED, Lance
+from factloom.store.snapshot import Draft, Snapshot
+from factloom.store.store import Store
+from factloom.store.tables import COMMUNITIES, DOCUMENTS, PASSAGES, PURGED, SETTINGS, STORED, TERMS
+from factloom.update.ledger import index_passages, read_entries
+from factloom.update.plan import purged_among
+from factloom.update.purge import PURGING, resume_purge
+from factloom.update.reports import overdue_warning
+from factloom.update.writer import Edit, Writer
+
+
+def remove(
+    store: Store,
+    ids: Sequence[str],
+    filters: Filters,
+    settings: Settings,
+    progress: Progress,
+    *,
+    purge: bool,
+    dry_run: bool,
+) -> IngestResult:
+    if not ids and not any(filters.values()):
+        raise UsageError("nothing to remove was named; give document ids, --source or --where")
+    writer = _writer(store, settings, progress, dry_run=dry_run)
+    head = writer.head
+    chosen = DocumentFilter(head, filters)
+    rows = _named_documents(head, ids, purge) if ids else [row for row in head.scan(DOCUMENTS) if not row.is_version]
+    rows = [row for row in rows if chosen.allows(row)]
+    live = list(head.get(DOCUMENTS, (row.id for row in rows)).values())
+    whole_sources = chosen.sources if not ids and not filters.get("where") else set()
+    warnings = [] if rows else ["no document matches, so nothing was removed"]
+    if not purge:
+        warnings += _still_in_sources(head, [row for row in live if row.source not in whole_sources], "add back")
+    if dry_run:
+        changes = [Change(document=row.id, action="removed") for row in live]
+        return IngestResult(commit=head.commit, removed=len(live), dry_run=True, changes=changes, warnings=warnings)
+
+    edit = Edit("remove", counts={"removed": len(live)})
+
+    def prepare(draft: Draft) -> None:
+        present = draft.get(DOCUMENTS, (row.id for row in rows)).values()
+        edit.entries = {id: None for row in present for id in (row.id, *row.versions)}
+        for name in whole_sources:
+            save_source(draft, name, None)
+        if purge and rows:
+            _record_purge(draft, rows)
+
+    edit.prepare = prepare
+    writer.commit(edit)
+    if purge:
+        resume_purge(store)
+        writer.head = store.head()
+        copies = writer.head.find(DOCUMENTS, "content", (row.content for row in rows if row.passages))
+        warnings += [f"{row.id} has the same text and stays; purge it too" for row in copies]
+    return _finish(writer, warnings, removed=len(live))
+
+
+def revert(store: Store, commit: int, settings: Settings, progress: Progress) -> IngestResult:
+    writer = _writer(store, settings, progress)
+    head = writer.head
+    check_commit(head, commit)
+    changes = head.at(commit).changes(DOCUMENTS, commit - 1)
+    ids = {row.id for pair in changes for row in pair if row}
+    earlier = read_entries(head.at(commit - 1), ids)
+    ids -= set(purged_among(head, [entry.document for entry in earlier.values()], set()))
+    if not ids:
+        raise FactloomError(
+            f"commit {commit} changed no document that can be restored; `factloom log` lists the others"
+        )
+
+    def refuse_if_changed_since(draft: Draft) -> None:
+        for row, later, _ in draft.history(DOCUMENTS, "id", ids):
+            if later > commit:
+                raise FactloomError(
+                    f"commit {later} changed {row.id} again, so commit {commit} stands; edit or remove it instead"
+                )
+
+    pairs = [(old, new) for old, new in changes if (row := old or new) and row.id in ids and not row.is_version]
+    origins = {old.content: old.id for old, new in pairs if old and not new}
+    moves = {new.id: origins.pop(new.content) for old, new in pairs if new and not old and new.content in origins}
+    counts = {
+        "added": sum(new is None for _, new in pairs) - len(moves),
+        "changed": sum(bool(old and new) for old, new in pairs),
+        "moved": len(moves),
+        "removed": sum(old is None for old, _ in pairs) - len(moves),
+    }
+    writer.commit(Edit(f"revert {commit}", {id: earlier.get(id) for id in ids}, moves, counts, refuse_if_changed_since))
+    return _finish(writer, list(_still_in_sources(head, [new for _, new in pairs if new], "apply again")), **counts)
+
+
+def recluster(store: Store, settings: Settings, progress: Progress) -> IngestResult:
+    writer = _writer(store, settings, progress)
+    writer.commit(Edit("recluster", recluster=True))
+    return _finish(writer, [])
+
+
+def rebuild(store: Store, settings: Settings, progress: Progress) -> IngestResult:
+    """Derive every view again from the ledger, and make the search index afresh."""
+    writer = Writer(store, _salvaged_head(store), settings, progress)
+    writer.read_head = lambda: _salvaged_head(store)
+    writer.connect(required=False)
+
+    def prepare(draft: Draft) -> None:
+        if not draft.manifest.files.get(TERMS.stored_as("term")):
+            index_passages(draft, [], draft.scan(PASSAGES))
+        # Closed rows too, so that earlier commits can still be searched.
+        writer.vectors.add_to(draft, [row for table in SEARCHED for row, _, is_live in draft.events(table) if is_live])
+        draft.remember(SETTINGS, "rebuilt", draft.commit)
+
+    had_views = writer.head.manifest.views_from <= writer.head.commit
+    has_communities = bool(writer.head.find(COMMUNITIES, "parent", [""]))
+    writer.commit(Edit("rebuild", prepare=prepare, rederive=True, recluster=not has_communities))
+    resume_purge(store)
+    lance = Lance(store)
+    with lance.locked():
+        lance.drop()
+    lost = "damaged files were replaced, so entities and facts have new ids, and no history before this commit"
+    return _finish(writer, [] if had_views else [lost])
+
+
+def move_source(store: Store, name: str, path: str | os.PathLike[str], settings: Settings, progress: Progress) -> None:
+    place = Path(os.path.realpath(Path(path).expanduser()))
+    if not place.exists():
+        raise missing_path(place)
+
+    def prepare(draft: Draft) -> None:
+        sources = sources_of(draft)
+        DocumentFilter(draft, {"source": name})
+        if sources[name].is_file == place.is_dir():
+            raise UsageError(f"the source {name!r} is a {'file' if place.is_dir() else 'folder'}; give the path of one")
+        for other in sources.values():
+            if other.name != name and other.path == str(place):
+                raise UsageError(f"{place} is already the source {other.name!r}; remove one of the two")
+        save_source(draft, name, sources[name].model_copy(update={"path": str(place)}))
+
+    writer = _writer(store, settings, progress)
+    writer.commit(Edit("sources move", prepare=prepare))
+    writer.finish()
+
+
+def _writer(store: Store, settings: Settings, progress: Progress, *, dry_run: bool = False) -> Writer:
+    store.head()
+    if not dry_run:
+        resume_purge(store)
+    writer = Writer(store, store.head(), settings, progress)
+    writer.connect(required=False)
+    return writer
+
+
+def _finish(writer: Writer, warnings: list[str], **counts: int) -> IngestResult:
+    writer.finish()
+    if writer.failures:
+        warnings.append(overdue_warning(writer.failures))
+    result = IngestResult(commit=writer.head.commit, usage=writer.usage, model=writer.setup.model, warnings=warnings)
+    return result.model_copy(update=counts)
+
+
+def _named_documents(head: Snapshot, ids: Sequence[str], with_removed: bool) -> list[DocumentRow]:
+    """The id of a file stands for all of its rows."""
+    rows = []
+    for id in dict.fromkeys(ids):
+        found = head.find(DOCUMENTS, "id", [id]) or head.find_prefix(DOCUMENTS, f"{id}#")
+        if with_removed and not found:
+            found = [row for row, _, _ in head.history(DOCUMENTS, "id", [id])][-1:]
+        if not found and not (with_removed and head.find(PURGED, "id", [digest(id)])):
+            raise NotFoundError(f"there is no document {id!r}; `factloom documents` lists the ids")
+        rows += found
+    return rows
+
+
+def _record_purge(draft: Draft, rows: Collection[DocumentRow]) -> None:
+    hashes = {digest(row.id) for row in rows}
+    history = (old for old, _, _ in draft.history(DOCUMENTS, "id", (row.id for row in rows)))
+    marks = [PurgedRow(digest(old.id), old.content if old.passages else "") for old in history]
+    draft.replace(PURGED, draft.find(PURGED, "id", hashes), marks)
+    draft.remember(SETTINGS, PURGING, sorted({*hashes, *draft.recall(SETTINGS, PURGING, [])}))
+
+
+def _still_in_sources(head: Snapshot, rows: Collection[DocumentRow], verb: str) -> Iterator[str]:
+    sources = sources_of(head)
+    present = [row.id for row in rows if row.source in sources and sources[row.source].locate(row.file or "").exists()]
+    if present:
+        which = present[0] + (f" and {len(present) - 1} more" if len(present) > 1 else "")
+        yield f"the next ingest will {verb} what the source holds for {which}; change the source, or use --exclude"
+
+
+def _salvaged_head(store: Store) -> Snapshot:
+    """The head without damaged files that the ledger can replace. Views hang together, so they go together."""
+    head = store.head(check=False)
+    manifest = head.manifest
+    faults = {
+        file: fault
+        for files in manifest.files.values()
+        for file in files
+        if (fault := store.files.fault(file, checksum=True))
+    }
+    roles = {
+        STORED[name][0].role: faults[file] for name, files in manifest.files.items() for file in files if file in faults
+    }
+    if "ledger" in roles:
+        raise roles["ledger"]
+    files = {
+        name: tuple(file for file in files if file not in faults)
+        for name, files in manifest.files.items()
+        if not ("view" in roles and STORED[name][0].role == "view")
+    }
+    views_from = manifest.commit + 1 if "view" in roles else manifest.views_from
+    return Snapshot(store.files, manifest.model_copy(update={"files": files, "views_from": views_from}))
