@@ -1,0 +1,155 @@
+"""An OpenAI-compatible server on loopback, with a mock model that reads a few kinds of sentence."""
+
+import json
+import re
+import threading
+import time
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+NAME = r"[A-Z][\w+#]*(?: [A-Z0-9][\w+#]*)*"
+VERBS = {
+    "joined": ("works_at", "person", "organization"),
+    "works at": ("works_at", "person", "organization"),
+    "formerly worked at": ("works_at", "person", "organization"),
+    "became chief executive of": ("ceo_of", "person", "organization"),
+    "founded": ("founded", "person", "organization"),
+    "lives in": ("lives_in", "person", "place"),
+    "is based in": ("based_in", "organization", "place"),
+    "acquired": ("acquired", "organization", "organization"),
+    "is owned by": ("owned_by", "organization", "organization"),
+    "married": ("married_to", "person", "person"),
+    "knows": ("knows", "person", "person"),
+}
+STATEMENT = re.compile(rf"({NAME}) ({'|'.join(VERBS)}) ({NAME})(?: in ((?:[A-Z][a-z]+ )?\d{{4}}))?")
+
+
+@dataclass
+class Call:
+    path: str
+    headers: dict
+    body: dict
+
+    @property
+    def task(self):
+        return self.body.get("response_format", {}).get("json_schema", {}).get("name")
+
+    @property
+    def text(self):
+        return self.body["messages"][-1]["content"]
+
+    @property
+    def numbered(self):
+        return {int(number): line for number, line in re.findall(r"^\[(\d+)\] (.*)$", self.text, re.MULTILINE)}
+
+
+@dataclass
+class Reply:
+    """`content` is what the model says; `body` replaces the whole response."""
+
+    content: object = None
+    status: int = 200
+    body: object = None
+    headers: dict = field(default_factory=dict)
+    finish_reason: str = "stop"
+    refusal: str | None = None
+    delay: float = 0
+
+
+def failure(status, message="it went wrong", code=None, **headers):
+    return Reply(status=status, body={"error": {"message": message, "type": code, "code": code}}, headers=headers)
+
+
+def extraction(call):
+    entities, facts = {}, []
+    for number, sentence in call.numbered.items():
+        for subject, verb, target, date in STATEMENT.findall(sentence):
+            relation, *types = VERBS[verb]
+            for name, kind in zip((subject, target), types, strict=True):
+                entities[name] = {"name": name, "type": kind, "description": f"named where {sentence}", "aliases": []}
+            fact = {"subject": subject, "relation": relation, "object": target, "sentences": [number]}
+            facts.append(fact | {"valid_from": date or None, "valid_to": None, "ended": "formerly" in verb})
+    return {"entities": list(entities.values()), "facts": facts}
+
+
+def mock_model(call):
+    lines = call.numbered
+    if call.task == "report":
+        return {"title": "A mock report", "summary": f"The mock read: {' '.join(lines.values())}", "facts": [1, 2]}
+    if call.task == "points":
+        return {"points": [{"text": line, "citations": [n], "importance": 5} for n, line in list(lines.items())[:3]]}
+    if call.task == "overview":
+        return {"answer": f"In sum: {call.text.splitlines()[0]}", "citations": []}
+    if call.task == "answer":
+        return {"answer": f"{lines[1]} [1]", "citations": [1]}
+    return extraction(call)
+
+
+class ModelServer(ThreadingHTTPServer):
+    """`respond` takes a Call, and returns a Reply, the content of one, or None for the mock model's."""
+
+    daemon_threads = True
+    request_queue_size = 128
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.respond = lambda call: None
+        self.calls = []
+        self.in_flight = self.most_in_flight = 0
+        self.lock = threading.Lock()
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+    def calls_for(self, task):
+        return [call for call in self.calls if call.task == task]
+
+    def handle_error(self, request, client_address):
+        """Clients that time out or are killed hang up, as those tests intend."""
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        server = self.server
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        call = Call(self.path, {name.lower(): value for name, value in self.headers.items()}, body)
+        with server.lock:
+            server.calls.append(call)
+            server.in_flight += 1
+            server.most_in_flight = max(server.most_in_flight, server.in_flight)
+        reply = server.respond(call)
+        reply = reply if isinstance(reply, Reply) else Reply(reply)
+        time.sleep(reply.delay)
+        with server.lock:
+            server.in_flight -= 1
+        body = reply.body if reply.body is not None else _completion(call, reply)
+        data = (body if isinstance(body, str) else json.dumps(body)).encode()
+        self.send_response(reply.status)
+        for name, value in {"Content-Type": "application/json", "Content-Length": len(data), **reply.headers}.items():
+            self.send_header(name.replace("_", "-"), str(value))
+        self.end_headers()
+        self.wfile.write(data)
+
+    def log_message(self, *_):
+        pass
+
+
+def _completion(call, reply):
+    content = mock_model(call) if reply.content is None else reply.content
+    text = content if isinstance(content, str) else json.dumps(content)
+    message = {"role": "assistant", "content": text, "refusal": reply.refusal}
+    usage = {"prompt_tokens": len(json.dumps(call.body)) // 4, "completion_tokens": len(text) // 4}
+    return {
+        "id": "reply",
+        "object": "chat.completion",
+        "created": 0,
+        "model": call.body["model"],
+        "choices": [{"index": 0, "message": message, "finish_reason": reply.finish_reason}],
+        "usage": usage | {"total_tokens": sum(usage.values())},
+    }
