@@ -13,7 +13,6 @@ from zlib import crc32
 from factloom.extract.findings import SplitDocument
 from factloom.text.sentences import Sentence, find_sentences
 
-SPLITTER_VERSION = 1
 _HASHED_CHARACTERS = 48
 
 

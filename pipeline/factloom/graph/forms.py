@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from factloom.ontology import Ontology
-from factloom.records import ClaimRow, FormRow, MentionRow, StatementRow, cover, digest, grouped
+from factloom.records import ClaimRow, DocumentRow, FormRow, MentionRow, StatementRow, cover, digest, grouped
 from factloom.text.encoding import one_line
 from factloom.text.names import initials, name_key, split_qualifier, without_honorific
 
@@ -24,15 +24,17 @@ class _Thing:
 
 
 def name_forms(
-    document: str,
-    title: str | None,
+    document: DocumentRow,
     mentions: Sequence[MentionRow],
     statements: Sequence[StatementRow],
     ontology: Ontology,
 ) -> list[FormRow]:
+    title, order = document.title, {id: at for at, id in enumerate(document.passages)}
+    in_order = sorted(mentions, key=lambda mention: (order[mention.passage], mention.start))
+    first_seen = {(m.full_name, m.type): at for at, m in reversed(list(enumerate(in_order)))}
     mentions_of = grouped(mentions, lambda mention: (mention.full_name, mention.type))
     names = mentions_of.keys() | {name for statement in statements for name in _names_in(statement)}
-    things = _fold_short_forms(_things(sorted(names), ontology), mentions_of)
+    things = _fold_short_forms(_things(sorted(names), ontology), mentions_of, first_seen)
     thing_of = {name: thing for thing in things for name in (*thing.names, *thing.absorbed)}
 
     neighbours: dict[_Thing, set[str]] = {thing: set() for thing in things}
@@ -60,9 +62,9 @@ def name_forms(
         alias_keys, short_keys = _claimed_keys(thing, spellings)
         forms.append(
             FormRow(
-                id=digest(document, thing.key, thing.kind, thing.qualifier, length=20),
+                id=digest(document.id, thing.key, thing.kind, thing.qualifier, length=20),
                 key=thing.key,
-                document=document,
+                document=document.id,
                 name=name,
                 type=thing.kind or commonest(ontology.canonical_type(type) for _, type in thing.names),
                 kind=thing.kind,
@@ -125,7 +127,9 @@ def _things(names: Sequence[tuple[str, str]], ontology: Ontology) -> list[_Thing
     return things
 
 
-def _fold_short_forms(things: list[_Thing], mentions_of: dict[tuple[str, str], list[MentionRow]]) -> list[_Thing]:
+def _fold_short_forms(
+    things: list[_Thing], mentions_of: dict[tuple[str, str], list[MentionRow]], first_seen: dict[tuple[str, str], int]
+) -> list[_Thing]:
     """Give each name to the one longer name that it can stand for, if there is just one."""
     stands_for: dict[str, list[tuple[_Thing, str]]] = {}
     for thing in things:
@@ -141,7 +145,9 @@ def _fold_short_forms(things: list[_Thing], mentions_of: dict[tuple[str, str], l
         if way == "acronym":
             return long.kind != PERSON and all(text.removeprefix("the ").isupper() for text, _ in short.names)
         if way == "part":
-            return long.kind in (PERSON, short.kind)
+            # A firm's short name follows its full one. One that comes first is another firm, such as its parent.
+            long_at, short_at = (min(first_seen.get(name, -1) for name in thing.names) for thing in (long, short))
+            return long.kind == PERSON or (long.kind == short.kind and long_at < short_at)
         return _may_be_alias(short.key, long.key)
 
     home: dict[_Thing, _Thing] = {}

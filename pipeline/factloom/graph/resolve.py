@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from factloom.graph.forms import PERSON, QUALIFIER, claims_of, commonest, numerals
 from factloom.records import ClaimRow, EntityRow, FormRow, age_order, grouped, mint_id
+from factloom.text.terms import terms
 
 # Untyped forms join a type that has this share of the typed ones: the rest are most likely mistyped.
 _DOMINANT_SHARE = 0.75
@@ -183,15 +184,22 @@ def assign_ids(
 
 def describe(id: str, forms: Sequence[FormRow]) -> EntityRow:
     """An entity's name and description are chosen from its forms, never rewritten."""
-    shorter = {key for form in forms for key in (*form.alias_keys, *form.short_keys)}
+    shorter = {key for form in forms for key in (*form.alias_keys, *(form.short_keys if form.kind == PERSON else ()))}
     uses = Counter(form.name for form in forms)
     named = min(forms, key=lambda form: (form.key in shorter, -uses[form.name], -len(form.name), form.name))
-    described = min(forms, key=lambda f: (not f.description, -f.mentions, -len(f.description), f.description))
+    words = {text: set(terms(text)) for form in forms if (text := form.description)}
+    echoes = Counter(term for form in forms for term in words.get(form.description, ()))
+
+    def merit(form: FormRow) -> tuple[bool, int, int, int, str]:
+        """What several documents say of a thing is likelier to say what it is."""
+        agreement = sum(echoes[term] > 1 for term in words.get(form.description, ()))
+        return bool(form.description), agreement, form.mentions, len(form.description), form.description
+
     return EntityRow(
         id=id,
         name=named.name,
         type=commonest(form.kind for form in forms) or commonest(form.type for form in forms),
-        description=described.description,
+        description=max(forms, key=merit).description,
         aliases=tuple(sorted({name for form in forms for name in (form.name, *form.aliases)} - {named.name})),
         keys=tuple(sorted({form.key for form in forms})),
         mentions=sum(form.mentions for form in forms),

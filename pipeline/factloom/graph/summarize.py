@@ -14,6 +14,7 @@ _FACTS_SHOWN = 12
 _FACTS_CONSIDERED = 200
 _QUOTES_IN_A_SUMMARY = 4
 _NAMES_IN_A_TITLE = 3
+_LONG_QUOTE = 250
 
 
 class Finding(NamedTuple):
@@ -24,6 +25,11 @@ class Finding(NamedTuple):
     names: tuple[str, ...]
     quote: str
     evidence: EvidenceRow
+
+    @property
+    def unnamed(self) -> int:
+        """How many of the entities the sentence leaves to a pronoun or to its context."""
+        return sum(not any(word in self.quote for word in name.split()) for name in self.names)
 
     @property
     def basis(self) -> str:
@@ -51,12 +57,12 @@ def leading_facts(entities: Collection[str], facts: Sequence[FactRow]) -> list[F
 
 
 def extractive_report(community: str, findings: Sequence[Finding]) -> ReportRow:
-    names = [
-        name for name, _ in Counter(n for finding in findings for n in finding.names).most_common(_NAMES_IN_A_TITLE)
-    ]
+    uses = Counter(name for finding in findings for name in finding.names)
+    names = [name for name, _ in uses.most_common(_NAMES_IN_A_TITLE)]
     title = " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
-    quotes = list(dict.fromkeys(finding.quote for finding in findings))[:_QUOTES_IN_A_SUMMARY]
-    return _report(community, title, " ".join(quotes), [f for f in findings if f.quote in quotes], findings, None)
+    clearest = sorted(findings, key=lambda finding: (finding.unnamed > 0, len(finding.quote) > _LONG_QUOTE))
+    quotes = list(dict.fromkeys(finding.quote for finding in clearest))[:_QUOTES_IN_A_SUMMARY]
+    return _report(community, title, " ".join(quotes), [f for f in clearest if f.quote in quotes], findings, None)
 
 
 def model_report(community: str, findings: Sequence[Finding], chat: Chat) -> ReportRow:

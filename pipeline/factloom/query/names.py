@@ -52,11 +52,12 @@ def near_names(snapshot: Snapshot, name: str) -> list[str]:
     from rapidfuzz import fuzz, process
 
     entities = sorted(snapshot.scan(ENTITIES), key=lambda row: -row.mentions)
-    names = list(dict.fromkeys(entity.name for entity in entities))
-    return [
-        match[0]
-        for match in process.extract(name, names, scorer=fuzz.ratio, processor=fold, limit=3, score_cutoff=_NEAR_SCORE)
-    ]
+    spellings: dict[str, str] = {}
+    for entity in entities:
+        for spelling in (entity.name, *entity.aliases, *entity.name.split()):
+            spellings.setdefault(fold(spelling), entity.name)
+    matches = process.extract(fold(name), list(spellings), scorer=fuzz.ratio, limit=3, score_cutoff=_NEAR_SCORE)
+    return list(dict.fromkeys(spellings[match[0]] for match in matches))
 
 
 def _narrowed(entities: Sequence[EntityRow], name: str) -> list[EntityRow]:
@@ -68,5 +69,6 @@ def _narrowed(entities: Sequence[EntityRow], name: str) -> list[EntityRow]:
 
 
 def _described(entity: EntityRow) -> str:
-    about = ", ".join(filter(None, [entity.type, entity.description[:60], f"{entity.documents} documents"]))
-    return f"{entity.id} {entity.name} ({about})"
+    name = next((alias for alias in entity.aliases if split_qualifier(alias)[1]), entity.name)
+    about = ", ".join(filter(None, [entity.type, entity.description[:60], f"mentions: {entity.mentions}"]))
+    return f"{entity.id} is {name} [{about}]"

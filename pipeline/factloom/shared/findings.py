@@ -43,7 +43,6 @@ def findings_of(
         return (Finding(fact, text, names, quotation(texts[row]), row) for row in evidence[fact.id])
 
     def awkwardness(finding: Finding) -> tuple[int, int, str]:
-        unnamed = sum(name not in finding.quote for name in finding.names)
-        return unnamed, abs(len(finding.quote) - _READABLE_QUOTE_LENGTH), finding.quote
+        return finding.unnamed, abs(len(finding.quote) - _READABLE_QUOTE_LENGTH), finding.quote
 
     return {fact.id: sorted(described(fact), key=awkwardness) for fact in facts}

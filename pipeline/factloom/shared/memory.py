@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from factloom.errors import FactloomError, ModelError, UsageError, did_you_mean
-from factloom.extract.rules import RULES_VERSION
-from factloom.extract.split import SPLITTER_VERSION
+from factloom.extract import RULES_VERSION, SPLITTER_VERSION
 from factloom.models.chat import Cache, Chat
 from factloom.models.embedder import DEFAULT_EMBEDDER
 from factloom.models.endpoint import api_key, configured_endpoint

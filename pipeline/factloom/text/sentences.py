@@ -38,6 +38,7 @@ _ABBREVIATIONS = frozenset(_ABBREVIATION_LIST.split())
 _MAY_END_A_SENTENCE = frozenset({"inc", "ltd", "co", "corp", "jr", "sr", "bros", "no", "etc"})
 _OPENER = re.compile(r"(?:The|A|An|It|Its|He|She|They|We|His|Her|Their|This|These|That|In|On|But|However)\b(?!\.)")
 _WRAPPED_WIDTHS = range(45, 121)
+_RAGGED = 8
 
 
 def find_sentences(text: str) -> list[Sentence]:
@@ -80,7 +81,9 @@ def _continues(previous: str, line: str) -> bool:
         return False
     if previous.rstrip("\"'”’)").endswith((".", "!", "?", "。", "！", "？")):
         return not _ends_sentence(previous, len(previous) - 1, line)
-    return line[0].islower() or previous.endswith(",") or len(previous) in _WRAPPED_WIDTHS
+    # A line was wrapped only if the next word did not fit on it, and the next line shows what fits.
+    is_full = len(previous) in _WRAPPED_WIDTHS and len(previous) + len(line.split(None, 1)[0]) + _RAGGED >= len(line)
+    return line[0].islower() or previous.endswith(",") or is_full
 
 
 def _split_block(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:

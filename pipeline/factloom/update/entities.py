@@ -44,7 +44,7 @@ def _forms(draft: Draft, documents: Collection[str], ontology: Ontology) -> list
     return [
         form
         for id, row in draft.get(DOCUMENTS, documents).items()
-        for form in name_forms(id, row.title, mentions.get(id, []), statements.get(id, []), ontology)
+        for form in name_forms(row, mentions.get(id, []), statements.get(id, []), ontology)
     ]
 
 

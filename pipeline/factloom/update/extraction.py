@@ -8,7 +8,6 @@ from factloom.errors import BudgetError, ReplyError
 from factloom.extract.entries import make_entry
 from factloom.extract.findings import Findings, SplitDocument
 from factloom.extract.model import extract_by_model
-from factloom.extract.rules import extract_by_rules
 from factloom.extract.split import chunks, split_document
 from factloom.models.chat import Chat
 from factloom.models.parallel import in_order
@@ -42,6 +41,9 @@ def extract_documents(
     if chat:
         findings = _by_model(splits, chat, result, progress)
     else:
+        # Its many patterns take long to compile, and no other command needs them.
+        from factloom.extract.rules import extract_by_rules
+
         findings = {}
         for document in splits:
             findings[document.id] = extract_by_rules(document)

@@ -48,4 +48,6 @@ class Screen:
         for row in cells:
             table.add_row(*(Text(row[at]) for at in used))
         if cells:
-            self._console.print(table)
+            with self._console.capture() as captured:
+                self._console.print(table)
+            sys.stdout.writelines(f"{line.rstrip()}\n" for line in captured.get().splitlines())

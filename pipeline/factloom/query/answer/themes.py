@@ -16,7 +16,7 @@ from factloom.text.subjects import searched_text
 from factloom.text.terms import terms
 
 _CANDIDATES = 60
-_SIZE_WEIGHT = 0.05
+_SIZE_WEIGHT = 0.15
 _KEYWORD_WEIGHT = 0.3
 _MOST_SHARED_FACTS = 0.5
 

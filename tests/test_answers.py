@@ -1,0 +1,164 @@
+import asyncio
+import json
+
+import pytest
+
+from factloom import FactloomError, Index
+from loopback import failure
+from support import FOUR_HOPS, check_invariants, notes, public_data
+
+MODES = ["local", "fused", "vector", "keyword"]
+
+
+def assert_citations_resolve(index, result):
+    texts = dict(index.table("documents")[["id", "text"]].values)
+    assert result.citations
+    for number, citation in enumerate(result.citations, 1):
+        assert f"[{number}]" in result.answer
+        assert texts[citation.document][citation.start : citation.end] == citation.text
+
+
+@pytest.fixture
+def asking(sample, server):
+    return Index(sample.path, model="mock", base_url=server.url, retries=0)
+
+
+def test_the_sample_graph_is_sound(sample):
+    check_invariants(sample)
+    assert sample.entity("Longdive").id == sample.entity("Project Kestrel").id
+    assert sample.entity("MSB").name == "Maritime Safety Board"
+    assert sample.entity("Jordan").type == "place"
+    assert sample.entity("Sam Carter (accountant)").id != sample.entity("Sam Carter (robot pilot)").id
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_every_search_mode_finds_a_plain_match_first(sample, mode):
+    passages = sample.search("Which sonar finds cracks in steel?", mode=mode, top_k=3).passages
+    assert passages[0].document == "data/announcements/2023-06-01-acquisition.md"
+    assert [passage.score for passage in passages] == sorted((passage.score for passage in passages), reverse=True)
+    assert len(passages) <= 3
+
+
+def test_local_search_follows_a_chain_that_fused_search_misses(sample):
+    def has_the_whole_chain(mode):
+        found = " ".join(passage.text for passage in sample.search(FOUR_HOPS, mode=mode, top_k=5).passages)
+        return all(step in found for step in ("uses the Tern", "makes the Tern", "founded Voltaic", "lives in Turku"))
+
+    assert (has_the_whole_chain("local"), has_the_whole_chain("fused")) == (True, False)
+    result = sample.search(FOUR_HOPS)
+    assert "Henrik Aalto" in next(passage.via for passage in result.passages if "Turku" in passage.text)
+    assert result.paths[0].entities == ["Project Kestrel", "Tern Battery", "Voltaic Cells", "Henrik Aalto", "Turku"]
+
+
+def test_with_no_model_the_answer_quotes_the_chain_and_says_so(sample):
+    result = sample.query(FOUR_HOPS)
+    assert (result.mode, len(result.citations), result.citations[-1].text) == (
+        "local",
+        4,
+        "Henrik Aalto lives in Turku.",
+    )
+    assert "no model" in result.warnings[0]
+    assert_citations_resolve(sample, result)
+
+
+def test_a_global_answer_with_no_model_gives_distinct_themes(sample):
+    result = sample.query("What are the main themes of these documents?")
+    assert result.mode == "global"
+    assert "\nHalden Robotics, Ingrid Solberg" in f"\n{result.answer}"
+    assert len({citation.text for citation in result.citations}) == len(result.citations) > 6
+    assert_citations_resolve(sample, result)
+
+
+@pytest.mark.parametrize(
+    "question",
+    ["What is Alice Moyo's favourite colour?", "What is the capital of France?", "how do volcanoes erupt", "of the"],
+)
+def test_a_question_that_the_index_cannot_answer_is_told_so(sample, question):
+    result = sample.query(question)
+    assert (result.answer, result.answered, result.citations) == (
+        "The index holds no answer to this question.",
+        False,
+        [],
+    )
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize(
+    "text",
+    ['"a quoted" OR NOT \\ (x:* \'', "the of and", "海底机器人", "روبوت", "robot " * 10_000, "\ud800?"],
+    ids=range(6),
+)
+def test_odd_questions_get_a_result(sample, mode, text):
+    json.loads(sample.search(text, mode=mode).model_dump_json())
+
+
+def test_an_empty_question_is_refused(sample):
+    with pytest.raises(FactloomError, match="empty"):
+        sample.search("  ")
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_filters_apply_before_the_cut(index, mode):
+    crowd = notes(*(f"The robot dives deep, says report {n}." for n in range(150)))
+    index.add([*crowd, {"id": "wanted", "text": "Lunch was served beside a robot.", "metadata": {"team": "hr"}}])
+    assert [
+        p.document for p in index.search("robot dives deep", mode=mode, top_k=2, where={"team": "hr"}).passages
+    ] == ["wanted"]
+
+
+def test_a_model_sees_dates_and_only_its_valid_citations_are_kept(asking, server):
+    server.respond = lambda call: {"answer": "At Halden [2][99], I think [77].", "citations": [2, 99]}
+    result = asking.query("Where did Alice work?", at=2024)
+    assert "Alice Moyo works_at Halden Robotics (2023-01 to 2025-06)" in server.calls[0].text
+    assert "Alice Moyo works_at Brightwater" not in server.calls[0].text
+    assert (result.answer, result.usage.calls, len(result.warnings)) == ("At Halden [1], I think.", 1, 1)
+    assert_citations_resolve(asking, result)
+
+
+def test_the_context_stays_within_its_budget(asking, server):
+    asking.query(FOUR_HOPS, context_tokens=200)
+    asking.query(FOUR_HOPS)
+    small, large = (len(call.text.split()) for call in server.calls)
+    assert small < 200 < large
+
+
+def test_a_model_that_finds_no_answer_is_believed(asking, server):
+    server.respond = lambda call: {"answer": "", "citations": []}
+    assert "no answer" in asking.query("Who won the cup?").answer
+
+
+@pytest.mark.parametrize("mode", ["local", "global"])
+def test_a_failed_call_is_an_error_and_not_an_empty_answer(asking, server, mode):
+    server.respond = lambda call: failure(500)
+    with pytest.raises(FactloomError, match="HTTP 500"):
+        asking.query("What about robots?", mode=mode)
+
+
+def test_a_global_answer_leads_through_reports_to_source_spans(asking, server):
+    result = asking.query("What are the themes?", mode="global")
+    assert [call.task for call in server.calls] == ["points", "overview"]
+    assert_citations_resolve(asking, result)
+
+
+@pytest.mark.parametrize("texts", [[], [""], ["it rained all day."], ["Zanzibar is lovely. So is Oslo."]], ids=range(4))
+def test_an_index_with_no_text_entity_or_edge_gives_valid_empty_results(either_index, texts):
+    either_index.add(notes(*texts))
+    assert either_index.facts().facts == either_index.communities().communities == []
+    assert not either_index.query("What are the themes?", mode="global").answered
+    for mode in MODES:
+        assert either_index.search("anything", mode=mode).facts == []
+    assert len(either_index.export("out").files) == 7
+
+
+def test_the_api_works_inside_a_running_event_loop(model_index):
+    async def notebook_cell():
+        model_index.add(notes("Alice Moyo joined Acme in January 2023."))
+        return model_index.query("Where does Alice Moyo work?")
+
+    assert "Acme" in asyncio.run(notebook_cell()).answer
+
+
+def test_a_whole_book_gives_exact_spans_and_a_graph_of_its_characters(index):
+    index.ingest([public_data("a-christmas-carol.txt")])
+    check_invariants(index)
+    assert "Scrooge" in index.entities().entities[0].name

@@ -1,0 +1,106 @@
+"""Any sequence of updates gives the entities and facts of a fresh build."""
+
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule, run_state_machine_as_test
+
+from factloom import FactloomError, Index
+from support import check_invariants, graph_of, write_files
+
+PEOPLE = st.sampled_from(["Alice Moyo", "Moyo", "Alice", "Ben Moyo", "Cy Dunn", "Jordan"])
+FIRMS = st.sampled_from(["Acme", "Acme Ltd", "Global Box Company", "GBC", "Initech"])
+PLACES = st.sampled_from(["Oslo", "Jordan"])
+WHEN = st.sampled_from(["", " in 2020", " in June 2022", " in 2022", " in 2024"])
+SENTENCES = st.one_of(
+    st.builds("{} joined {}{}.".format, PEOPLE, FIRMS, WHEN),
+    st.builds("{} became chief executive of {}{}.".format, PEOPLE, FIRMS, WHEN),
+    st.builds("{} formerly worked at {}.".format, PEOPLE, FIRMS),
+    st.builds("{} married {}{}.".format, PEOPLE, PEOPLE, WHEN),
+    st.builds("{} lives in {}.".format, PEOPLE, PLACES),
+    st.builds("{} is owned by {}.".format, FIRMS, FIRMS),
+    st.builds("{} was born on 3 May {}.".format, PEOPLE, st.sampled_from([1970, 1990])),
+)
+TEXTS = st.lists(SENTENCES, min_size=1, max_size=3).map(" ".join)
+NAMES = st.sampled_from(["a.txt", "b.txt", "c.txt", "2021-03-01-d.txt", "2023-07-01-e.txt", "2025-01-01-f.txt"])
+
+
+class Updates(RuleBasedStateMachine):
+    """`history` holds the files and the graph at each commit."""
+
+    def __init__(self, root, options):
+        super().__init__()
+        self.root, self.options = Path(tempfile.mkdtemp(dir=root)), options
+        self.folder = self.root / "docs"
+        self.folder.mkdir()
+        self.index = Index(self.root / "index", **options)
+        self.history = {0: ({}, None)}
+
+    def files(self):
+        return {path.name: path.read_text() for path in self.folder.iterdir()}
+
+    def record(self, result):
+        self.history[result.commit] = self.files(), graph_of(self.index)
+        check_invariants(self.index)
+
+    def sync(self):
+        self.record(self.index.ingest([self.folder], prune=True, force=True))
+
+    @initialize(files=st.dictionaries(NAMES, TEXTS, min_size=2, max_size=4))
+    def start(self, files):
+        self.add_or_edit(files)
+
+    @rule(files=st.dictionaries(NAMES, TEXTS, min_size=1, max_size=3))
+    def add_or_edit(self, files):
+        write_files(self.folder, files)
+        self.sync()
+
+    @precondition(lambda self: self.files())
+    @rule(data=st.data(), new=NAMES)
+    def rename(self, data, new):
+        (self.folder / data.draw(st.sampled_from(sorted(self.files())))).replace(self.folder / new)
+        self.sync()
+
+    @precondition(lambda self: self.files())
+    @rule(data=st.data(), by_pruning=st.booleans())
+    def delete(self, data, by_pruning):
+        name = data.draw(st.sampled_from(sorted(self.files())))
+        (self.folder / name).unlink()
+        self.sync() if by_pruning else self.record(self.index.remove(f"docs/{name}"))
+
+    @rule(back=st.integers(0, 2))
+    def revert(self, back):
+        commit = max(1, max(self.history) - back)
+        before, after = self.history[commit - 1][0], self.history[commit][0]
+        touched = {name for name in before.keys() | after.keys() if before.get(name) != after.get(name)}
+        later = [files for number, (files, _) in self.history.items() if number > commit]
+        if not touched or any(files.get(name) != after.get(name) for files in later for name in touched):
+            with pytest.raises(FactloomError):
+                self.index.revert(commit)
+            return
+        result = self.index.revert(commit)
+        for name in touched:
+            (self.folder / name).unlink(missing_ok=True)
+        write_files(self.folder, {name: before[name] for name in touched & before.keys()})
+        self.record(result)
+
+    def teardown(self):
+        if len(self.history) == 1:
+            return
+        fresh = Index(self.root / "fresh", **self.options)
+        fresh.ingest([self.folder])
+        assert graph_of(self.index) == graph_of(fresh)
+        for commit, (files, graph) in list(self.history.items())[1:]:
+            assert graph_of(self.index, commit=commit) == graph
+            stored = self.index.table("documents", commit=commit)
+            assert dict(stored[["id", "text"]].values) == {f"docs/{name}": text for name, text in files.items()}
+
+
+@pytest.mark.parametrize("extractor", ["rules", "model"])
+def test_an_updated_index_equals_a_fresh_one_and_every_commit_stays_readable(extractor, server, tmp_path):
+    options = {"model": "mock", "base_url": server.url, "report_min_entities": 3} if extractor == "model" else {}
+    machine = lambda: Updates(tmp_path, options | {"recluster_share": 1.0})  # noqa: E731
+    run_state_machine_as_test(machine, settings=settings(max_examples=10, stateful_step_count=8))
