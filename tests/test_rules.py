@@ -248,3 +248,109 @@ def test_on_any_text_spans_are_exact_and_facts_join_found_names(text: str) -> No
         assert fact.object in names or not isinstance(fact.object, Name)
         period = between(fact.valid_from, fact.valid_to)
         assert period.start < period.stop
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Nadia Okafor is a Dutch painter.", {"Nadia Okafor nationality Dutch"}),
+        ("Brenlow is a South Korean software company.", {"Brenlow origin South Korean"}),
+        (
+            "Nadia was born in Vik, Sogn County, in the western part of Norway.",
+            {f"Nadia born_in {place}" for place in ("Vik", "Sogn County", "Norway")}
+            | {"Vik located_in Sogn County", "Vik located_in Norway", "Sogn County located_in Norway"},
+        ),
+        ("Nadia lives in Vik, Norway.", {"Nadia lives_in Vik", "Vik located_in Norway"}),
+        (
+            "Anna Bell (2 May 1901 in Vik – 3 June 1980 in Lyon) was a painter.",
+            {
+                f"Anna Bell {fact}"
+                for fact in ("born_on 1901-05-02", "born_in Vik", "died_on 1980-06-03", "died_in Lyon")
+            },
+        ),
+        ("Anna Bell arrived. We read her second novel, Saltmarsh.", {"Saltmarsh created_by Anna Bell"}),
+        ("Nadia taught in Lyon and in Porto.", {"Nadia taught_in Lyon", "Nadia taught_in Porto"}),
+        ("Nadia taught in Lyon before returning to Porto.", {"Nadia taught_in Lyon", "Nadia returned_to Porto"}),
+        ("Nadia studied engineering at Brenlow College.", {"Nadia studied_at Brenlow College"}),
+        ("We met Brenlow, a small Oslo-based company.", {"Brenlow headquartered_in Oslo"}),
+        ("We like Brenlow. We bought Brenlow's Tide Meter.", {"Brenlow has Tide Meter"}),
+        ("Brenlow used Quillon.", {"Brenlow uses Quillon"}),
+        ("Brenlow formerly used Quillon.", {"Brenlow uses Quillon ended"}),
+        ("Anna Bell was a customer of Brenlow.", {"Anna Bell customer_of Brenlow"}),
+    ],
+)
+def test_a_phrase_gives_its_facts(text: str, expected: set[str]) -> None:
+    assert facts(text) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Nadia Okafor is not a Dutch painter.",
+        "Nadia Okafor is a French teacher.",
+        "We met the Dutch painter Nadia Okafor.",
+        "Nadia was not born in Vik.",
+        "Nadia never taught in Lyon and in Porto.",
+        "We have offices in Lyon, Porto and Vik.",
+        "Like all lakes in Sogn, Tarn Lake has trout.",
+        "We watched Odile's Magic Kitchen.",
+        "Anna Bell goes to Tariq.",
+        "The storm passed, and Brenlow hits Quillon.",
+    ],
+)
+def test_idioms_lists_titles_and_passing_adjectives_give_no_fact(text: str) -> None:
+    assert facts(text) == set()
+
+
+def test_a_profile_gives_the_origin_of_those_whom_it_names() -> None:
+    found = extract("Salt and Stone is a novel by the Dutch writer Anna Bell.", "Salt and Stone (novel)")
+    assert {(fact.subject.text, fact.relation, fact.object.text) for fact in found.facts} == {
+        ("Salt and Stone", "created_by", "Anna Bell"),
+        ("Anna Bell", "nationality", "Dutch"),
+    }
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Brenlow is a tough nut to crack.",
+        "Brenlow is the number one seller.",
+        "Brenlow was a staggering $8 billion short.",
+        "We met Brenlow, the company that sold it.",
+        "Michigan is a great place to live.",
+        "Texas is a football team.",
+        "We met Anna Bell, a partner at the firm.",
+    ],
+)
+def test_a_phrase_that_does_not_say_what_a_thing_is_is_no_description(text: str) -> None:
+    assert extract(text).names[0].description == ""
+
+
+def test_a_firm_named_far_more_than_its_offshoot_is_not_a_short_form() -> None:
+    assert set(meant("We met Brenlow Ventures. " + "We like Brenlow. " * 5)) == {"Brenlow Ventures", "Brenlow"}
+
+
+def test_a_shared_surname_goes_to_the_person_in_the_title() -> None:
+    found = extract("Odile Okafor sued Peter Okafor. Okafor said that she had won.", "Odile Okafor goes to court")
+    assert found.names[-1].refers_to == Name("Odile Okafor", "person")
+
+
+def test_a_surname_used_alone_and_a_pronoun_make_a_person() -> None:
+    assert extract("Kenzo Arakida signed. Arakida said that he was glad.").names[0].refers_to.type == "person"
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("Nobody scored.\n\nQuick Strike / Power Leap / Tarvex Fire ranks 1-3", []),
+        ("It ended Otters 14, Herons 6, and we left.", ["Otters", "Herons"]),
+        ("See pic.example.com/VkyULPHp for the EVs.", []),
+        ("We met Chief Scientist Kenzo Arakida.", ["Kenzo Arakida"]),
+        ("We met Director of Sales Kenzo Arakida.", ["Kenzo Arakida"]),
+        ("It cost Rs 20 in FY21-23, and has an MSRP of less than in the Nineties.", []),
+        ('We met Peter "Pip" Okafor.', ['Peter "Pip" Okafor']),
+        ('We heard the song "Salt on the old road".', ["Salt on the old road"]),
+    ],
+)
+def test_tables_scores_and_links_are_not_names(text: str, names: list[str]) -> None:
+    assert written(text) == names

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 
 from factloom.extract.findings import Name
+from factloom.extract.rules.cast import Cast
 from factloom.extract.rules.claims import Claim
-from factloom.extract.rules.grammar import is_finite, word_set
-from factloom.extract.rules.known_names import COUNTRIES, PLACES
+from factloom.extract.rules.grammar import PREPOSITIONS, is_finite, word_set
+from factloom.extract.rules.known_names import COUNTRIES, PLACES, PLACES_OR_PEOPLE
 from factloom.extract.rules.nouns import EVENT, INSTITUTION_HEADS, NOUN_TYPES, ORGANIZATION, PERSON, PLACE, WORK
 from factloom.extract.rules.roles import Lookup, ends_a_phrase
-from factloom.extract.rules.sketch import NAME, Sketch, is_content
+from factloom.extract.rules.sketch import NAME, Sketch, is_content, noun_phrase_end
 from factloom.extract.rules.vocabulary import COMPASS, is_common
 
 _NEIGHBOURS = re.compile(rf"(?<= )(?=({NAME}) ((?:[^@ ]+ ){{1,5}}?)({NAME}) )")
@@ -20,14 +21,17 @@ _SITES = INSTITUTION_HEADS | word_set(
 """
 )
 _BEFORE_AN_ADDRESS = word_set("in at near of from to")
+_REPORTING = word_set("reported reports said says told wrote writes")
 _LONGEST_ADDRESS = 4
 
 
-def find_attachments(sketch: Sketch, lookup: Lookup) -> Iterator[Claim]:
+def find_attachments(sketch: Sketch, lookup: Lookup, cast: Cast) -> Iterator[Claim]:
     for match in _NEIGHBOURS.finditer(sketch.text):
         first, second, between = lookup(match[1]), lookup(match[3]), match[2].split()
         at = sketch.position(match.start())
         following = sketch.word(at + len(between) + 2)
+        if first and second and following == "-based" and _is_described(sketch, at, between):
+            yield Claim(first, "lives_in" if first.type == PERSON else "headquartered_in", second)
         if (
             not first
             or not second
@@ -38,10 +42,24 @@ def find_attachments(sketch: Sketch, lookup: Lookup) -> Iterator[Claim]:
             continue
         if between == [","]:
             claim = Claim(first, "located_in", second) if _is_address(sketch, at, first, second) else None
+        elif between == ["'s"] and not second.type and following in _REPORTING and first.type != PERSON:
+            claim = Claim(second, "affiliated_with", first)
+        elif between == ["'s"] and second.type != PERSON and not cast.stands_alone(sketch.span(match[1]).text):
+            claim = _attachment(first, between, second) if first.type == PLACE else None
         else:
             claim = _attachment(first, between, second)
         if claim:
             yield claim
+
+
+def _is_described(sketch: Sketch, at: int, between: list[str]) -> bool:
+    """ "Acme, a small Oslo-based firm", and not "a Linux-based phone"."""
+    start = at + len(between) + 3
+    noun = sketch.word(noun_phrase_end(sketch.words, start) - 1)
+    is_named_again = between[0] in (",", "is") and between[1:2] in (["a"], ["an"]) and all(map(is_content, between[2:]))
+    is_place = _plain(Name(sketch.span(sketch.word(start - 2)).text)) in PLACES | PLACES_OR_PEOPLE
+    is_governed = sketch.word(at - 1) in ("of", "at", "in", "for")
+    return is_named_again and is_place and not is_governed and NOUN_TYPES.get(noun) in (PERSON, ORGANIZATION)
 
 
 def _attachment(first: Name, between: list[str], second: Name) -> Claim | None:
@@ -52,6 +70,8 @@ def _attachment(first: Name, between: list[str], second: Name) -> Claim | None:
         return Claim(second, relation, first)
     if link == "'s" and are_modifiers and not is_finite("".join(rest[:1])):
         return _possession(first, rest, second)
+    if link in ("side", "club") and not rest and first.type in (ORGANIZATION, "") and second.type != PERSON:
+        return Claim(second, "plays_in", first)
     if link in ("state", "province", "city", "town") and rest == ["of"] and first.type == PLACE:
         return Claim(second, "located_in", first)
     if not all(word == "the" or word in COMPASS for word in rest):
@@ -78,7 +98,10 @@ def _possession(owner: Name, nouns: list[str], owned: Name) -> Claim | None:
         return Claim(owned, "located_in", owner)
     if owned.type == PERSON:
         return Claim(owned, "affiliated_with", owner) if owner.type != PERSON else None
-    return Claim(owned, "associated_with", owner)
+    is_titled = " " in owned.text or not owned.text.istitle()
+    if owner.type == PERSON and not is_titled:
+        return Claim(owned, "associated_with", owner)
+    return Claim(owner, "has", owned) if is_titled and owner.type != PLACE else None
 
 
 def _is_sited(thing: Name, place: Name) -> bool:
@@ -87,11 +110,17 @@ def _is_sited(thing: Name, place: Name) -> bool:
         is_wider = _plain(place) in COUNTRIES or _plain(thing) not in PLACES
         return _plain(thing) not in COUNTRIES and is_wider and (place.type == PLACE or " " not in place.text)
     is_fixed = thing.type == EVENT or not _SITES.isdisjoint(thing.text.lower().split())
-    return is_fixed and " " in thing.text and (place.type == PLACE or (place.text.istitle() and " " not in place.text))
+    is_plain = place.text.istitle() and (" " not in place.text or not any(map(is_common, place.text.lower().split())))
+    return is_fixed and " " in thing.text and (place.type == PLACE or is_plain)
 
 
 def _plain(name: Name) -> str:
     return name.text.lower().replace(".", "")
+
+
+def _opens_a_sentence(sketch: Sketch, at: int) -> bool:
+    """Whether a name ends a leading phrase, so that the one after the comma may be the subject."""
+    return at < 2 or (sketch.word(0) in PREPOSITIONS and not any(map(is_finite, sketch.words[:at])))
 
 
 def _is_address(sketch: Sketch, at: int, inner: Name, outer: Name) -> bool:
@@ -108,7 +137,7 @@ def _is_address(sketch: Sketch, at: int, inner: Name, outer: Name) -> bool:
     is_list = stop - start >= 2 * _LONGEST_ADDRESS or (
         after[:1] in (["and"], ["or"]) and "".join(after[1:2])[:1] == "@"
     )
-    if is_list or (start < 2 and is_finite(sketch.word(stop))):
+    if is_list or (is_finite(sketch.word(stop)) and _opens_a_sentence(sketch, start)):
         return False
     is_famous = _plain(inner) in PLACES
     if not outer.type:

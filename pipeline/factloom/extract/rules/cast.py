@@ -1,74 +1,71 @@
 """The things that a document names: one full name, type and description for each."""
 
-import re
 from collections import Counter, defaultdict
-from typing import NamedTuple
 
 from factloom.extract.findings import Name
-from factloom.extract.rules.descriptions import Description, find_aliases, find_descriptions, find_types
-from factloom.extract.rules.known_names import GIVEN_NAMES, PLACES, PLACES_OR_PEOPLE
+from factloom.extract.rules.descriptions import Description
+from factloom.extract.rules.known_names import PLACES, PLACES_OR_PEOPLE
+from factloom.extract.rules.naming import find_full_names, gather_cues, type_of
 from factloom.extract.rules.nouns import (
-    ALSO_SURNAMES,
-    CORPORATE_HEADS,
-    HEAD_TYPES,
-    LEADING_TYPES,
-    NOBILITY,
     NOUN_TYPES,
-    ORGANIZATION,
     PERSON,
     PLACE,
     THING_HEADS,
+    is_site,
 )
+from factloom.extract.rules.people import find_people
+from factloom.extract.rules.profiles import defined_in
 from factloom.extract.rules.sketch import Sketch
 from factloom.extract.rules.spans import Span
-from factloom.extract.rules.vocabulary import COMPASS, is_common, is_nationality
-from factloom.text.names import LEGAL_SUFFIXES, initials, name_key
-
-_HEADLINE_NAMES = 3
-_AMBIGUOUS_NOUNS = ("speaker", "conference", "editor", "assistant", "manager", "successor", "child")
-_GENERATIONS = ("jr", "sr", "ii", "iii")
-
-
-class _Cues(NamedTuple):
-    types: dict[str, Counter[str]]
-    aliases: dict[str, str]
-    descriptions: list[Description]
-    with_article: Counter[str]
-    speakers: set[str]
 
 
 class Cast:
+    """`topic` is what the whole document is about, if its `opening` sentence defines its title."""
+
     def __init__(self, sketches: list[Sketch], text: str, title: str | None) -> None:
         spellings = Counter(span.text for sketch in sketches for span in sketch.spans)
-        cues = _gather(sketches, text)
-        full_names = _full_names(spellings, cues)
+        cues = gather_cues(sketches, text)
+        for person in find_people(sketches, spellings, cues.with_article):
+            cues.types.setdefault(person, Counter([PERSON]))
+        full_names = find_full_names(spellings, cues, title or "")
         votes: dict[str, Counter[str]] = defaultdict(Counter)
         for spelling, full in full_names.items():
             votes[full].update(cues.types.get(spelling, ()))
         self._names = {
-            spelling: Name(full, _type_of(full, votes[full]))
+            spelling: Name(full, type_of(full, votes[full]))
             for spelling, full in full_names.items()
             if full.lower() not in THING_HEADS
         }
-        self.topic = self._topic(sketches, cues, title)
-        self.descriptions: dict[Name, Description] = {}
-        for description in cues.descriptions:
-            if name := self._names.get(description.name):
-                self.descriptions.setdefault(name, description)
-
-    def _topic(self, sketches: list[Sketch], cues: _Cues, title: str | None) -> Name | None:
-        """What the whole document is about, if it opens as an encyclopedia does, by defining its title."""
+        self._standing = _standing_alone(sketches)
         opening = next((sketch for sketch in sketches if not sketch.line.is_heading), None)
-        if not (
-            opening and opening.spans and cues.descriptions and re.search(r" (?:is|was) (?:an?|the) ", opening.text)
-        ):
-            return None
-        first = opening.spans[0].text
-        is_titled = not title or not set(name_key(first).split()).isdisjoint(name_key(title).split())
-        return self.named(first) if is_titled and cues.descriptions[0].name == first else None
+        defined = defined_in(opening, title) if opening else None
+        is_described = any(description.name == defined for description in cues.descriptions[:1])
+        self.topic = self.named(defined) if defined and (title or is_described) else None
+        self.opening = opening if self.topic else None
+        self.descriptions: dict[Name, Description] = {}
+        for number, description in enumerate(cues.descriptions):
+            if name := self._names.get(description.name):
+                self._add(name, description, is_sure=number == 0 and name == self.topic and bool(title))
 
-    def describe(self, name: Name, phrase: str, head: str) -> None:
-        self.descriptions.setdefault(name, Description(name.text, phrase, head))
+    def _add(self, name: Name, description: Description, is_sure: bool = False) -> None:
+        """A phrase that is not worth showing is kept for its head, which "the" and that noun may refer to."""
+        kind = PLACE if is_site(description.head) else NOUN_TYPES.get(description.head, "")
+        is_a_team = name.text.lower() in PLACES and kind != PLACE
+        is_shown = is_sure or (description.is_telling and not is_a_team)
+        known = self.descriptions.get(name)
+        if not known or (is_shown and not known.phrase):
+            self.descriptions[name] = description if is_shown else description._replace(phrase="")
+
+    def describe(self, name: Name, phrase: str, head: str, is_telling: bool) -> None:
+        self._add(name, Description(name.text, phrase, head, is_telling))
+
+    def is_site(self, name: Name) -> bool:
+        description = self.descriptions.get(name)
+        return name.type == PLACE or bool(description and is_site(description.head))
+
+    def stands_alone(self, spelling: str) -> bool:
+        """Whether a name is ever more than a possessive, unlike Dexter in "Dexter's Laboratory"."""
+        return spelling in self._standing
 
     def named(self, spelling: str) -> Name | None:
         return self._names.get(spelling)
@@ -83,136 +80,11 @@ class Cast:
         return self.named(span.text)
 
 
-def _gather(sketches: list[Sketch], text: str) -> _Cues:
-    cues = _Cues(defaultdict(Counter), {}, [], Counter(), set())
-    for sketch in sketches:
-        if not sketch.spans:
-            continue
-        tokens = sketch.line.tokens
-        cues.with_article.update(
-            span.text for span in sketch.spans if span.first and tokens[span.first - 1].word == "the"
-        )
-        cues.speakers.add(sketch.line.speaker)
-        for spelling, type in find_types(sketch):
-            cues.types[spelling][type] += 1
-        for alias, full in find_aliases(sketch):
-            cues.aliases.setdefault(alias, full)
-        for description in find_descriptions(sketch, text):
-            cues.descriptions.append(description)
-            if description.head not in _AMBIGUOUS_NOUNS and (type := NOUN_TYPES.get(description.head, "")):
-                cues.types[description.name][type] += 2
-    return cues
-
-
-def _words(name: str) -> list[str]:
-    return name.lower().replace(".", "").replace(",", "").split() or [""]
-
-
-def _type_of(name: str, votes: Counter[str]) -> str:
-    """The name's own words come first, since they give the same answer in every document."""
-    words = _words(name)
-    if " ".join(words) in PLACES:
-        return PLACE
-    voted = [type for type, count in votes.items() if 3 * count > 2 * votes.total()]
-    if len(words) > 1:
-        head = next((words[at - 1] for at in range(1, len(words)) if words[at] in ("of", "for")), words[-1])
-        could_be_a_surname = len(words) == 2 and words[0] in GIVEN_NAMES and head in ALSO_SURNAMES
-        if not could_be_a_surname and (type := HEAD_TYPES.get(head) or LEADING_TYPES.get(words[0])):
-            return type
-        if head in THING_HEADS and not could_be_a_surname:
-            return next((type for type in voted if type != PERSON), "")
-        is_titled = words[0] in ("mrs", "miss") or (words[0] in NOBILITY and "the" not in words)
-        if not voted and (is_titled or _has_a_given_name(words)):
-            return PERSON
-    return "" if voted == [PERSON] and name.isupper() and len(words) == 1 else "".join(voted)
-
-
-def _has_a_given_name(words: list[str]) -> bool:
-    is_plain = all(word.replace("-", "").replace("'", "").replace("’", "").isalpha() for word in words)
-    return words[0] in GIVEN_NAMES and is_plain and (len(words) == 2 or (len(words) <= 4 and not is_common(words[-1])))
-
-
-def _full_names(spellings: Counter[str], cues: _Cues) -> dict[str, str]:
-    """For each spelling, the name that it stands for, which is itself unless exactly one other fits."""
-    order = {spelling: at for at, spelling in enumerate(spellings)}
-    same: dict[str, str] = {}
-    for spelling in sorted(spellings, key=lambda spelling: (spelling.isupper(), -len(spelling), order[spelling])):
-        same.setdefault(name_key(spelling), spelling)
-    candidates: dict[str, list[str]] = defaultdict(list)
-    for full in same.values():
-        type = _type_of(full, cues.types.get(full, Counter()))
-        for short, must_come_first in _short_forms(full, type).items():
-            if short not in order or (
-                must_come_first and order[short] + _HEADLINE_NAMES * (type == PERSON) < order[full]
-            ):
-                continue
-            # "The Cowboys" and "the Board" are short forms. "The Mill" is not short for "John Mill".
-            is_definite = 2 * cues.with_article[short] > spellings[short]
-            if not is_definite or (
-                type != PERSON and (short.endswith("s") or short.isupper() or short.lower() in THING_HEADS)
-            ):
-                candidates[short].append(full)
-        for size in range(2, min(len(full), 6) if full in cues.speakers else 0):
-            if full[:size] in order and full[:size] not in cues.speakers and full not in candidates[full[:size]]:
-                candidates[full[:size]].append(full)
-    links = {spelling: same[name_key(spelling)] for spelling in spellings}
-    for short, fulls in candidates.items():
-        stands_alone = " ".join(_words(short)) in PLACES or PLACE in cues.types.get(short, ())
-        if not stands_alone and (only := _only_one(fulls)):
-            links[short] = only
-    links |= cues.aliases
-    return {spelling: _follow(links, spelling) for spelling in spellings}
-
-
-def _only_one(fulls: list[str]) -> str | None:
-    """ "Ann B. Lee" and "Ann Lee" are one candidate, and "Tom Lee" is another."""
-    ends = {(_words(full)[0], _words(full)[-1]) for full in fulls}
-    return fulls[0] if len(ends) == 1 else None
-
-
-def _follow(links: dict[str, str], spelling: str) -> str:
-    """The end of a chain of links. Names that go round in a circle all take the same one."""
-    seen = [spelling]
-    while (spelling := links[spelling]) not in seen and len(seen) < 8:
-        seen.append(spelling)
-    return min(seen[seen.index(spelling) :]) if spelling in seen else spelling
-
-
-def _short_forms(full: str, type: str) -> dict[str, bool]:
-    """What a name may be shortened to, and for each form whether the full name must have come before it."""
-    written, words = full.replace(",", "").split(), _words(full)
-    if len(written) != len(words) or len(words) < 2 or words[0] in ("mrs", "miss"):
-        return {}
-    if type == PERSON:
-        return {form: form == written[0] for form in _personal_forms(written, words)}
-    forms = {
-        acronym.upper(): False for acronym in initials(name_key(full)) | initials(" ".join(words)) if len(acronym) > 2
+def _standing_alone(sketches: list[Sketch]) -> set[str]:
+    return {
+        sketch.span(word).text
+        for sketch in sketches
+        if sketch.spans
+        for at, word in enumerate(sketch.words)
+        if word[0] == "@" and not (sketch.word(at + 1) == "'s" and sketch.word(at + 2).startswith("@"))
     }
-    if "of" in words:
-        return forms | ({written[0]: True} if words[0] in THING_HEADS else {})
-    is_qualified = (
-        words[0] in COMPASS or words[0] in ("little", "young") or is_nationality(words[0]) or " ".join(words) in PLACES
-    )
-    is_plain = len(words) <= 3 and words[-1].isalpha() and not (is_common(words[-1]) and not words[-1].endswith("s"))
-    if words[-1] in THING_HEADS or (is_plain and not is_qualified):
-        forms[written[-1]] = True
-    if type == ORGANIZATION and words[-1] in CORPORATE_HEADS | LEGAL_SUFFIXES and not is_common(words[0]):
-        forms[" ".join(written[:-1])] = True
-    if words[0] == "project":
-        forms[" ".join(written[1:])] = False
-    if not type and len(words) == 2 and not any(is_common(word) or word in THING_HEADS for word in words):
-        forms[written[-1]] = not written[-1].istitle() or is_qualified
-    return forms
-
-
-def _personal_forms(written: list[str], words: list[str]) -> list[str]:
-    if words[0] in NOBILITY:
-        return [written[1]] if words[1] != "of" else []
-    if words[-1] in _GENERATIONS and len(words) > 2:
-        written = written[:-1]
-    if "of" in words or "the" in words:
-        return [written[0]]
-    forms = [written[0], written[-1]]
-    if len(written) > 2:
-        forms += [f"{written[0]} {written[-1]}", " ".join(written[-2:]), " ".join(written[1:]).title()]
-    return forms

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from factloom.extract.rules.claims import Dates
-from factloom.extract.rules.grammar import ARTICLES, BE, CONJUNCTIONS, is_finite, is_past, word_set
+from factloom.extract.rules.grammar import ARTICLES, BE, CONJUNCTIONS, is_finite, is_past, past_tense, word_set
 from factloom.extract.rules.nouns import PARTS, PLACE, is_site
 from factloom.extract.rules.predicates import Reader
 from factloom.extract.rules.roles import Lookup
@@ -14,7 +14,15 @@ from factloom.extract.rules.vocabulary import COMPASS
 _SITING = word_set("born died located situated lies")
 _WITHIN = word_set("in of within")
 _FURTHER_LINKS = word_set("by on through for from in at")
+_WITH_SEVERAL_LINKS = word_set("played plays competed studied taught served worked aired premiered performed appeared")
+_SETTINGS = word_set("at for with under alongside on in during")
 _ENDS_THE_CLAUSE = (CONJUNCTIONS - {"and"}) | word_set('; : " — he she they i')
+_PAST_OF = {
+    verb.removesuffix("e") + "ing": past_tense(verb)
+    for verb in word_set(
+        "appear attend beat compete defeat enter play receive release replace represent return sign study"
+    )
+} | {"becoming": "became", "winning": "won", "graduating": "graduated", "succeeding": "succeeded"}
 _PARTICIPLES = {"starring": "stars", "featuring": "features"}
 
 
@@ -31,6 +39,8 @@ class Chains:
             predicate = (
                 self._wider_place(predicate)
                 or self._further_link(predicate)
+                or self._repeated_link(predicate)
+                or self._participial(predicate)
                 or (self._next_in_definition(predicate) if is_definition else None)
                 or self._next_post(predicate)
                 or self._coordinated(predicate, is_plural)
@@ -70,9 +80,34 @@ class Chains:
             is_further = link in _FURTHER_LINKS and link != previous.link
         else:
             is_further = (previous.link, link) == ("from", "to") or (previous.verb in BE and link == "by")
+            is_further |= previous.verb in _WITH_SEVERAL_LINKS and link in _SETTINGS and link != previous.link
         objects, stop = self._reader.objects(at + 1) if is_further and previous.objects else ([], at)
         dates = self._reader.when(stop)[0] if previous.dates == Dates() else previous.dates
         return replace(previous, link=link, objects=objects, stop=stop, dates=dates) if objects else None
+
+    def _repeated_link(self, previous: Predicate) -> Predicate | None:
+        """Rome in "played in Oslo in 1990 and in Rome in 1991"."""
+        at = self._reader.when(previous.stop)[1]
+        link = at + (self._word(at) == ",")
+        link += self._word(link) == "and"
+        if link == at or not previous.objects or not previous.link or self._word(link) != previous.link:
+            return None
+        objects, stop = self._reader.objects(link + 1)
+        if not objects or is_finite(self._word(stop)) or self._word(stop + 1) in ("he", "she", "it", "they", "the"):
+            return None
+        return replace(previous, objects=objects, stop=stop, dates=self._reader.when(stop)[0])
+
+    def _participial(self, previous: Predicate) -> Predicate | None:
+        """ "won the title, defeating Ann", "before returning to Oslo"."""
+        at = self._reader.when(previous.stop)[1]
+        start = at + (self._word(at) == ",")
+        start += self._word(start) in ("before", "after", "while", "later")
+        verb = _PAST_OF.get(self._word(start))
+        if start == at or not verb:
+            return None
+        predicate = Predicate(verb, [], start + 1, previous.is_asserted)
+        self._reader.complete(predicate)
+        return predicate
 
     def _next_post(self, previous: Predicate) -> Predicate | None:
         """ "left Acme to join Beta", "succeeded Ann as head of Acme"."""

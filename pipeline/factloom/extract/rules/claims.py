@@ -15,6 +15,8 @@ WHEN = (
     rf"|{DATE} )"
 )
 _WHEN = re.compile(WHEN)
+# A subject has one object at a time in these, so one that is left open would end another or be taken for current.
+EXCLUSIVE = frozenset(("works_at", "lives_in", "headquartered_in", "reports_to", "ceo_of", "married_to", "capital_of"))
 
 
 class Dates(NamedTuple):

@@ -16,6 +16,7 @@ from factloom.extract.rules.grammar import (
     DETERMINERS,
     PREPOSITIONS,
     SAYING,
+    compiled,
     is_adverb,
     is_finite,
     is_past,
@@ -24,16 +25,17 @@ from factloom.extract.rules.grammar import (
 from factloom.extract.rules.nouns import NOUN_TYPES, PERSON, ROLES
 from factloom.extract.rules.predicates import Reader
 from factloom.extract.rules.relations import find_relations
-from factloom.extract.rules.roles import ROLE, Lookup
+from factloom.extract.rules.roles import ROLE, Lookup, has_a_role
 from factloom.extract.rules.sketch import DATE, NAME, Sketch, is_content
-from factloom.extract.rules.verbs import Predicate
+from factloom.extract.rules.verbs import PARTICLES, Predicate
 
 _BEFORE_A_CLAUSE = (CONJUNCTIONS | SAYING | word_set("after before since as until announced confirmed reported")) - {
     "or"
 }
 _BRACKETS = re.compile(rf"\( (?!{DATE} (?:-|—|to) {DATE} \) (?!was|is))[^()]*\) ")
-_TITLE_BEFORE = re.compile(rf"(?<= )(?:the )?(?:former )?{NAME} (?:'s |-based )?{ROLE} (?={NAME} )")
-_TITLE_WITH_COMMAS = re.compile(rf"(?<= )(?:{NAME} 's|his|her|its|my) {ROLE} , ({NAME}) , (?!@|and )")
+_TITLE_BEFORE = rf"(?<= )(?:the )?(?:former )?{NAME} (?:'s |-based )?{ROLE} (?={NAME} )"
+_TITLE_WITH_COMMAS = rf"(?<= )(?:{NAME} 's|his|her|its|my) {ROLE} , ({NAME}) , (?!@|and )"
+_OPEN_A_SUBJECT = word_set("he she i it they the")
 _LOOKAHEAD = 8
 _LONGEST_ASIDE = 22
 
@@ -49,7 +51,9 @@ class Clauses:
     """Reads one sentence. After `claims`, the public attributes say what it was about."""
 
     def __init__(self, sketch: Sketch, lookup: Lookup, context: Context) -> None:
-        text = _TITLE_WITH_COMMAS.sub(r"\1 ", _TITLE_BEFORE.sub("", _BRACKETS.sub("", sketch.text)))
+        text = _BRACKETS.sub("", sketch.text) if "(" in sketch.text else sketch.text
+        if sketch.spans and has_a_role(sketch):
+            text = compiled(_TITLE_WITH_COMMAS).sub(r"\1 ", compiled(_TITLE_BEFORE).sub("", text))
         self._reader = Reader(text.split(), sketch.line.dates)
         self._words, self._word = self._reader.words, self._reader.word
         self._lookup, self._context = lookup, context
@@ -61,21 +65,22 @@ class Clauses:
 
     def claims(self) -> list[Claim]:
         claims: list[Claim] = []
-
         at = 0
         while at < len(self._words):
-            subject = self._subject(at)
-            found = list(self._about(subject)) if subject else []
-            claims += found if at < self._doubt else []
+            word = self._words[at]
+            if subject := self._subject(at) if word[0] == "@" or word in _OPEN_A_SUBJECT else None:
+                found = list(self._about(subject))
+                claims += found if at < self._doubt else []
             at = subject.stop if subject else at + 1
         return claims
 
     def _subject(self, at: int) -> _Subject | None:
         word = self._word(at)
-        if word in ("he", "she", "i") or (word == "it" and (at == self._opening()[1] or self._follows_an_opener(at))):
+        is_leading = word in ("it", "they") and (at == self._opening()[1] or self._follows_an_opener(at))
+        if is_leading or word in ("he", "she", "i"):
             name = self._context.pronoun(word)
             return (
-                _Subject([name], at, at + 1, word == "i")
+                _Subject([name], at, at + 1, word in ("i", "they"))
                 if name and (word == "i" or self._is_clear(name, at))
                 else None
             )
@@ -140,7 +145,7 @@ class Clauses:
             return False
         return (
             before in _BEFORE_A_CLAUSE
-            or is_adverb(before)
+            or (is_adverb(before) and before not in PARTICLES)
             or not (before[:1].isalnum() or before[:1] in ("@", "'", "/") or before == "&")
             or before == "'"
         )

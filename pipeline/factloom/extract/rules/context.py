@@ -40,6 +40,8 @@ class Context:
         topic = self._cast.topic
         if word in ("it", "its"):
             return self._it or (topic if topic and topic.type != PERSON and self._thing in (None, topic) else None)
+        if word in ("they", "their"):
+            return topic if topic and self._thing in (None, topic) and self._is_called(topic, "band") else None
         gender = _GENDERS.get(word)
         topic = topic if topic and self.may_be_a_person(topic) else None
         latest = self._person if self._person and (self._person.type or not topic) else None

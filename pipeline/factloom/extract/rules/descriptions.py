@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from factloom.extract.rules.grammar import ARTICLES, AUXILIARIES, DETERMINERS, PREPOSITIONS, is_finite, word_set
+from factloom.extract.rules.kinds import is_telling
 from factloom.extract.rules.nouns import KIN, NOUN_TYPES, ORGANIZATION, PERSON, PERSON_NOUNS, PLACE, ROLES, TITLES
 from factloom.extract.rules.sketch import DATE, NAME, Sketch, is_content, noun_phrase_end
 from factloom.text.encoding import one_line
@@ -43,6 +44,7 @@ class Description(NamedTuple):
     name: str
     phrase: str
     head: str
+    is_telling: bool
 
 
 def find_descriptions(sketch: Sketch, text: str) -> Iterator[Description]:
@@ -57,8 +59,8 @@ def find_descriptions(sketch: Sketch, text: str) -> Iterator[Description]:
                 yield Description(sketch.span(match[1]).text, *found)
 
 
-def describe(sketch: Sketch, start: int, text: str) -> tuple[str, str] | None:
-    """The noun phrase at a position as it is written, with any "of" after it, and its head."""
+def describe(sketch: Sketch, start: int, text: str) -> tuple[str, str, bool] | None:
+    """The noun phrase at a position as written, with any "of" after it; its head; and whether it is worth showing."""
     words = sketch.words
     first = start + (sketch.word(start) in DETERMINERS)
     stop = noun_phrase_end(words, first)
@@ -74,7 +76,14 @@ def describe(sketch: Sketch, start: int, text: str) -> tuple[str, str] | None:
         inner = stop + 1 + (sketch.word(stop + 1) in DETERMINERS)
         end = inner + 1 if sketch.word(inner).startswith("@") else noun_phrase_end(words, inner)
         stop = end if end > inner and sketch.word(end) != "'s" else stop
-    return one_line(re.sub(r"[*_`\[\]]", "", text[sketch.offsets[start][0] : sketch.offsets[stop - 1][1]])), head
+    phrase = one_line(re.sub(r"[*_`\[\]]", "", text[sketch.offsets[start][0] : sketch.offsets[stop - 1][1]]))
+    is_cut = (
+        "of" in words[start:stop]
+        and sketch.word(stop) == "and"
+        and is_content(words[stop - 1])
+        and is_content(sketch.word(stop + 1))
+    )
+    return phrase, head, not is_cut and is_telling(words[start:stop], head, sketch.word(stop))
 
 
 def _is_governed(sketch: Sketch, at: int) -> bool:

@@ -1,6 +1,8 @@
 """English function words and verbs."""
 
+import re
 from collections.abc import Iterable
+from functools import cache
 
 
 def word_set(text: str) -> frozenset[str]:
@@ -11,6 +13,12 @@ def word_set(text: str) -> frozenset[str]:
 def any_of(words: Iterable[str]) -> str:
     """A pattern for one of the words, whole, in a sketch."""
     return rf"(?:{'|'.join(sorted(words, key=lambda word: (-len(word), word)))})(?= )"
+
+
+@cache
+def compiled(pattern: str) -> re.Pattern[str]:
+    """A pattern that lists every role is slow to compile, so it waits for its first use."""
+    return re.compile(pattern)
 
 
 ARTICLES = word_set("a an the")

@@ -13,8 +13,9 @@ from factloom.text.sentences import Break, Sentence, is_heading
 
 _TOKEN = re.compile(
     r"""
-    (?P<markup>[*_`\[]+ | \]\([^()\s]*\) | \d{1,3}\] | \] | </?[a-z][^<>]{0,80}>)
-    | (?:https?://|www\.)\S*[\w/] | [\w.+-]{0,64}@[\w.-]*\w
+    [A-Za-z]++(?=[ ,])
+    | (?P<markup>[*_`\[]+ | \]\([^()\s]*\) | \d{1,3}\] | \] | </?[a-z][^<>]{0,80}>)
+    | (?:https?://|www\.|[a-z.]{1,30}\.(?:com|org|co|ly)/)\S*[\w/] | [\w.+-]{0,64}@[\w.-]*\w
     | (?:[A-Za-z]\.){2,} | (?<!\d\.)[A-HJ-Z]\.(?=\s+[A-Z]) | (?<=[a-z]\s)I\.(?=\s[A-Z][a-z]{4})
     | (?:Mrs?|Ms|Dr|Prof|Rev|St|Mt|Gen|Gov|Sen|Rep|Capt|Col|Lt|Sgt|Jr|Sr|Inc|Ltd|Corp|Co|Bros|No|vs)\.(?=[\s,'’])
     | [^\W_]+?(?=n['’]t\b) | n['’]t\b | (?<=[\w.])['’](?:[sSmd]|ll|re|ve)\b
@@ -101,7 +102,10 @@ def _may_name_a_speaker(text: str) -> bool:
 def _tokens(text: str, start: int, end: int) -> list[Token]:
     tokens = []
     for match in _TOKEN.finditer(text, start, end):
-        if match["markup"]:
+        if match.lastgroup:
+            continue
+        if (written := match[0]).isascii() and written.isalpha():
+            tokens.append(Token(written, *match.span(), written.lower()))
             continue
         parts = _SUFFIXED.fullmatch(match[0]) if "-" in match[0] else None
         # "Oslo-based" holds a name, and "Ki-moon" is one.

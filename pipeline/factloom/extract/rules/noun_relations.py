@@ -1,14 +1,15 @@
 """Relations that a predicate states through a noun: "became chief executive of", "is a town in"."""
 
-import re
 from collections.abc import Iterator
 
 from factloom.extract.findings import Name, Value
 from factloom.extract.rules.claims import Claim, dated, ending
-from factloom.extract.rules.grammar import ARTICLES, BE, DETERMINERS, HAVE, SAYING, word_set
+from factloom.extract.rules.grammar import ARTICLES, BE, DETERMINERS, HAVE, SAYING, compiled, word_set
+from factloom.extract.rules.kinds import is_kind
 from factloom.extract.rules.nouns import (
     KIN,
     NOUN_TYPES,
+    OFFICES,
     ORGANIZATION,
     PERSON,
     PLACE,
@@ -28,19 +29,20 @@ _HOLDING_OFFICE = BE | word_set("remains remained serves served works worked act
 _LEAVING_OFFICE = word_set("resigned retired stepped_down quit")
 _LIKING = word_set("likes loves enjoys prefers hates dislikes adores")
 _REPORTING = SAYING - {"began", "continued", "returned"} | word_set("thinks thought believes told tells did does do")
+_LIGHT_VERBS = word_set("get gets got gave gives hit hits put puts goes went comes came takes sends finds throws")
 _VAGUE_NOUNS = word_set(
     "better best options lot bit way thing things time kind sort rest number end case one side front top course fact"
 )
 _LINKING_ADJECTIVES = word_set("native endemic available responsible adjacent close similar active popular famous home")
 _APPOINTING = word_set("appointed appoints named names hired hires elected")
-_AS_ROLE = re.compile(rf"(?:as )?(?:its |the |an? )?({ROLE}) (?!of |at |for )")
-_ROLE_ENDING = re.compile(rf"(?:^| )({ROLE}) $")
-_OWNED_ROLE = re.compile(rf"(?:as )?(?:the |an? )?(?:former )?({NAME}) (?:'s )?{ROLE} $")
+_AS_ROLE = rf"(?:as )?(?:its |the |an? )?({ROLE}) (?!of |at |for )"
+_ROLE_ENDING = rf"(?:^| )({ROLE}) $"
+_OWNED_ROLE = rf"(?:as )?(?:the |an? )?(?:former )?({NAME}) (?:'s )?{ROLE} $"
 
 
 def without_object(subject: Name, predicate: Predicate, following: list[str], lookup: Lookup) -> Iterator[Claim]:
     noun = predicate.noun
-    if (match := _OWNED_ROLE.fullmatch(" ".join(noun) + " ")) and (owner := lookup(match[1])):
+    if (match := compiled(_OWNED_ROLE).fullmatch(" ".join(noun) + " ")) and (owner := lookup(match[1])):
         yield from _in_office(subject, predicate, "", owner)
     is_plain = len(noun) <= 3 and all(map(is_content, noun)) and following[:1] in ([], ["."], ["!"], [","], ["and"])
     if (
@@ -54,7 +56,7 @@ def without_object(subject: Name, predicate: Predicate, following: list[str], lo
 
 def _in_office(subject: Name, predicate: Predicate, link: str, owner: Name) -> Iterator[Claim]:
     verb, noun = predicate.verb, " ".join(predicate.noun) + " "
-    role = _ROLE_ENDING.search(noun)
+    role = compiled(_ROLE_ENDING).search(noun)
     if not role or link not in ("", "of", "at", "for", "with", "to"):
         return
     for claim in role_claims(subject, role[1], link, owner):
@@ -64,16 +66,15 @@ def _in_office(subject: Name, predicate: Predicate, link: str, owner: Name) -> I
         if verb in _LEAVING_OFFICE:
             yield ending(claim, predicate.dates)
         elif verb in _HOLDING_OFFICE:
-            yield dated(
-                claim, predicate.dates, claim.ended or (not is_lasting and ("former " in noun or predicate.is_over))
-            )
+            is_over = predicate.is_over if predicate.noun[-1] in OFFICES else predicate.ends(claim.relation)
+            yield dated(claim, predicate.dates, claim.ended or (not is_lasting and ("former " in noun or is_over)))
         elif verb in _TAKING_OFFICE and (predicate.is_passive or verb.startswith(("bec", "took"))):
             yield dated(claim, predicate.dates)
 
 
 def appointment(subject: Name, predicate: Predicate, object: Name, following: list[str]) -> Iterator[Claim]:
     """ "Acme named Ann its CEO", "Ann joined Acme as CEO"."""
-    match = _AS_ROLE.match(" ".join(following) + " . ")
+    match = compiled(_AS_ROLE).match(" ".join(following) + " . ")
     if match is None or predicate.noun or predicate.link or predicate.is_passive:
         return
     if predicate.verb in ("joined", "joins") and CHIEF.search(match[1]):
@@ -89,6 +90,8 @@ def through_a_noun(subject: Name, predicate: Predicate, object: Name) -> Iterato
     elif head in ("headquarters", "office") and (head == "headquarters" or "head" in predicate.noun):
         if (link == "in" and verb in HAVE) or (link == "to" and verb in ("moved", "relocated")):
             yield dated(Claim(subject, "headquartered_in", object), predicate.dates, verb == "had")
+    elif verb in ("studied", "studies") and link == "at":
+        yield dated(Claim(subject, "studied_at", object), predicate.dates)
     elif verb in BE and (relation := _defining_relation(subject, predicate, object)):
         yield Claim(subject, relation, object)
     elif relation := _noun_relation(predicate):
@@ -113,13 +116,18 @@ def _noun_relation(predicate: Predicate) -> str | None:
         else words[-1:]
     )
     if verb in BE or verb in ("became", "remains"):
-        is_sound = noun[0] in ARTICLES or noun[0] == "one" or head in _LINKING_ADJECTIVES
+        is_plural = head.endswith("s") and head not in ("series", "species", "genus") and not head.endswith("ss")
+        is_sound = (noun[0] in ARTICLES and not is_plural) or head in _LINKING_ADJECTIVES
+        if noun[0] == "one" and is_kind(head.removesuffix("s")):
+            head, is_sound = head.removesuffix("s"), True
         # "Was the best player in Spain" does not make `player_in`, nor does "a big fan of" make an office.
         return (
             snake_case(f"{head} {link}")
             if is_sound and head not in _VAGUE_NOUNS and head not in ROLES - {"member"}
             else None
         )
+    if verb in _LIGHT_VERBS:
+        return None
     if " " in verb or verb in _REPORTING or head in _VAGUE_NOUNS or any(word.startswith("@") for word in noun):
         return None
     if predicate.is_passive and noun[0] != "as" and verb not in ("awarded", "given", "granted"):

@@ -21,7 +21,7 @@ OFFICES = word_set("""
     ambassador attorney ceo cfo chair chairman chairwoman chancellor chief cio cmo co-founder coach cofounder
     commander commissioner congressman congresswoman coo coordinator correspondent counsel cto dean director editor
     founder governor judge manager mayor minister officer premier president prosecutor representative secretary senator
-    speaker treasurer vice-president vp
+    speaker treasurer vice-president vp svp evp
 """)
 NOBILITY = word_set("""
     archbishop baron baroness bishop count countess duchess duke earl emperor empress king lady lord marquess pope
@@ -34,7 +34,8 @@ _CALLINGS = word_set("""
     historian inventor journalist lawyer linebacker man mathematician midfielder musician novelist painter philosopher
     photographer physician physicist pianist pilot pitcher playwright poet politician priest quarterback racer rapper
     scholar screenwriter sculptor singer singer-songwriter soldier songwriter striker student surgeon swimmer teacher
-    winger woman wrestler writer
+    winger woman wrestler writer bassist cartoonist choreographer cinematographer columnist essayist
+    keyboardist lyricist saxophonist skier violinist vocalist
 """)
 PERSON_NOUNS = KIN | STAFF | OFFICES | NOBILITY | _CALLINGS
 # An organization can be each of these too.
@@ -124,7 +125,8 @@ PARTS = word_set("area center centre coast corner heart part portion region sect
 _STRUCTURES = word_set("""
     airport arena bay bridge building castle cathedral church college community creek dam glacier hall hospital hotel
     house library locality monastery museum neighborhood palace park peak range reservoir school site stadium state
-    station stream temple theatre university valley
+    station stream temple theatre university valley area canal canyon cemetery comune forest fort freeway highway hill
+    isthmus monument mosque parish peninsula reef road street tower tramway tunnel volcano waterfall wilderness zone
 """)
 
 

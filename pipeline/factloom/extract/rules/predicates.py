@@ -10,6 +10,7 @@ from factloom.extract.rules.grammar import (
     is_past,
     word_set,
 )
+from factloom.extract.rules.kinds import is_kind
 from factloom.extract.rules.nouns import NOUN_TYPES, PARTS, PLACE, ROLES
 from factloom.extract.rules.roles import ends_a_phrase
 from factloom.extract.rules.sketch import is_content, noun_phrase_end
@@ -27,7 +28,10 @@ _INTRODUCERS = word_set("""
 """)
 # "The Lyon region" and "the Acme team" stand for the name itself.
 _NAMED_NOUNS = word_set("region area district province county river family label series franchise team club newspaper")
+_PLACES = word_set("cities towns villages states provinces counties islands districts")
+_QUANTITIES = word_set("both several multiple numerous two three four five")
 _BEFORE_ROLES = BE | word_set("became becomes appointed named elected served serves worked works also now")
+_MOST_PHRASES = 2
 _LONGEST_FILLER = 5
 _MOST_MODIFIERS = 7
 
@@ -69,7 +73,10 @@ class Reader:
             if self.word(at) in LINKS:
                 predicate.link = self.word(at)
                 objects, stop = self.objects(at + 1)
-        if not objects and (further := self._past_a_phrase(at)):
+        further = at
+        for _ in range(_MOST_PHRASES):
+            if objects or not (further := self._past_a_phrase(self.when(further)[1])):
+                break
             objects, stop = self.objects(further + 1)
             predicate.link = self.word(further) if objects else predicate.link
         predicate.objects = objects
@@ -77,18 +84,16 @@ class Reader:
         if objects and predicate.dates == Dates():
             self._take_later_dates(predicate)
 
-    def _past_a_phrase(self, at: int) -> int | None:
-        """The link after a phrase with no name in it: "has a degree | in law | from"."""
-        if self.word(at) not in ("in", "on", "of"):
-            return None
+    def _past_a_phrase(self, at: int) -> int:
+        """The link after a phrase with no name in it, as in "has a degree | in law | from", or 0."""
+        if self.word(at) not in ("in", "on", "of", "as"):
+            return 0
         first = at + 1 + (self.word(at + 1) in DETERMINERS)
         stop = noun_phrase_end(self.words, first)
         is_plain = first < stop <= first + 3 and all(map(is_content, self.words[first:stop]))
-        return (
-            stop
-            if is_plain and self.word(stop) in ("at", "by", "from", "in") and self.word(stop) != self.word(at)
-            else None
-        )
+        stop = self.when(stop)[1]
+        links = ("at", "by", "from", "in", "for") if self.word(at) == "as" else ("at", "by", "from", "in")
+        return stop if is_plain and self.word(stop) in links and self.word(stop) != self.word(at) else 0
 
     def _take_dates(self, predicate: Predicate, at: int) -> int:
         dates, stop = self.when(at)
@@ -108,6 +113,7 @@ class Reader:
             if following == stop + 1 or self.word(following - 1) not in ROLES or is_past(self.word(stop + 1)):
                 break
             stop = following
+        stop += self.word(start - 1) == "studied" and self.word(stop).endswith("ing")
         if stop == first:
             return start
         predicate.noun = self.words[start:stop]
@@ -143,7 +149,9 @@ class Reader:
             names.append(name)
             if is_last:
                 starts_a_clause = (
-                    is_finite(self.word(stop)) or is_adverb(self.word(stop)) or self.word(stop) in ("in", "to")
+                    is_finite(self.word(stop))
+                    or is_adverb(self.word(stop))
+                    or (self.word(stop) in ("in", "to") and len(names) == 2 and self.word(at - 1) != "by")
                 )
                 return sure if starts_a_clause and self.when(stop)[1] == stop else (names, stop)
         return sure
@@ -154,7 +162,11 @@ class Reader:
         while stop < start + _MOST_MODIFIERS and self._is_modifier(stop):
             stop += 1
         last = self.word(stop - 1)
-        if stop > start and self.word(stop) == "of" and (last in PARTS or NOUN_TYPES.get(last) == PLACE):
+        if (
+            stop > start
+            and self.word(stop) == "of"
+            and (last in PARTS or last in _PLACES or NOUN_TYPES.get(last) == PLACE)
+        ):
             stop += 1
         elif stop > start and not (_introduces(last) or (start > at and "@" not in "".join(self.words[start:stop]))):
             return self._bare_object(start, at)
@@ -175,10 +187,13 @@ class Reader:
         word, following = self.word(at), self.word(at + 1)
         if word[:1] in ("#", "@") or word in ("first", "former", "'s") or word.isdigit():
             return following == "'s" or (is_content(following) and not is_finite(following)) or following[:1] == "#"
+        if word in _QUANTITIES:
+            return following[:1] == "@" or is_content(following)
         if word == "and":
             return self.word(at - 1) in ROLES and is_content(following)
         return is_content(word) and not is_finite(word)
 
 
 def _introduces(word: str) -> bool:
-    return word in ROLES or word in NOUN_TYPES or word in _INTRODUCERS or word.split("-")[-1] in COMPASS
+    is_noun = any(is_kind(noun) or noun in _INTRODUCERS for noun in (word, word.removesuffix("s")))
+    return is_noun or word in _QUANTITIES or word.split("-")[-1] in COMPASS

@@ -68,6 +68,14 @@ _EMPTY_VERBS = (
     remained asks explains calls brought brings tried understood stated agreed decided ruled
 """)
 )
+# These mostly make idioms, or tell one move of a game.
+_IDIOMATIC = word_set("""
+    get gets got go goes gone went come comes came hit hits put puts takes gives sends looks looked turns heads headed
+    runs falls finds enters connects keeps kept catches throws breaks cuts reaches lays stands sits
+""")
+_LITERAL = word_set(
+    "looked_at went_to came_to came_from runs_through runs_from runs_on runs_between stands_in stands_on stands_for"
+)
 _EMPTY_PHRASES = word_set("said_in said_on said_of said_at says_in said_about known_as referred_to compared_to used_to")
 
 
@@ -93,11 +101,13 @@ def find_relations(subject: Name, predicate: Predicate, following: list[str], lo
 def _through_a_verb(subject: Name, predicate: Predicate, object: Name, following: list[str]) -> Claim | None:
     phrase = f"{predicate.verb} {predicate.link}".strip()
     dates = predicate.dates
+    if predicate.is_passive and phrase in ("awarded", "granted", "given"):
+        return dated(Claim(subject, "received", object), dates)
     if not predicate.link and (predicate.is_passive or (following and is_finite(following[0]))):
         return None
     if phrase in _STATES:
         relation = _state(subject, _STATES[phrase], object, following)
-        return dated(Claim(subject, relation, object), dates, predicate.is_over) if relation else None
+        return dated(Claim(subject, relation, object), dates, predicate.ends(relation)) if relation else None
     if (
         phrase in _JOINING
         or phrase in _HIRING
@@ -140,6 +150,8 @@ def _is_readable(predicate: Predicate, phrase: str, following: list[str]) -> boo
         or phrase in _EMPTY_PHRASES
         or predicate.verb.split()[0] in BE | HAVE | {"said", "says", "did"}
     ):
+        return False
+    if predicate.verb.split()[0] in _IDIOMATIC and phrase not in _LITERAL:
         return False
     if predicate.is_passive and predicate.link == "to" and phrase in ("hired to", "used to"):
         return False

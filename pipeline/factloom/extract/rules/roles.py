@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from factloom.extract.findings import Name, Value
 from factloom.extract.rules.claims import Claim, dated, when_at
 from factloom.extract.rules.descriptions import is_apposition
-from factloom.extract.rules.grammar import any_of, is_finite
+from factloom.extract.rules.grammar import any_of, compiled, is_finite
 from factloom.extract.rules.known_names import GIVEN_NAMES
 from factloom.extract.rules.nouns import (
     KIN,
@@ -36,24 +36,23 @@ _ADJECTIVES = ROLE_MODIFIERS | {
     "wide",
     "best",
 }
+_ROLE_WORDS = frozenset(prefix + role for prefix in ("", "ex-", "then-") for role in ROLES)
 _ONE_ROLE = rf"(?:{any_of(_ADJECTIVES)} (?:- )?){{0,4}}(?:ex-|then-)?{any_of(ROLES)}"
 ROLE = rf"{_ONE_ROLE}(?: (?:and|&) {_ONE_ROLE})?"
-_ROLE_FIRST = re.compile(
+_ROLE_FIRST = (
     rf"(?<= )(?P<former>(?:former|ex -) )?(?P<owner>{NAME}|his|her|my) (?P<s>'s )?"
     rf"(?P<role>{ROLE}) (?P<comma>, )?(?P<holder>{NAME}) "
 )
-_ROLE_OF_FIRST = re.compile(
-    rf"(?<= )(?P<role>{ROLE}) (?P<link>of) (?:the )?(?P<owner>{NAME}) , (?P<holder>{NAME}) [,.] "
-)
+_ROLE_OF_FIRST = rf"(?<= )(?P<role>{ROLE}) (?P<link>of) (?:the )?(?P<owner>{NAME}) , (?P<holder>{NAME}) [,.] "
 _ROLE_AS_SUBJECT = [
-    re.compile(rf"^ {pattern}(?P<verb>is|was) (?:now )?(?:the )?(?P<holder>{NAME}) ")
+    (rf"^ {pattern}(?P<verb>is|was) (?:now )?(?:the )?(?P<holder>{NAME}) ")
     for pattern in (
         rf"(?P<owner>{NAME}|his|her|its|my) (?:'s )?(?P<role>{ROLE}) (?:'s name )?",
         rf"the (?P<role>{ROLE}) (?P<link>of|at) (?:the )?(?P<owner>{NAME}) ",
     )
 ]
 _HOLDER_FIRST = [
-    re.compile(rf"(?<= )(?P<holder>{NAME}) , (?P<phrase>){pattern}")
+    (rf"(?<= )(?P<holder>{NAME}) , (?P<phrase>){pattern}")
     for pattern in (
         rf"(?:(?:an?|the) )?(?:[a-z-]+ ){{0,2}}?(?P<role>{ROLE}) "
         rf"(?P<link>of|at|for|with|to) (?:the )?(?P<owner>{NAME}) ",
@@ -61,9 +60,10 @@ _HOLDER_FIRST = [
     )
 ]
 _LIFE = re.compile(
-    rf"(?<= )(?P<name>{NAME}) \( (?:[^()#]*[;,] )?(?P<born>born )?(?:on |in )?(?P<first>{DATE}) "
-    rf"(?:(?:in|,) (?P<place>{NAME}) [^()#—-]*)?(?:[-—] (?:died )?(?P<last>{DATE}) )?"
+    rf"(?<= )(?P<name>{NAME}) \( (?:[^()#]*[;,] )?(?P<born>born (?:{NAME} (?:[,;] )?)?)?(?:on |in )?(?P<first>{DATE}) "
+    rf"(?:(?:in|,) {NAME} [^()#—-]*)?(?:[-—] (?:died )?(?P<last>{DATE}) )?"
 )
+_PLACE_OF_A_DATE = re.compile(rf"({DATE}) (?:, )?(?:in |at )?({NAME}) ")
 _PAST = re.compile(r"\b(?:former|ex|then|late)\b")
 CHIEF = re.compile(r"(?<!deputy )\b(?:ceo|chief executive)\b")
 
@@ -102,7 +102,7 @@ def _relation(role: str, head: str, link: str, owner: Name) -> str | None:
     if head in ("co-founder", "cofounder", "founder"):
         return "founded"
     if head in ("author", "creator", "star", "host", "entrepreneur") and not link:
-        return "associated_with"
+        return None if head == "entrepreneur" else f"{head}_of"
     if head == "parent" and owner.type != PERSON:
         return "owns"
     if head == "student" and owner.type != PERSON:
@@ -128,11 +128,15 @@ def find_roles(sketch: Sketch, lookup: Lookup) -> Iterator[Claim]:
     yield from _life_dates(sketch, lookup)
 
 
+def has_a_role(sketch: Sketch) -> bool:
+    return not _ROLE_WORDS.isdisjoint(sketch.words)
+
+
 def _roles(sketch: Sketch, lookup: Lookup) -> Iterator[Claim]:
-    if ROLES.isdisjoint(word.removeprefix("ex-").removeprefix("then-") for word in sketch.words):
+    if not has_a_role(sketch):
         return
     for pattern in (_ROLE_FIRST, _ROLE_OF_FIRST, *_ROLE_AS_SUBJECT, *_HOLDER_FIRST):
-        for match in pattern.finditer(sketch.text):
+        for match in compiled(pattern).finditer(sketch.text):
             parts = match.groupdict()
             holder, owner = lookup(parts["holder"]), lookup(parts["owner"])
             if not (holder and owner and _is_sound(sketch, match)):
@@ -156,7 +160,7 @@ def _is_sound(sketch: Sketch, match: re.Match[str]) -> bool:
         return (is_owned or is_apposition(sketch, at, start)) and (not parts.get("link") or ends_a_phrase(following))
     if "verb" in parts:
         return ends_a_phrase(following) and "?" not in sketch.words and "if" not in sketch.words
-    if match.re is _ROLE_OF_FIRST:
+    if match.re.pattern == _ROLE_OF_FIRST:
         return sketch.word(at - 1) in ("the", "") and sketch.word(stop) not in ("and", "or")
     if not parts["s"] and parts["owner"][0] == "@" and (parts["comma"] or head in KIN | NOBILITY):
         return False
@@ -170,11 +174,16 @@ def _life_dates(sketch: Sketch, lookup: Lookup) -> Iterator[Claim]:
     dates = sketch.line.dates
     for match in _LIFE.finditer(sketch.text):
         person, birth = lookup(match["name"]), dates[int(match["first"][1:])]
-        is_life = match["born"] or (match["last"] and sketch.text.startswith(") was ", match.end()))
+        is_life = match["born"] or (
+            match["last"] and sketch.text.startswith(") was ", sketch.text.find(")", match.end()))
+        )
         if not person or person.type != PERSON or not is_life or birth.first != birth.last:
             continue
         yield Claim(person, "born_on", Value(birth.first, "date"))
         if match["last"]:
             yield Claim(person, "died_on", Value(dates[int(match["last"][1:])].last, "date"))
-        if match["place"] and (place := lookup(match["place"])):
-            yield Claim(person, "born_in", place)
+        closing = sketch.text.find(")", match.start("first"))
+        for found in _PLACE_OF_A_DATE.finditer(sketch.text, match.start("first"), max(closing, 0)):
+            relation = {match["first"]: "born_in", match["last"]: "died_in"}.get(found[1])
+            if relation and (place := lookup(found[2])) and place.type in (PLACE, ""):
+                yield Claim(person, relation, place)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from factloom.extract.rules.grammar import FUNCTION_WORDS, is_finite, word_set
+from factloom.extract.rules.grammar import FUNCTION_WORDS, PREPOSITIONS, is_finite, word_set
 from factloom.extract.rules.known_names import GIVEN_NAMES, PLACES
 from factloom.extract.rules.lines import Line, Token
 from factloom.extract.rules.nouns import (
@@ -12,17 +12,21 @@ from factloom.extract.rules.nouns import (
     INSTITUTION_HEADS,
     MEMBERSHIP_HEADS,
     NOBILITY,
+    NOUN_TYPES,
     ROLES,
     THING_HEADS,
     TITLES,
+    WORK,
 )
 from factloom.extract.rules.vocabulary import CALENDAR, INTERJECTIONS, is_common, is_nationality
 
 _PARTICLES = word_set("& al bin da das de del della den der des di do dos du el ibn la le og upon van von y zu")
 SMALL_WORDS = word_set("a an and at by for from in of on or the to with vs v &")
 _FOR_HEADS = INSTITUTION_HEADS | MEMBERSHIP_HEADS | word_set("award prize medal center centre centers fund convention")
-_MIXED_CASE = re.compile(r"[a-z]{1,3}[A-Z]\w*|(?:al|el|d)['’-][A-Z].*|\d+(?:ers|[A-Z][a-z]{2,}\w*)|3M")
-_MONEY = re.compile(r"(?:US|USD|EUR|GBP|Rs)\d[\d.]*\w?")
+_MIXED_CASE = re.compile(
+    r"(?![mk](?:Ah|Wh?|Hz)$)[a-z]{1,3}[A-Z]\w*|(?:al|el|d)['’-][A-Z].*|\d+(?:ers|[A-Z][a-z]{2,}\w*)|3M"
+)
+_MONEY = re.compile(r"(?:US|USD|EUR|GBP|Rs)\d[\d.]*\w?|Rs|INR|EUR|GBP")
 _VERSION = re.compile(r"\d{1,4}(?:\.\d+)*[A-Za-z]?")
 _AFTER_A_COMMA = word_set("inc llc ltd jr sr")
 _AFTER_A_VERSION = word_set(". , ; : ( ) ? ! \" ' 's") | {""}
@@ -71,10 +75,13 @@ class Runs:
     def _quoted_title(self, start: int) -> int | None:
         if not is_quoted(self._tokens, start):
             return None
+        is_announced = NOUN_TYPES.get(self._word(start - 2)) == WORK or self._word(start - 2) in ("titled", "entitled")
         for at in range(start + 1, min(start + _LONGEST_TITLE, len(self._tokens))):
             word = self._word(at)
             if word in ('"', "'") or (word in ",." and self._word(at + 1) == '"'):
-                return at if self._tokens[at - 1].text[0].isupper() else None
+                return at if is_announced or self._tokens[at - 1].text[0].isupper() else None
+            if is_announced and word.isalnum():
+                continue
             if not (self._tokens[at].text[0].isupper() or word in SMALL_WORDS or word in ("'s", "n't", "'m", "'ll")):
                 break
         return None
@@ -102,22 +109,38 @@ class Runs:
             or last in FUNCTION_WORDS
             or last in PLACES
             or last in CALENDAR
-            or last in THING_HEADS
+            or (last in THING_HEADS and last != "series")
             or self._word(at - 2) in GIVEN_NAMES
         ):
             return False
         after = self._word(at + 1)
+        if self._is_score(at):
+            return False
         if self._continues(at + 1):
             return self._word(at + 1) not in GIVEN_NAMES and self._word(at + 1) not in PLACES
         return after in FUNCTION_WORDS or after in _AFTER_A_VERSION or is_finite(after)
+
+    def _is_score(self, at: int) -> bool:
+        """ "Leeds 3, Hull 0", alone on a line or in brackets, and "Bears 3, Lions 0"."""
+        return any(
+            self._word(first).isdigit()
+            and self._word(first + 1) == ","
+            and self._word(first + 3).isdigit()
+            and (self._word(first + 4) in ("", ")") or self._word(first - 1)[-1:] == self._word(first + 2)[-1:] == "s")
+            for first in (at, at - 3)
+        )
 
     def _joiner(self, start: int, stop: int) -> int:
         """How many small words join this run to the next."""
         word, last = self._word(stop), self._word(stop - 1)
         if word == "," and self._word(stop + 1) in _AFTER_A_COMMA and self._continues(stop + 1):
             return 1
+        if word == '"' == self._word(stop + 2) and self._capital[stop + 1] and self._continues(stop + 3):
+            return 3 * (self._word(start) in GIVEN_NAMES)
         if word == "'s" and self._continues(stop + 1):
             return int(self._word(start) in ("st", "saint") or last in ("people", "women", "men", "children"))
+        if word in ("a", "the") and last in PREPOSITIONS and stop - start > 1 and self._continues(stop + 1):
+            return 1
         if not self._follows(stop) or last in FUNCTION_WORDS or last in INTERJECTIONS:
             return 0
         size = 2 if self._word(stop + 1) in ("the", "la", "der", "den", "los") and not self._capital[stop + 1] else 1
@@ -151,7 +174,8 @@ class Runs:
         if "of" in words and words[0] in INSTITUTION_HEADS - {"university"}:
             return is_common(self._word(stop + 1)) and self._word(end - 1) not in THING_HEADS
         is_institution = end - stop > 2 and self._word(end - 1) in _FOR_HEADS
-        is_first_half = len(words) == 1 and words[0] not in PLACES and not self._tokens[start].text.isupper()
+        words = words[1:] if len(words) == 2 and words[0] in PLACES else words
+        is_first_half = len(words) == 1 and words[0] not in PLACES and not self._tokens[stop - 1].text.isupper()
         return is_institution and is_first_half and self._word(start - 1) == "the"
 
     def _has_year_before(self, start: int, stop: int) -> bool:

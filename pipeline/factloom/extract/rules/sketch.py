@@ -41,13 +41,22 @@ class Sketch(NamedTuple):
 def sketch_of(line: Line, spans: list[Span]) -> Sketch:
     tokens = line.tokens
     names = {span.first: number for number, span in enumerate(spans)}
+    dated = {date.start for date in line.dates}
     words: list[str] = []
     offsets = []
     at = 0
     while at < len(tokens):
+        token = tokens[at]
+        is_plain = token.word.isalpha() and token.word not in HONORIFICS and token.start not in dated
+        if is_plain and at not in names and token.start >= line.label_end:
+            words.append(token.word)
+            offsets.append((token.start, token.end))
+            at += 1
+            continue
         word, stop = _unit(line, at, names, spans)
         is_honorific = word in HONORIFICS and stop in names and word != "professor"
-        if tokens[at].start >= line.label_end and not is_honorific and not _quotes_a_name(line, at, spans):
+        is_idle = is_honorific or (word == "," and stop < len(tokens) and tokens[stop].word == "(")
+        if tokens[at].start >= line.label_end and not is_idle and not (word == '"' and _quotes_a_name(line, at, spans)):
             words.append(word)
             offsets.append((tokens[at].start, tokens[stop - 1].end))
         at = stop
@@ -72,10 +81,7 @@ def _unit(line: Line, at: int, names: dict[int, int], spans: list[Span]) -> tupl
 
 
 def _quotes_a_name(line: Line, at: int, spans: list[Span]) -> bool:
-    tokens = line.tokens
-    return tokens[at].word == '"' and any(
-        at in (span.first - 1, span.stop) and span.first > 0 and is_quoted_name(line, span) for span in spans
-    )
+    return any(at in (span.first - 1, span.stop) and span.first > 0 and is_quoted_name(line, span) for span in spans)
 
 
 def is_quoted_name(line: Line, span: Span) -> bool:

@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from factloom.extract.rules.furniture import is_fragment, is_furniture, is_headline
 from factloom.extract.rules.grammar import (
     BASE_VERBS,
     CONJUNCTIONS,
     FUNCTION_WORDS,
+    PREPOSITIONS,
     PRESENT_VERBS,
     is_finite,
     word_set,
@@ -27,14 +29,16 @@ from factloom.extract.rules.vocabulary import (
     is_nationality,
 )
 from factloom.text.encoding import one_line
+from factloom.text.names import split_qualifier
 
 _LONGEST_NAME = 9
 _LONGEST_ACRONYM = 6
-_OPENERS = FUNCTION_WORDS | INTERJECTIONS | word_set("former late poor lucky best")
+_OPENERS = FUNCTION_WORDS | INTERJECTIONS | word_set("fellow former late longtime poor lucky best")
 _STRAYS = INTERJECTIONS | CONJUNCTIONS | word_set("the an here there no this it he she we they poor")
 _GREETINGS = word_set(
     "merry_christmas new_year happy_new_year happy_birthday good_heaven good_morning christmas_eve christmas_day"
 )
+_DEFINED = re.compile(r"[\"”*]* (?:\(|(?:is|was|are|were) (?:an?|the|one) )|, also ")
 _NUMERAL = re.compile(r"[IVX]+|[A-WYZ]\.?|\d.*")
 
 
@@ -48,9 +52,10 @@ class Span(NamedTuple):
 
 def find_spans(lines: list[Line], text: str, title: str | None) -> list[list[Span]]:
     """The names in each line. A headline's capitals mean nothing, so it gets only names that the prose has."""
-    is_prose = [not _is_headline(line) for line in lines]
+    is_prose = [not is_headline(line) for line in lines]
     usage = Usage([line for line, prose in zip(lines, is_prose, strict=True) if prose], title or "")
     spans = [list(_in_prose(line, text, usage)) if prose else [] for line, prose in zip(lines, is_prose, strict=True)]
+    spans = _with_title(lines, spans, text, title or "")
     known = {span.text for found in spans for span in found}
     return [
         sorted(found + list(_known_in(line, text, known, found, prose)))
@@ -58,19 +63,32 @@ def find_spans(lines: list[Line], text: str, title: str | None) -> list[list[Spa
     ]
 
 
-def _is_headline(line: Line) -> bool:
-    words = [token for token in line.tokens if token.start >= line.label_end and token.text[0].isalpha()]
-    capitalised = [token for token in words if not token.text.islower()]
-    if line.speaker or any(token.text.islower() and token.word not in SMALL_WORDS for token in words):
-        return len(capitalised) > max(5, 0.6 * len(words)) and sum(
-            is_common(token.word) for token in capitalised
-        ) > 0.45 * len(words)
-    shouts = all(token.text.isupper() for token in words)
-    return line.is_heading or shouts or any(is_common(token.word) for token in capitalised)
+def _with_title(lines: list[Line], spans: list[list[Span]], text: str, title: str) -> list[list[Span]]:
+    """A title that the first sentence goes on to define is one name, whatever its small words and its case."""
+    name = split_qualifier(title)[0].removeprefix("The ")
+    opening = next((line.sentence for line in lines if not line.is_heading), None)
+    if not name or not opening or len(name.split()) > _LONGEST_NAME:
+        return spans
+    start = text[opening.start : opening.end].lstrip('"“*').removeprefix("The ")
+    if not (start[1:].startswith(name[1:]) and _DEFINED.match(start, len(name))):
+        return spans
+    name = start[: len(name)]
+    return [_with_name(line, found, text, name) for line, found in zip(lines, spans, strict=True)]
+
+
+def _with_name(line: Line, spans: list[Span], text: str, name: str) -> list[Span]:
+    start = text.find(name, line.label_end, line.sentence.end)
+    inside = [at for at, token in enumerate(line.tokens) if start <= token.start and token.end <= start + len(name)]
+    if start < 0 or not inside or (span := _span(line.tokens, range(inside[0], inside[-1] + 1), text)).text != name:
+        return spans
+    apart = [other for other in spans if other.stop <= span.first or other.first >= span.stop]
+    is_within_another = any(other.first < span.first or other.stop > span.stop for other in set(spans) - set(apart))
+    return spans if is_within_another else [*apart, span]
 
 
 def _in_prose(line: Line, text: str, usage: Usage) -> Iterator[Span]:
     tokens = line.tokens
+    is_loose = not line.speaker and is_fragment(tokens)
     for run in Runs(line, text):
         if tokens[run.start].start < line.label_end:
             continue
@@ -80,7 +98,7 @@ def _in_prose(line: Line, text: str, usage: Usage) -> Iterator[Span]:
             run = _without_opener(tokens, run, usage)
             parts = [trimmed(tokens, part) for part in without_titles(tokens, run)] if run else []
         for part in parts:
-            if part and _is_name(tokens, part, usage):
+            if part and _is_name(tokens, part, usage) and not (is_loose and is_furniture(tokens, part)):
                 yield _span(tokens, part, text)
     if line.label_end > line.sentence.start:
         yield _span(tokens, range(next(at for at, token in enumerate(tokens) if token.word == ":")), text)
@@ -112,7 +130,7 @@ def _without_opener(tokens: list[Token], run: range, usage: Usage) -> range:
         return run
     is_verb = first.word in BASE_VERBS or first.word in PRESENT_VERBS
     second = tokens[run[1]]
-    is_label = first.word in ROLES or (usage.is_ordinary(first) and second.word in GIVEN_NAMES)
+    is_label = first.word.removesuffix("s") in ROLES or (usage.is_ordinary(first) and second.word in GIVEN_NAMES)
     if is_verb and run.stop < len(tokens) and is_finite(tokens[run.stop].word):
         return run
     return run[1:] if is_verb or is_modifier(first.word) or (is_label and first.word not in TITLES) else run
@@ -121,9 +139,16 @@ def _without_opener(tokens: list[Token], run: range, usage: Usage) -> range:
 def _is_name(tokens: list[Token], part: range, usage: Usage) -> bool:
     words = tokens[part.start : part.stop]
     phrase = " ".join(token.word for token in words)
-    if len(part) > _LONGEST_NAME or is_nationality(phrase) or not any(map(is_capitalised, words)):
+    following = tokens[part.stop].word if part.stop < len(tokens) else ""
+    if len(part) > _LONGEST_NAME or following == "n't" or not any(map(is_capitalised, words)):
         return False
+    if is_nationality(phrase):
+        is_a_noun = not following[:1].isalnum() and not following.startswith(("-", "'"))
+        is_a_noun |= following in PREPOSITIONS
+        return is_a_noun and tokens[part.start - 1].word in ("in", "into", "speaks", "spoke") and part.start > 0
     if phrase in _GREETINGS or (len(words) == 2 and words[0].word == words[1].word):
+        return False
+    if len(words) == 2 and (words[0].word in ROLES or words[0].word in ("series", "group")) and len(words[1].word) == 1:
         return False
     if phrase in PLACES:
         return phrase != "us" or words[0].text.isupper()

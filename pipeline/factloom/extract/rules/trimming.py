@@ -3,7 +3,7 @@
 from factloom.extract.rules.grammar import word_set
 from factloom.extract.rules.known_names import GIVEN_NAMES
 from factloom.extract.rules.lines import Token
-from factloom.extract.rules.nouns import NOBILITY, ROLE_MODIFIERS, ROLES, THING_HEADS, TITLES
+from factloom.extract.rules.nouns import NOBILITY, ROLE_MODIFIERS, ROLES, STAFF, THING_HEADS, TITLES
 from factloom.extract.rules.runs import SMALL_WORDS
 from factloom.extract.rules.vocabulary import LABELS, is_common, is_nationality
 
@@ -12,6 +12,8 @@ _NEVER_FIRST = SMALL_WORDS | {"'s", "during"}
 _NEVER_LAST = (_NEVER_FIRST - {"a", "v"}) | word_set(
     "after as but if it like that there these they this we when where while"
 )
+_POSTS = word_set("cb db de dl dt gk gm hc lb ol olb ot lhp rhp")
+_NAMED_DAYS = (("black", "friday"), ("cyber", "monday"), ("good", "friday"))
 
 
 def without_titles(tokens: list[Token], run: range) -> list[range]:
@@ -45,17 +47,27 @@ def trimmed(tokens: list[Token], part: range) -> range:
         part = part[1:]
     while part and tokens[part[-1]].word in _NEVER_LAST and not _is_acronym(tokens[part[-1]]):
         part = part[:-1]
+    if part and part.stop < len(tokens) and (tokens[part[-1]].word, tokens[part.stop].word) in _NAMED_DAYS:
+        part = part[:-1]
     if len(part) < 2:
         return part
     first, rest = tokens[part.start], [tokens[at].word for at in part[1:]]
     is_letter = len(first.text) == 1 and first.text not in "XZ" and rest[0].isalpha() and not is_common(rest[0])
-    is_label = len(rest) > 1 and first.word in LABELS and first.text.isupper()
+    is_label = len(rest) > 1 and (first.word in LABELS or first.word in _POSTS) and first.text.isupper()
+    is_label |= len(rest) == 2 and is_common(first.word) and not is_common(rest[1]) and _ends_a_post(tokens, part.start)
+    is_calling = first.word in STAFF or first.word.endswith("ologist")
+    is_label |= len(rest) == 2 and is_calling and THING_HEADS.isdisjoint(rest)
     is_personal = len(rest) > 1 and (rest[0] in GIVEN_NAMES or ("-" in first.word and not any(map(is_common, rest))))
     return (
         part[1:]
         if first.word.endswith("-year-old") or is_letter or is_label or (is_personal and is_nationality(first.word))
         else part
     )
+
+
+def _ends_a_post(tokens: list[Token], at: int) -> bool:
+    """Sales in "Director of Sales Ann Lee"."""
+    return at > 1 and tokens[at - 1].word == "of" and tokens[at - 2].word in ROLES and tokens[at - 2].text.istitle()
 
 
 def _is_acronym(token: Token) -> bool:

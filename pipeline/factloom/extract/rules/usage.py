@@ -26,7 +26,9 @@ from factloom.text.names import LEGAL_SUFFIXES
 
 _BEFORE_A_START = word_set(": . ! ? | • — -- - > # … ~")
 _NEVER_ALONE = FUNCTION_WORDS | INTERJECTIONS | CALENDAR | LABELS | NUMBERS | COMPASS | ROLES | TITLES | ROLE_MODIFIERS
-_NEVER_ALONE |= LEGAL_SUFFIXES | word_set("jr sr st mom mum dad god heaven black")
+_NEVER_ALONE |= LEGAL_SUFFIXES | word_set("jr sr st mom mum mommy dad daddy god heaven black best stateside")
+# The plural of an abbreviation, a financial period, a decade, or a word made from a name.
+_CODE = re.compile(r"[A-Z]{2,4}s|(?:[HQ]\d)?[FC]Y[\d-]+|\w+(?:ent|irt|ort|ift|ixt|ght|net)ies|[A-Z]+-[a-z]+|.*-ish")
 ALSO_ACRONYMS = word_set("us who")
 
 
@@ -70,6 +72,11 @@ def is_lone_name(tokens: list[Token], at: int, usage: Usage) -> bool:
     is_before_a_day = at + 1 < len(tokens) and tokens[at + 1].word in CALENDAR
     if _is_random(token.text) or (is_before_a_day and is_common(token.word)):
         return False
+    if _CODE.fullmatch(token.text) or (usage.capital[token.text] < 3 and _is_counted(tokens, at)):
+        return False
+    is_label = at + 1 < len(tokens) and tokens[at + 1].word == ":" and at > 0 and tokens[at - 1].word[0].isdigit()
+    if is_label and token.word not in GIVEN_NAMES:
+        return False
     if token.word in GIVEN_NAMES and not usage.lower[token.word]:
         return True
     if not is_start(tokens, at):
@@ -84,6 +91,17 @@ def is_lone_name(tokens: list[Token], at: int, usage: Usage) -> bool:
     if usage.title == token.text or usage.title.startswith(token.text + " ("):
         return True
     return not usage.is_ordinary(token) and token.word not in THING_HEADS and _acts_as_a_subject(tokens, at)
+
+
+def _is_counted(tokens: list[Token], at: int) -> bool:
+    """In "a Tiefling" and "7 Ks", the word names a kind. In "a Brenlow engineer" it is a name."""
+    before = tokens[at - 1].word if at else ""
+    following = tokens[at + 1].word if at + 1 < len(tokens) else ""
+    is_head = not following[:1].isalnum() or following in FUNCTION_WORDS
+    is_unit = before.replace(".", "").isdigit() and len(before) < 4 and len(tokens[at].text) < 4
+    is_code = len(tokens[at].text) < 4 and tokens[at].text.isupper() and "/" in (before, following)
+    is_one = before in ("a", "an", "my", "your") and is_head and not following.startswith(("-", "'"))
+    return is_unit or is_code or (is_one and tokens[at].text[0].isupper())
 
 
 def _acts_as_a_subject(tokens: list[Token], at: int) -> bool:

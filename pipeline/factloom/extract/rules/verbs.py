@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
-from factloom.extract.rules.claims import Dates
+from factloom.extract.rules.claims import EXCLUSIVE, Dates
 from factloom.extract.rules.grammar import (
     AUXILIARIES,
     BASE_VERBS,
@@ -51,6 +51,10 @@ class Predicate:
         if tense in ("has", "have"):
             return self.formerly or not (self.dates.start or "been" in [*self.auxiliaries, self.verb])
         return self.formerly or tense in ("was", "were", "had") or is_past(tense)
+
+    def ends(self, relation: str) -> bool:
+        """A story tells even lasting states in the past tense, so that alone ends only an exclusive one."""
+        return self.is_over and (self.formerly or relation in EXCLUSIVE or self.dates != Dates())
 
 
 def read_verb(words: list[str], at: int, is_plural: bool) -> Predicate | None:

@@ -34,7 +34,7 @@ NATIONALITIES = word_set("""
 """)
 COMPASS = word_set("""
     north south east west northern southern eastern western central northeast northwest southeast southwest upper lower
-    middle new old greater
+    middle new old greater northeastern northwestern southeastern southwestern
 """)
 # Abbreviations of common nouns, and the labels of a page or a form.
 LABELS = word_set("""
