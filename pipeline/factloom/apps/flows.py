@@ -1,26 +1,32 @@
 """The ingest as a Prefect flow, whose stages are tasks."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from prefect import flow, get_run_logger, task
 from prefect.artifacts import create_markdown_artifact
 from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.objects import State
-from prefect.states import Completed
+from prefect.states import Completed, Failed
+from pydantic import Field
 
-from factloom.errors import BudgetError, FactloomError, UnreachableError, UsageError
+from factloom.errors import FactloomError, UnreachableError, UsageError
 from factloom.index import Index, watched
 from factloom.progress import Progress
 from factloom.read.sources import anchored
 from factloom.results import IngestResult
+from factloom.settings import CONFIG_NAME, DEFAULT_INDEX, Settings
 
 T = TypeVar("T")
 
 FLOW_NAME = "factloom-ingest"
 _RETRY_DELAYS = [2.0, 10.0]
 _SKIPS_LISTED = 100
+
+# Prefect stores parameters in plain text. In the schema, this refuses a login or a query before a run exists.
+_UrlWithoutKey = Annotated[str, Field(pattern=r"^[^@?]*$")]
 
 
 def _may_pass(task: Any, run: Any, state: State[Any]) -> bool:
@@ -59,7 +65,7 @@ def ingest_flow(
     reextract: bool = False,
     readmit: list[str] | None = None,
     model: str | None = None,
-    base_url: str | None = None,
+    base_url: _UrlWithoutKey | None = None,
     concurrency: int | None = None,
     tokens_per_minute: int | None = None,
     token_budget: int | None = None,
@@ -78,31 +84,49 @@ def ingest_flow(
     working_directory: str | None = None,
 ) -> State[Any]:
     """Add new and changed documents to a factloom index. Each parameter is the option of `factloom ingest`."""
-    options = dict(locals())
-    # A worker runs in a temporary folder, where a relative path would find nothing or be lost.
-    base = Path(options.pop("working_directory") or Path.cwd())
-    if not base.is_absolute():
-        raise UsageError(f"working_directory is {base}; give an absolute path")
-    files = {name: options.pop(name) for name in ("index", "config", "ontology")}
-    index, config, ontology = (path and str(base / Path(path).expanduser()) for path in files.values())
-    options["paths"] = [anchored(path, base) for path in ([paths] if isinstance(paths, str) else paths or ())]
-
-    given = {name: value for name, value in options.items() if value is not None}
-    result = watched(Index(index, config=config, ontology=ontology), _Tasks()).ingest(**given)
+    given = {name: value for name, value in locals().items() if value is not None}
+    try:
+        result = _ingest(**given)
+    except FactloomError as error:
+        # Not raised: Prefect would log the chain of causes, which may quote a config file.
+        return Failed(message=str(error))
 
     create_markdown_artifact(_summary(result), key="factloom-ingest-summary", description="What the ingest did")
     logger = get_run_logger()
-    for warning in [
-        *(f"skipped {skip.source}: {skip.cause}" for skip in result.skipped[:_SKIPS_LISTED]),
-        *result.warnings,
-    ]:
-        logger.warning("%s", warning)
+    for note in _notes(result):
+        logger.warning("%s", note)
     if result.stopped_at_budget:
-        raise BudgetError(
-            f"stopped at the token budget with {result.pending} documents pending; run again, or raise token_budget"
+        return Failed(
+            message=f"stopped at the token budget with {result.pending} documents pending; "
+            "run again, or raise token_budget"
         )
-    skipped = f"; warning: {len(result.skipped)} inputs were skipped, which the summary lists" if result.skipped else ""
-    return Completed(message=f"The index is at commit {result.commit}{skipped}")
+    outcome = "A dry run, which changed nothing" if dry_run else f"The index is at commit {result.commit}"
+    skipped = f"; warning: skipped {len(result.skipped)} of the inputs, see the summary" if result.skipped else ""
+    return Completed(message=outcome + skipped)
+
+
+def _ingest(paths: Sequence[str] = (), working_directory: str | None = None, **options: Any) -> IngestResult:
+    """A worker runs in a temporary folder, where a relative path would find nothing or be lost."""
+    base = Path(working_directory or Path.cwd()).expanduser()
+    if not base.is_absolute():
+        raise UsageError(f"working_directory is {base}; give an absolute path")
+
+    def locate(path: str | Path) -> Path:
+        return base / Path(path).expanduser()
+
+    config = options.pop("config", None) or (CONFIG_NAME if locate(CONFIG_NAME).is_file() else None)
+    config = config and locate(config)
+    index = options.pop("index", None) or os.environ.get("FACTLOOM_INDEX") or Settings.load(config).index
+    if "ontology" in options:
+        options["ontology"] = locate(options["ontology"])
+    if options.get("embedder") and locate(options["embedder"]).is_dir():
+        options["embedder"] = str(locate(options["embedder"]))
+    listed = [anchored(path, base) for path in ([paths] if isinstance(paths, str) else paths)]
+    return watched(Index(locate(index or DEFAULT_INDEX), config=config), _Tasks()).ingest(listed, **options)
+
+
+def _notes(result: IngestResult) -> list[str]:
+    return [*result.warnings, *(f"skipped {skip.source}: {skip.cause}" for skip in result.skipped[:_SKIPS_LISTED])]
 
 
 def _summary(result: IngestResult) -> str:
@@ -116,8 +140,7 @@ def _summary(result: IngestResult) -> str:
             for name, u in result.usage.stages.items()
         ]
     notes = [
-        *result.warnings,
-        *(f"skipped {skip.source}: {skip.cause}" for skip in result.skipped[:_SKIPS_LISTED]),
+        *_notes(result),
         *(f"would be {change.action}: {change.document}" for change in result.changes[:_SKIPS_LISTED]),
     ]
     # Indented as code, so that a file's name cannot be read as Markdown.
