@@ -1,5 +1,10 @@
+# A closed ontology drops the types and relations that it does not list.
+closed: false
+
 # Types, each with other words for it. Names of two different listed types never merge.
-# A type that is not listed is accepted, and keeps nothing apart.
+# A type that is not listed is accepted, and keeps nothing apart. To give a type properties (text, number,
+# date or boolean), each of which holds one value at a time, write it in full:
+#   vessel: {synonyms: [ship], properties: {length_m: number, launched: date}}
 types:
   person: [people, human, individual, character, employee, author, athlete, actor, politician]
   organization: [organisation, org, company, corporation, business, institution, agency, team, university, band]
@@ -8,6 +13,7 @@ types:
   work: [film, movie, book, novel, song, album, creative_work]
   event: [incident, conference, war, tournament]
   project: [initiative, programme]
+  language: []
 
 # Relations. One that is not listed is accepted, and is not exclusive.
 #   one_at_a_time  object: a subject has one object at a time, so a later fact ends an earlier one
@@ -107,3 +113,28 @@ relations:
   died_on:
     identifying: true
     synonyms: [date_of_death]
+
+# Names that are known to mean one thing though no document says so, by the type of that thing.
+aliases:
+  place: {
+    Afghanistan: [Afghan], Albania: [Albanian], Algeria: [Algerian], Argentina: [Argentine, Argentinian],
+    Armenia: [Armenian], Australia: [Australian], Austria: [Austrian], Bangladesh: [Bangladeshi],
+    Belarus: [Belarusian], Belgium: [Belgian], Bolivia: [Bolivian], Brazil: [Brazilian], Bulgaria: [Bulgarian],
+    Cambodia: [Cambodian], Canada: [Canadian], Chile: [Chilean], China: [Chinese], Colombia: [Colombian],
+    Croatia: [Croatian], Cuba: [Cuban], Czech Republic: [Czechia, Czech], Denmark: [Danish], Ecuador: [Ecuadorian],
+    Egypt: [Egyptian], England: [English], Estonia: [Estonian], Ethiopia: [Ethiopian], Finland: [Finnish],
+    France: [French], Germany: [German], Ghana: [Ghanaian], Greece: [Greek], Hungary: [Hungarian],
+    Iceland: [Icelandic], India: [Indian], Indonesia: [Indonesian], Iran: [Iranian], Iraq: [Iraqi], Ireland: [Irish],
+    Israel: [Israeli], Italy: [Italian], Jamaica: [Jamaican], Japan: [Japanese], Kenya: [Kenyan], Latvia: [Latvian],
+    Lebanon: [Lebanese], Lithuania: [Lithuanian], Malaysia: [Malaysian], Mexico: [Mexican], Morocco: [Moroccan],
+    Nepal: [Nepalese, Nepali], Netherlands: [Dutch], Nigeria: [Nigerian], North Korea: [North Korean],
+    Norway: [Norwegian], Pakistan: [Pakistani], Peru: [Peruvian], Philippines: [Filipino, Philippine],
+    Poland: [Polish], Portugal: [Portuguese], Romania: [Romanian], Russia: [Russian], Saudi Arabia: [Saudi],
+    Scotland: [Scottish], Serbia: [Serbian], Singapore: [Singaporean], Slovakia: [Slovak], Slovenia: [Slovenian],
+    South Africa: [South African], South Korea: [South Korean], Soviet Union: [USSR, Soviet], Spain: [Spanish],
+    Sri Lanka: [Sri Lankan], Sweden: [Swedish], Switzerland: [Swiss], Syria: [Syrian], Taiwan: [Taiwanese],
+    Thailand: [Thai], Turkey: [Türkiye, Turkish], Uganda: [Ugandan], Ukraine: [Ukrainian],
+    United Arab Emirates: [UAE, Emirati], United Kingdom: [UK, British],
+    United States: [US, USA, United States of America, American], Uruguay: [Uruguayan], Venezuela: [Venezuelan],
+    Vietnam: [Vietnamese], Wales: [Welsh], Zimbabwe: [Zimbabwean]
+  }

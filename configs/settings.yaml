@@ -11,6 +11,10 @@ model: null
 base_url: null
 # The environment variable that holds the key. Never put the key itself here.
 api_key_env: OPENAI_API_KEY
+# Other models for some stages, such as {report: a-smaller-model}. The stages: extraction, verdicts, report, answer.
+models: null
+# Added to every chat request, such as {reasoning_effort: low}.
+extra_body: null
 # Calls in flight at once.
 concurrency: 8
 # A limit on the rate of spending, and a cap on one run's spending, in tokens.
@@ -26,11 +30,17 @@ temperature: null
 # Prices for a million tokens. With both, usage shows a cost.
 input_price: null
 output_price: null
+embedding_price: null
 
 # --- Indexing ---
 # null: what the index remembers, or else the built-in one.
+# An embedder is an ONNX model on Hugging Face, a folder that holds one, or openai:MODEL at an endpoint.
 embedder: null
 ontology: null
+# The embedder's own endpoint, or null for the chat model's. The variable that holds its key is by default
+# FACTLOOM_EMBEDDER_API_KEY for an endpoint of its own, and otherwise the chat model's.
+embedder_base_url: null
+embedder_api_key_env: null
 # A folder whose files replace the built-in prompts of the same name.
 prompts: null
 # Smaller communities get a report made of quotations, which costs no call.

@@ -4,8 +4,10 @@ import json
 import re
 import threading
 import time
+from collections import Counter
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from zlib import crc32
 
 NAME = r"[A-Z][\w+#]*(?: [A-Z0-9][\w+#]*)*"
 VERBS = {
@@ -76,6 +78,8 @@ def mock_model(call):
     lines = call.numbered
     if call.task == "report":
         return {"title": "A mock report", "summary": f"The mock read: {' '.join(lines.values())}", "facts": [1, 2]}
+    if call.task == "verdicts":
+        return {"verdicts": [{"pair": number, "verdict": "unsure"} for number in lines]}
     if call.task == "points":
         return {"points": [{"text": line, "citations": [n], "importance": 5} for n, line in list(lines.items())[:3]]}
     if call.task == "overview":
@@ -128,7 +132,8 @@ class _Handler(BaseHTTPRequestHandler):
         time.sleep(reply.delay)
         with server.lock:
             server.in_flight -= 1
-        body = reply.body if reply.body is not None else _completion(call, reply)
+        make = _embeddings if "/embeddings" in self.path else _completion
+        body = reply.body if reply.body is not None else make(call, reply)
         data = (body if isinstance(body, str) else json.dumps(body)).encode()
         self.send_response(reply.status)
         for name, value in {"Content-Type": "application/json", "Content-Length": len(data), **reply.headers}.items():
@@ -138,6 +143,19 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+def _embeddings(call, reply):
+    """Each text's words, hashed into 32 counts."""
+    counts = [
+        Counter(crc32(word.encode()) % 32 for word in re.findall(r"\w+", text.lower())) for text in call.body["input"]
+    ]
+    data = [{"index": at, "embedding": [float(count[n]) for n in range(32)]} for at, count in enumerate(counts)]
+    return {
+        "data": data[::-1],
+        "model": call.body["model"],
+        "usage": {"prompt_tokens": sum(map(Counter.total, counts))},
+    }
 
 
 def _completion(call, reply):

@@ -20,7 +20,7 @@ def assert_citations_resolve(index, result):
 
 @pytest.fixture
 def asking(sample, server):
-    return Index(sample.path, model="mock", base_url=server.url, retries=0)
+    return Index(sample.folder, model="mock", base_url=server.url, retries=0)
 
 
 def test_the_sample_graph_is_sound(sample):

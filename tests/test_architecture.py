@@ -12,7 +12,7 @@ LAYERS = [
     {"__main__"},
     {"apps", "__init__"},
     {"index"},
-    {"ingest", "upkeep", "project"},
+    {"ingest", "upkeep", "project", "curation", "tuning"},
     {"update", "query"},
     {"shared"},
     {"read", "extract", "graph", "store"},
@@ -56,7 +56,7 @@ def test_imports_point_one_way():
     ids=["help", "entity", "entities", "stats", "an ingest with no change"],
 )
 def test_a_command_imports_nothing_heavy_that_it_does_not_use(sample, arguments, unwanted):
-    command = [sys.executable, "-X", "importtime", "-m", "factloom", *arguments, "--index", str(sample.path)]
+    command = [sys.executable, "-X", "importtime", "-m", "factloom", *arguments, "--index", str(sample.folder)]
     run = subprocess.run(command[: -2 if arguments == ["--help"] else None], capture_output=True, text=True, check=True)
     imported = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
     assert "click" in imported

@@ -36,18 +36,18 @@ def assert_one_line(result, status, *words):
     ids=lambda value: value[0] if isinstance(value, list) else "",
 )
 def test_each_read_prints_for_people(sample, arguments, shown):
-    result = cli(*arguments, "--index", sample.path)
+    result = cli(*arguments, "--index", sample.folder)
     assert result.returncode == 0, result.stderr
     assert shown in result.stdout
 
 
 def test_json_is_the_result_that_the_api_returns(sample):
-    printed = cli("facts", "Alice", "--at", "2024", "--json", env=os.environ | {"FACTLOOM_INDEX": str(sample.path)})
+    printed = cli("facts", "Alice", "--at", "2024", "--json", env=os.environ | {"FACTLOOM_INDEX": str(sample.folder)})
     assert json.loads(printed.stdout) == sample.facts("Alice", at="2024").model_dump(mode="json")
 
 
 def test_export_writes_the_tables_that_the_api_gives(sample, tmp_path):
-    assert cli("export", "out", "--format", "parquet", "--index", sample.path).returncode == 0
+    assert cli("export", "out", "--format", "parquet", "--index", sample.folder).returncode == 0
     for name in ("documents", "passages", "mentions", "entities", "facts", "communities", "reports"):
         assert (
             pq.read_table(tmp_path / "out" / f"{name}.parquet").to_pylist()
@@ -79,8 +79,8 @@ def test_wrong_usage_gets_one_line_and_status_2(tmp_path):
 
 
 def test_unknown_and_ambiguous_names_get_candidates(sample):
-    assert_one_line(cli("entity", "Alise", "--index", sample.path), 1, "did you mean 'Alice Moyo'")
-    assert_one_line(cli("entity", "Sam Carter", "--index", sample.path), 1, "accountant", "robot pilot")
+    assert_one_line(cli("entity", "Alise", "--index", sample.folder), 1, "did you mean 'Alice Moyo'")
+    assert_one_line(cli("entity", "Sam Carter", "--index", sample.folder), 1, "accountant", "robot pilot")
 
 
 def test_an_empty_folder_and_an_empty_file_are_valid_and_noted(tmp_path):
@@ -122,7 +122,7 @@ def test_init_writes_files_that_work_and_never_overwrites_them(tmp_path, server)
 
 def test_a_documents_text_cannot_drive_the_terminal(index):
     index.add([{"id": "[bold]a\x1b[2J", "text": "Robots [red]dive[/red] \x1b]0;title\x07 deep."}])
-    printed = cli("search", "robots", "--mode", "keyword", "--index", index.path).stdout
+    printed = cli("search", "robots", "--mode", "keyword", "--index", index.folder).stdout
     assert "[red]dive[/red]" in printed
     assert "\x1b" not in printed
 
@@ -134,7 +134,7 @@ def test_a_terminal_shows_a_progress_bar_with_the_time_left(tmp_path):
     with subprocess.Popen(command, stderr=writer, env=os.environ | {"TERM": "xterm", "TTY_INTERACTIVE": "1"}):
         os.close(writer)
         shown = b""
-        with open(reader, "rb", buffering=0) as terminal, pytest.raises(OSError):
+        with os.fdopen(reader, "rb", buffering=0) as terminal, pytest.raises(OSError):
             while True:
                 shown += terminal.read(4096)
     assert b"Embedding" in shown

@@ -33,7 +33,7 @@ def built(index):
 def at_each_write_step(built, tmp_path, monkeypatch, operation, fault, stride=1):
     """Copies of an index on which the operation was stopped at its first write, its second, and so on."""
     for step in count(0, stride):
-        copy = Index(shutil.copytree(built.path, tmp_path / f"step-{step}"))
+        copy = Index(shutil.copytree(built.folder, tmp_path / f"step-{step}"))
         steps = count()
 
         def failing(real, step=step, steps=steps):
@@ -56,14 +56,14 @@ def at_each_write_step(built, tmp_path, monkeypatch, operation, fault, stride=1)
         if next(steps) <= step:
             assert step > 20
             return
-        yield Index(copy.path), error
+        yield Index(copy.folder), error
 
 
 @pytest.mark.parametrize("fault", [Killed, OSError(errno.ENOSPC, "No space left on device")], ids=["kill", "full disk"])
 def test_a_commit_that_fails_at_any_write_step_leaves_a_whole_commit(built, tmp_path, monkeypatch, fault):
     # With tiers of two files, this commit compacts too.
     monkeypatch.setattr("factloom.store.compaction._FILES_IN_A_TIER", 2)
-    undisturbed = Index(shutil.copytree(built.path, tmp_path / "undisturbed"))
+    undisturbed = Index(shutil.copytree(built.folder, tmp_path / "undisturbed"))
     undisturbed.add(MORE)
     before, after = graph_of(built), graph_of(undisturbed)
     outcomes = []
@@ -87,7 +87,7 @@ def test_a_purge_that_is_killed_at_any_step_is_finished_by_running_it_again(buil
         assert index.verify().ok
         check_invariants(index)
         purge(index)
-        assert files_holding(index.path, "xylqz") == []
+        assert files_holding(index.folder, "xylqz") == []
 
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT], ids=["kill", "ctrl-c"])
@@ -118,7 +118,7 @@ def test_writers_at_once_all_land_and_readers_always_see_one_commit(built, tmp_p
 
     def write(name):
         for n in range(4):
-            Index(built.path).add(notes(**{f"{name}{n}": f"{name} Lee{n} joined Acme. {name} Lee{n} lives in Oslo."}))
+            Index(built.folder).add(notes(**{f"{name}{n}": f"{name} Lee{n} joined Acme. {name} Lee{n} lives in Oslo."}))
 
     def read():
         reads = 0
@@ -134,7 +134,7 @@ def test_writers_at_once_all_land_and_readers_always_see_one_commit(built, tmp_p
         writers = [
             pool.submit(write, "Bo"),
             pool.submit(write, "Cy"),
-            pool.submit(cli, "ingest", "docs", "--index", built.path),
+            pool.submit(cli, "ingest", "docs", "--index", built.folder),
         ]
         try:
             assert [writer.result() for writer in writers][-1].returncode == 0
@@ -152,7 +152,7 @@ def test_compaction_bounds_the_files_and_keeps_history(index, monkeypatch):
     monkeypatch.setattr("factloom.store.store._RETIRED_SECONDS", 0)
     for n in range(20):
         index.add(notes(f"Alice Moyo joined Firm{n} in {2000 + n}."))
-    assert len(list((index.path / "tables").glob("facts_by_id.*"))) < 12
+    assert len(list((index.folder / "tables").glob("facts_by_id.*"))) < 12
     assert [index.facts(commit=n + 1).facts[0].object for n in range(20)] == [f"Firm{n}" for n in range(20)]
     assert index.search("Firm19", mode="keyword").passages
 
@@ -170,7 +170,7 @@ def flip_a_byte(path):
 @pytest.mark.parametrize("damage", [truncate, Path.unlink])
 @pytest.mark.parametrize("pattern", ["tables/texts_by*", "tables/facts_by_id*", "commits/*1.json"])
 def test_a_truncated_or_missing_file_is_reported_by_name(built, pattern, damage):
-    (path,) = built.path.glob(pattern)
+    (path,) = built.folder.glob(pattern)
     damage(path)
     for operation in (built.facts, lambda: built.add(MORE)):
         with pytest.raises(FactloomError, match=path.name):
@@ -182,10 +182,10 @@ def test_a_truncated_or_missing_file_is_reported_by_name(built, pattern, damage)
 @pytest.mark.parametrize("table", ["facts_by_id", "terms_by", "vectors_by"])
 def test_verify_finds_silent_damage_and_rebuild_mends_a_derived_file(built, table):
     before = graph_of(built)
-    flip_a_byte(next(built.path.glob(f"tables/{table}*")))
-    result = cli("verify", "--index", built.path)
+    flip_a_byte(next(built.folder.glob(f"tables/{table}*")))
+    result = cli("verify", "--index", built.folder)
     assert (result.returncode, table in result.stdout, "factloom rebuild" in result.stdout) == (1, True, True)
-    index = Index(built.path)
+    index = Index(built.folder)
     index.rebuild()
     assert (index.verify().ok, graph_of(index)) == (True, before)
     assert index.search("Acme").passages
@@ -193,13 +193,13 @@ def test_verify_finds_silent_damage_and_rebuild_mends_a_derived_file(built, tabl
 
 
 def test_lost_manifests_are_not_read_as_a_new_index(built):
-    shutil.rmtree(built.path / "commits")
+    shutil.rmtree(built.folder / "commits")
     with pytest.raises(FactloomError, match="manifests"):
         built.add(MORE)
 
 
 def test_an_index_of_a_newer_format_is_refused(built):
-    (path,) = built.path.glob("commits/*1.json")
+    (path,) = built.folder.glob("commits/*1.json")
     path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 99}))
     with pytest.raises(FactloomError, match="upgrade"):
         built.stats()
@@ -209,19 +209,19 @@ def test_an_index_of_a_newer_format_is_refused(built):
 def test_search_survives_the_loss_of_lancedb_which_is_rebuilt_with_no_call(model_index, server, lost):
     model_index.add(BASE)
     before, calls = model_index.search("Who founded Acme?").passages, len(server.calls)
-    shutil.rmtree(model_index.path / lost)
-    assert Index(model_index.path).search("Who founded Acme?").passages == before
+    shutil.rmtree(model_index.folder / lost)
+    assert Index(model_index.folder).search("Who founded Acme?").passages == before
     model_index.rebuild() if lost.endswith("data") else model_index.add(BASE)
-    result = Index(model_index.path).search("Who founded Acme?")
+    result = Index(model_index.folder).search("Who founded Acme?")
     assert (result.passages, result.warnings, len(server.calls)) == (before, [], calls)
     assert model_index.stats().lag["search_index"] == 0
 
 
 def test_a_moved_index_works_and_reading_it_writes_nothing(built, tmp_path):
-    moved = Index(built.path.rename(tmp_path / "moved"))
+    moved = Index(built.folder.rename(tmp_path / "moved"))
 
     def listing():
-        return {path: path.stat().st_mtime_ns for path in moved.path.rglob("*")}
+        return {path: path.stat().st_mtime_ns for path in moved.folder.rglob("*")}
 
     before = listing()
     assert moved.query("Who founded Acme?").answered

@@ -175,16 +175,16 @@ def test_the_key_reaches_the_endpoint_and_nothing_else(server, tmp_path, monkeyp
 def test_the_model_is_remembered_but_its_endpoint_is_not_trusted(model_index, server, monkeypatch):
     model_index.add(notes(JOINED))
     with pytest.raises(FactloomError, match="--base-url"):
-        Index(model_index.path).add(notes(other="Bo Lind lives in Oslo."))
-    assert Index(model_index.path, model="none").query("Where does Alice Moyo work?").answered
+        Index(model_index.folder).add(notes(other="Bo Lind lives in Oslo."))
+    assert Index(model_index.folder, model="none").query("Where does Alice Moyo work?").answered
     assert len(server.calls) == 1
     monkeypatch.setenv("OPENAI_BASE_URL", server.url)
-    assert Index(model_index.path).add(notes(other="Bo Lind lives in Oslo.")).usage.calls == 1
+    assert Index(model_index.folder).add(notes(other="Bo Lind lives in Oslo.")).usage.calls == 1
 
 
 def test_documents_extracted_under_other_settings_are_stale_until_reextracted(index, server, tmp_path):
     index.ingest([write_files(tmp_path / "docs", {"a.txt": JOINED})])
-    with_model = Index(index.path, model="mock", base_url=server.url)
+    with_model = Index(index.folder, model="mock", base_url=server.url)
     assert (with_model.ingest().stale, server.calls) == (1, [])
     result = with_model.ingest(reextract=True)
     assert (result.stale, result.changed, result.usage.calls, with_model.stats().stale) == (0, 1, 1, 0)

@@ -1,6 +1,5 @@
 import codecs
 import json
-import os
 
 import pytest
 from hypothesis import given, settings
@@ -80,7 +79,7 @@ def test_a_source_remembers_its_options(index, tmp_path):
     options = {"include": "*.jsonl", "exclude": "drafts", "text_field": "body", "id_field": "key", "meta": {"a": "b"}}
     index.ingest(["wiki=in"], **options)
     write_files(tmp_path / "in", {"d.jsonl": rows({"key": 3, "body": "Three."})})
-    result = Index(index.path).ingest()
+    result = Index(index.folder).ingest()
     assert (result.added, result.unchanged, result.skipped) == (1, 1, [])
     assert {id: d.metadata for id, d in documents(index).items()} == {
         "wiki/a.jsonl#1": {"a": "b"},
@@ -111,8 +110,8 @@ def test_a_moved_source_keeps_its_documents(index, tmp_path):
 def test_clutter_links_and_the_index_itself_are_passed_over(tmp_path):
     folder = write_files(tmp_path / "docs", {"a.txt": "A.", ".hidden.txt": "x", ".git/config": "x", "~$a.txt": "x"})
     write_files(tmp_path, {"outside.txt": "x"})
-    os.symlink(tmp_path / "outside.txt", folder / "link.txt")
-    os.symlink(folder, folder / "loop")
+    (folder / "link.txt").symlink_to(tmp_path / "outside.txt")
+    (folder / "loop").symlink_to(folder)
     index = Index(folder / "index")
     index.ingest([folder])
     again = index.ingest([folder])

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from factloom import FactloomError, Index
-from factloom.models.embedder import Embedder
+from factloom.models.onnx import OnnxEmbedder
 from factloom.periods import now
 from support import SAMPLE, check_invariants, files_holding, graph_of, notes, public_data, triples, write_files
 
@@ -22,8 +22,8 @@ def docs(tmp_path):
 
 @pytest.fixture
 def embedded(monkeypatch):
-    texts, embed = [], Embedder.embed
-    monkeypatch.setattr(Embedder, "embed", lambda self, new, *rest: texts.extend(new) or embed(self, new, *rest))
+    texts, embed = [], OnnxEmbedder.embed
+    monkeypatch.setattr(OnnxEmbedder, "embed", lambda self, new, *rest: texts.extend(new) or embed(self, new, *rest))
     return texts
 
 
@@ -47,7 +47,7 @@ def test_a_run_with_no_change_commits_calls_and_embeds_nothing(either_index, ser
     calls, texts = len(server.calls), len(embedded)
     files = {
         path: path.stat().st_mtime_ns
-        for path in either_index.path.rglob("*")
+        for path in either_index.folder.rglob("*")
         if path.is_file() and path.suffix != ".lock"
     }
     second = either_index.ingest([docs], prune=True)
@@ -64,7 +64,7 @@ def test_a_rename_costs_nothing_and_keeps_every_id(model_index, server, docs, em
     model_index.ingest([docs])
     before = [list(model_index.table(name)["id"]) for name in ("entities", "facts", "communities")]
     calls, texts = len(server.calls), len(embedded)
-    (model_index.path / "replies.sqlite").unlink()
+    (model_index.folder / "replies.sqlite").unlink()
     (docs / "team.txt").rename(docs / "staff.txt")
     assert counts(model_index.ingest()) == {"moved": 1, "unchanged": 2}
     assert (len(server.calls), len(embedded)) == (calls, texts)
@@ -108,7 +108,7 @@ def test_what_was_removed_is_served_nowhere_but_stays_in_history(either_index):
 
 def test_a_removal_needs_no_working_model(model_index):
     model_index.add(notes(TEAM, ACME, secret=SECRET))
-    without_endpoint = Index(model_index.path, report_min_entities=3)
+    without_endpoint = Index(model_index.folder, report_min_entities=3)
     assert "quotations" in without_endpoint.remove("secret").warnings[-1]
     assert "Xylqz" not in without_endpoint.communities().model_dump_json()
 
@@ -122,11 +122,11 @@ def test_a_purge_leaves_the_text_nowhere_and_keeps_the_rest_of_history(either_in
     either_index.ingest()
     (docs / "draft.txt").rename(docs / "final.txt")
     either_index.ingest()
-    assert files_holding(either_index.path, "vrzkplm")
+    assert files_holding(either_index.folder, "vrzkplm")
 
     either_index.remove("docs/final.txt", purge=True)
     for word in ("xylqz", "vrzkplm", "quorra", "final.txt", "draft.txt"):
-        assert files_holding(either_index.path, word) == []
+        assert files_holding(either_index.folder, word) == []
     assert either_index.verify().ok
     for commit in (first.commit, second.commit, None):
         assert graph_of(either_index, commit=commit) == before
@@ -141,7 +141,7 @@ def test_a_purged_document_is_passed_over_by_id_and_content_until_readmitted(ind
     write_files(docs, {"secret.txt": "Other words.", "copy.txt": SECRET})
     assert counts(index.ingest()) == {"unchanged": 3}
     index.revert(index.revert(added.commit).commit)
-    assert files_holding(index.path, "vrzkplm") == []
+    assert files_holding(index.folder, "vrzkplm") == []
     assert counts(index.ingest(readmit="docs/secret.txt")) == {"added": 2, "unchanged": 3}
 
 
@@ -149,7 +149,7 @@ def test_a_document_can_be_purged_after_it_was_removed(index):
     index.add(notes(TEAM, secret=SECRET))
     index.remove("secret")
     index.remove("secret", purge=True)
-    assert files_holding(index.path, "xylqz") == []
+    assert files_holding(index.folder, "xylqz") == []
 
 
 def test_only_prune_removes_and_only_under_the_paths_given(index, docs):
@@ -199,7 +199,7 @@ def test_an_incomplete_listing_prunes_nothing_even_with_force(index, docs, monke
 
 def test_a_dry_run_creates_nothing_and_calls_nothing(model_index, server, docs):
     assert counts(model_index.ingest([docs], dry_run=True)) == {"added": 3}
-    assert (model_index.path.exists(), server.calls) == (False, [])
+    assert (model_index.folder.exists(), server.calls) == (False, [])
 
 
 def test_documents_are_removed_by_source_or_metadata(index, docs):
@@ -231,7 +231,7 @@ def test_a_superseded_version_stays_and_what_it_alone_said_ends(either_index, tm
     assert before < either_index.facts("Acme").facts[0].valid_to < now()
     check_invariants(either_index)
     either_index.remove("wiki/page.md", purge=True)
-    assert files_holding(either_index.path, "Oslo") == []
+    assert files_holding(either_index.folder, "Oslo") == []
 
 
 def test_revert_undoes_one_commit_alone_and_refuses_if_its_documents_changed_since(index):
@@ -263,7 +263,7 @@ def test_known_at_shows_what_was_believed_then(index):
 
 
 def test_a_small_update_keeps_community_ids_and_leaves_other_reports_alone(sample, tmp_path):
-    index = Index(shutil.copytree(sample.path, tmp_path / "copy"))
+    index = Index(shutil.copytree(sample.folder, tmp_path / "copy"))
     before = {community.id: community for community in index.communities().communities}
     index.add(notes("Nora Vik joined Voltaic Cells in 2025."))
     after = {community.id: community for community in index.communities().communities}

@@ -48,7 +48,11 @@ class ServerError(ReplyError):
 
 
 class TooLongError(ReplyError):
-    """A prompt or its reply did not fit the model's limits."""
+    """A prompt or its reply did not fit the model's limits. `partial` is what arrived of the reply."""
+
+    def __init__(self, message: str, partial: str = "") -> None:
+        super().__init__(message)
+        self.partial = partial
 
 
 class BudgetError(FactloomError):

@@ -7,24 +7,28 @@ from typing import TYPE_CHECKING, Any, TypeVar, Unpack, cast
 
 from pydantic import ValidationError
 
-from factloom import ingest, project, upkeep
+from factloom import curation, ingest, project, tuning, upkeep
 from factloom import results as r
 from factloom.document import Document
 from factloom.errors import UsageError
+from factloom.models.meter import Meter
 from factloom.progress import Progress
-from factloom.query import lookups, tables
+from factloom.query import history, lookups, tables, walks
 from factloom.query.answer.modes import query
-from factloom.query.filters import Filters, as_list, key_values
+from factloom.query.filters import Filters, When, as_list, key_values
+from factloom.query.review import review
 from factloom.query.search.candidates import Candidates
 from factloom.query.search.modes import search
 from factloom.query.search.question import Question
+from factloom.query.stats import stats
 from factloom.query.view import View
 from factloom.resources import first_problem
-from factloom.settings import Settings
+from factloom.settings import NO_MODEL, Settings
 from factloom.shared.memory import Setup
 from factloom.store.lance import Lance
 from factloom.store.store import Store
 from factloom.store.verify import verify
+from factloom.update.writer import Writer
 
 if TYPE_CHECKING:
     import pandas
@@ -48,11 +52,11 @@ class Index:
         self._progress = Progress()
 
     @property
-    def path(self) -> Path:
+    def folder(self) -> Path:
         return self._store.folder
 
     def __repr__(self) -> str:
-        return f"Index({str(self.path)!r})"
+        return f"Index({str(self.folder)!r})"
 
     def ingest(
         self,
@@ -66,9 +70,8 @@ class Index:
         **settings: Any,
     ) -> r.IngestResult:
         """Add the new and changed documents under `[NAME=]PATH`s. With none, refresh every source."""
-        listed = [paths] if isinstance(paths, str | os.PathLike) else list(paths or ())
         flags = ingest.Flags(prune, force, dry_run, reextract, as_list(readmit))
-        return ingest.ingest_paths(self._store, listed, flags, self._with(settings), self._progress)
+        return ingest.ingest_paths(self._store, _paths(paths), flags, self._with(settings), self._progress)
 
     def add(self, documents: Document | Iterable[Document | Mapping[str, Any]], **settings: Any) -> r.IngestResult:
         """Add documents that have no file, or replace those with the same ids."""
@@ -114,20 +117,63 @@ class Index:
         """Make the index, empty, and write settings, an ontology and prompts into a folder."""
         return project.init(self._store, Path(folder).expanduser().absolute())
 
-    def search(self, text: str, *, mode: str = "local", top_k: int = 10, **filters: Unpack[Filters]) -> r.SearchResult:
-        """Find evidence, with no chat call."""
-        return self._read(filters, lambda view: search(*self._asking(view, text), mode, top_k))
+    def search(self, text: str, *, mode: str = "local", top_k: int = 10, **options: Any) -> r.SearchResult:
+        """Find evidence, with no chat call. `options` are filters and settings."""
+        filters, settings = self._filters_and_settings(options)
+        return self._read(
+            filters, lambda view: search(*self._asking(view, text, settings, Meter(settings)), mode, top_k)
+        )
 
     def query(self, text: str, *, mode: str = "auto", top_k: int = 10, **options: Any) -> r.QueryResult:
         """Answer a question, with citations. `options` are filters and settings."""
-        filters = cast(Filters, {name: options.pop(name) for name in Filters.__optional_keys__ & options.keys()})
-        settings = self._with(options)
+        filters, settings = self._filters_and_settings(options)
+        meter = Meter(settings)
 
         def answer(view: View) -> r.QueryResult:
-            chat = Setup.remembered(view.head).overridden(settings).chat(settings)
-            return query(*self._asking(view, text), mode, top_k, chat)
+            chat = Setup.remembered(view.head).with_models(settings).chat(settings, meter)
+            return query(*self._asking(view, text, settings, meter), mode, top_k, chat)
 
-        return self._read(filters, answer)
+        return self._read(filters, answer).model_copy(update={"usage": meter.usage()})
+
+    def review(
+        self, *, judge: bool = False, limit: int | None = None, offset: int = 0, **options: Any
+    ) -> r.ReviewResult:
+        """Pairs that may be one entity, conflicting facts, and decisions. `judge` or a `model` judges first."""
+        filters = self._filters_and_settings(options)[0]
+        usage, warnings = r.Usage(), list[str]()
+        if judge or options.get("model") not in (None, NO_MODEL):
+            usage, warnings = curation.judge_doubts(self._writer(options), limit)
+        result = self._read(filters, lambda view: review(view, limit, offset))
+        return result.model_copy(update={"usage": usage, "warnings": result.warnings + warnings})
+
+    def merge(self, a: str, b: str, **settings: Any) -> r.DecisionResult:
+        """Make two entities one."""
+        return curation.decide(self._writer(settings), "merge", curation.merging(a, b))
+
+    def split(self, name: str, document: str | Sequence[str], **settings: Any) -> r.DecisionResult:
+        """Make what these documents call by this name an entity of its own."""
+        return curation.decide(self._writer(settings), "split", curation.splitting(name, as_list(document)))
+
+    def retract(self, fact_id: str, **settings: Any) -> r.DecisionResult:
+        """Take a fact out of the graph. Its documents stay."""
+        return curation.decide(self._writer(settings), "retract", curation.retracting(fact_id))
+
+    def undo(self, decision_id: str, **settings: Any) -> r.DecisionResult:
+        """Take back a decision, or a model's verdict."""
+        return curation.decide(self._writer(settings), "undo", curation.undoing(decision_id))
+
+    def tune(
+        self,
+        paths: StrPath | Sequence[StrPath],
+        *,
+        output: StrPath = "proposed-ontology.yaml",
+        sample: int = 30,
+        **settings: Any,
+    ) -> r.TuneResult:
+        """Extract a sample of chunks, and write an ontology for such documents. The index is not changed."""
+        return tuning.tune(
+            self._store, _paths(paths), Path(output).expanduser(), sample, self._with(settings), self._progress
+        )
 
     def entity(
         self, name: str, *, limit: int | None = None, offset: int = 0, **filters: Unpack[Filters]
@@ -153,6 +199,53 @@ class Index:
         """The facts about an entity, or all of them."""
         return self._read(filters, lambda view: lookups.facts(view, name, limit, offset))
 
+    def traverse(
+        self,
+        name: str,
+        *,
+        depth: int = 2,
+        direction: str = "both",
+        order: str = "bfs",
+        limit: int | None = None,
+        offset: int = 0,
+        **filters: Unpack[Filters],
+    ) -> r.TraverseResult:
+        """The facts within `depth` steps of an entity, at most 500 a page."""
+        return self._read(filters, lambda view: walks.traverse(view, name, depth, direction, order, limit, offset))
+
+    def path(
+        self, a: str, b: str, *, depth: int = walks.MOST_DEPTH, direction: str = "both", **filters: Unpack[Filters]
+    ) -> r.PathResult:
+        """A shortest chain of facts from one entity to another."""
+        return self._read(filters, lambda view: walks.path(view, a, b, depth, direction))
+
+    def history(
+        self, name: str, *, limit: int | None = None, offset: int = 0, **filters: Unpack[Filters]
+    ) -> r.HistoryResult:
+        """An entity's facts in the order of time, and the versions of its properties."""
+        return self._read(filters, lambda view: history.history(view, name, limit, offset))
+
+    def timeline(
+        self, name: str | None = None, *, limit: int | None = None, offset: int = 0, **filters: Unpack[Filters]
+    ) -> r.TimelineResult:
+        """The starts and ends of facts, in order."""
+        return self._read(filters, lambda view: history.timeline(view, name, limit, offset))
+
+    def diff(
+        self,
+        name: str | None = None,
+        *,
+        since: When | None = None,
+        until: When | None = None,
+        recorded: bool = False,
+        limit: int | None = None,
+        offset: int = 0,
+        **filters: Unpack[Filters],
+    ) -> r.DiffResult:
+        """What began and ended between two dates. If `recorded`: what the index learned in that time."""
+        compare = history.recorded_diff if recorded else history.valid_diff
+        return self._read(filters, lambda view: compare(view, name, since, until, limit, offset))
+
     def communities(
         self, level: int | None = None, *, limit: int | None = None, offset: int = 0, **filters: Unpack[Filters]
     ) -> r.CommunitiesResult:
@@ -175,7 +268,7 @@ class Index:
         return self._read(filters, lambda view: lookups.log(view, limit, offset))
 
     def stats(self, **filters: Unpack[Filters]) -> r.StatsResult:
-        return self._read(filters, lambda view: lookups.stats(view, self._lance))
+        return self._read(filters, lambda view: stats(view, self._lance))
 
     def table(self, name: str, **filters: Unpack[Filters]) -> "pandas.DataFrame":
         """The live rows of `documents`, `passages`, `mentions`, `entities`, `facts`, `communities` or `reports`."""
@@ -196,9 +289,20 @@ class Index:
     def _read(self, filters: Filters, reader: Callable[[View], T]) -> T:
         return self._store.read(lambda head: reader(View(head, filters)))
 
-    def _asking(self, view: View, text: str) -> tuple[Question, Candidates]:
-        candidates = Candidates(view, self._lance)
-        return Question(text, view, candidates.embedder), candidates
+    def _filters_and_settings(self, options: dict[str, Any]) -> tuple[Filters, Settings]:
+        filters = {name: options.pop(name) for name in Filters.__optional_keys__ & options.keys()}
+        return cast(Filters, filters), self._with(options)
+
+    def _writer(self, settings: dict[str, Any]) -> Writer:
+        return upkeep.open_writer(self._store, self._with(settings), self._progress)
+
+    def _asking(self, view: View, text: str, settings: Settings, meter: Meter) -> tuple[Question, Candidates]:
+        embedder = Setup.remembered(view.head).open_embedder(settings, meter)
+        return Question(text, view, embedder), Candidates(view, self._lance, embedder)
+
+
+def _paths(paths: StrPath | Sequence[StrPath] | None) -> list[StrPath]:
+    return [paths] if isinstance(paths, str | os.PathLike) else list(paths or ())
 
 
 def watched(index: Index, progress: Progress) -> Index:

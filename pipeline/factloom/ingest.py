@@ -20,11 +20,11 @@ from factloom.shared.memory import check_embedder, save_source, sources_of
 from factloom.store.snapshot import Draft
 from factloom.store.store import Store
 from factloom.store.tables import DOCUMENTS, PURGED
+from factloom.update.estimate import estimate
 from factloom.update.extraction import Extracted, extract_documents
 from factloom.update.ledger import read_entries
 from factloom.update.plan import Plan, Step, plan_prune, plan_steps, purged_among
 from factloom.update.purge import resume_purge
-from factloom.update.reports import overdue_warning
 from factloom.update.writer import Edit, Writer
 
 NO_MODEL_NOTICE = "no model is named, so the embedded default is used: rules extract, and reports quote; see --model"
@@ -89,6 +89,10 @@ class _Ingest:
         self._check_skipped(listing)
         if flags.dry_run:
             self.counts.update([*(step.action for step in plan.steps), *("removed" for _ in plan.gone)])
+            chat = writer.setup.chat(writer.settings, writer.meter, writer.cache, calls=False)
+            fresh = [step.document for step in plan.steps if step.extract]
+            if chat or writer.setup.embeds_remotely:
+                estimate(fresh, chat, writer.meter, embeds_remotely=writer.setup.embeds_remotely)
             return self._result(listing, plan)
 
         writer.connect()
@@ -106,7 +110,7 @@ class _Ingest:
 
         self.stop = self.stop or next((error for error in writer.failures if isinstance(error, BudgetError)), None)
         if any(isinstance(error, ModelError) for error in writer.failures):
-            raise ModelError(f"the documents are committed, but {overdue_warning(writer.failures)}")
+            raise ModelError(f"the documents are committed, but {writer.warnings[0]}")
         if plan.refusals:
             raise FactloomError("; ".join(plan.refusals))
         return self._result(listing, plan)
@@ -128,9 +132,14 @@ class _Ingest:
         edit = self._edit(batch, extracted, plan if is_last and not self.stop else Plan())
         edit.organize = is_last or bool(self.stop)
         passages = [passage for entry in edit.entries.values() if entry for passage in entry.passages]
-        progress.run("embed", lambda: writer.vectors.prepare(writer.read_head(), passages))
-        writer.commit(edit)
-        self.counts.update(edit.counts)
+        try:
+            progress.run("embed", lambda: writer.vectors.prepare(writer.read_head(), passages))
+            writer.commit(edit)
+        except BudgetError as error:
+            # Only an embedder's endpoint gets here. What was paid for is cached for the next run.
+            self.stop = error
+        else:
+            self.counts.update(edit.counts)
 
     def _edit(self, batch: list[Step], extracted: Extracted, pruning: Plan) -> Edit:
         counts = Counter(removed=len(pruning.gone))
@@ -244,15 +253,11 @@ class _Ingest:
             yield f"passed over, having been purged: {_some(plan.purged)}; `ingest --readmit ID` takes one back"
         if stale:
             yield f"{stale} documents were extracted under other settings; --reextract brings them up to date"
-        if writer.failures:
-            yield overdue_warning(writer.failures)
+        yield from writer.warnings
         if self.stop:
             yield str(self.stop)
-        if (
-            writer.chat
-            and (writer.settings.token_budget or writer.settings.tokens_per_minute)
-            and counts_are_estimates()
-        ):
+        counts_matter = self.flags.dry_run or writer.settings.token_budget or writer.settings.tokens_per_minute
+        if writer.setup.model and counts_matter and counts_are_estimates():
             yield ESTIMATE_WARNING
 
 

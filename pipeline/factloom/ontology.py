@@ -2,13 +2,13 @@
 
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, field_validator, model_validator
 
 from factloom.errors import UsageError
 from factloom.resources import first_problem, packaged, read_yaml
-from factloom.text.names import snake_case
+from factloom.text.names import name_key, snake_case
 
 _AUXILIARIES = frozenset({"is", "was", "are", "were", "has", "have", "had", "been", "a", "an", "the", "also"})
 
@@ -28,14 +28,44 @@ class Relation(BaseModel):
         return self.symmetric or self.one_at_a_time in ("subject", "both")
 
 
-_UNLISTED = Relation()
+class EntityType(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    synonyms: tuple[str, ...] = ()
+    properties: dict[str, Literal["text", "number", "date", "boolean"]] = {}
+
+
+_UNLISTED, _PROPERTY, _UNLISTED_TYPE = Relation(), Relation(one_at_a_time="object"), EntityType()
 
 
 class Ontology(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    types: dict[str, tuple[str, ...]] = {}
+    closed: bool = False
+    types: dict[str, EntityType] = {}
     relations: dict[str, Relation] = {}
+    aliases: dict[str, dict[str, tuple[str, ...]]] = {}
+
+    @field_validator("types", "relations", mode="before")
+    @classmethod
+    def _spelt_out(cls, value: Any) -> Any:
+        """A list of names stands for entries with nothing to say, and a list under a name for its synonyms."""
+        entries = dict.fromkeys(map(str, value)) if isinstance(value, list) else value or {}
+        if not isinstance(entries, dict):
+            return value
+        return {
+            snake_case(str(name)): {"synonyms": e} if isinstance(e, list) else e or {} for name, e in entries.items()
+        }
+
+    @model_validator(mode="after")
+    def _names_mean_one_thing(self) -> Self:
+        meanings: dict[str, tuple[str, bool]] = {}
+        for name, relation in self.relations.items():
+            for words, is_inverse in (((name, *relation.synonyms), False), (relation.inverses, True)):
+                for word in map(snake_case, words):
+                    if meanings.setdefault(word, (name, is_inverse)) != (name, is_inverse):
+                        raise ValueError(f"{word!r} is listed under both {meanings[word][0]} and {name}, so drop one")
+        return self
 
     @classmethod
     def load(cls, path: Path | None = None) -> Self:
@@ -46,7 +76,43 @@ class Ontology(BaseModel):
             raise UsageError(f"{path}: {first_problem(error)}; `factloom init` writes an example") from error
 
     def relation(self, name: str) -> Relation:
-        return self.relations.get(name, _UNLISTED)
+        """A property holds one value at a time, unless it is also listed as a relation that does not."""
+        return self.relations.get(name) or (_PROPERTY if name in self.properties else _UNLISTED)
+
+    def type(self, name: str) -> EntityType:
+        return self.types.get(name, _UNLISTED_TYPE)
+
+    @cached_property
+    def properties(self) -> dict[str, str]:
+        return {snake_case(name): kind for type in self.types.values() for name, kind in type.properties.items()}
+
+    def property_type(self, relation: str, subject_type: str) -> str | None:
+        """The type of value that a relation takes, if it is a property of such a subject or of an untyped one."""
+        if relation not in self.properties or not subject_type:
+            return self.properties.get(relation)
+        own = self.type(self.kind(subject_type)).properties
+        return next((kind for name, kind in own.items() if snake_case(name) == relation), None)
+
+    def known_name(self, name: str, type: str) -> tuple[str, str] | None:
+        """The usual name and the type of a thing that `aliases` lists, unless `type` says that this is another."""
+        known = self._known_names.get(name_key(name))
+        return known if known and self.kind(type) in ("", self.kind(known[1])) else None
+
+    @cached_property
+    def _known_names(self) -> dict[str, tuple[str, str]]:
+        return {
+            name_key(alias): (name, type)
+            for type, names in self.aliases.items()
+            for name, aliases in names.items()
+            for alias in (name, *aliases)
+        }
+
+    def guidance(self) -> str:
+        """What an extraction prompt says of it."""
+        lead = "Use only these" if self.closed else "Where they fit, use these"
+        properties = [f"{name} ({kind})" for name, kind in self.properties.items()]
+        lists = {"types": list(self.types), "relations": [*self.relations, *properties]}
+        return "\n".join(f"{lead} {what}: {', '.join(names)}." for what, names in lists.items() if names)
 
     def canonical_relation(self, name: str, value_type: str | None = None) -> tuple[str, bool]:
         """The listed name of a relation, and whether `name` is its inverse. A value is never made a subject."""
@@ -54,6 +120,8 @@ class Ontology(BaseModel):
         # "Born in 1963" is `born_on`, and "born in Oslo" is not.
         if value_type == "date" and (dated := bare.removesuffix("_in") + "_on") in self.relations:
             return dated, False
+        if bare.removeprefix("has_") in self.properties:
+            return bare.removeprefix("has_"), False
         listed = self._relation_names.get(bare)
         return listed if listed and not (listed[1] and value_type) else (snake_case(name), False)
 
@@ -74,7 +142,7 @@ class Ontology(BaseModel):
 
     @cached_property
     def _type_names(self) -> dict[str, str]:
-        synonyms = {snake_case(word): name for name, words in self.types.items() for word in words}
+        synonyms = {snake_case(word): name for name, type in self.types.items() for word in type.synonyms}
         return synonyms | {snake_case(name): name for name in self.types}
 
 

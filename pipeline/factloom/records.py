@@ -5,12 +5,15 @@ stored without it take.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Container, Hashable, Iterable
 from hashlib import blake2b
 from typing import NamedTuple, TypeVar
 
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)
+
+# What a document's `extraction` starts with if a model did it.
+BY_MODEL = "model-"
 
 
 def digest(*parts: object, length: int = 24) -> str:
@@ -18,9 +21,10 @@ def digest(*parts: object, length: int = 24) -> str:
     return blake2b(data, digest_size=length // 2).hexdigest()
 
 
-def mint_id(prefix: str, seed: str, commit: int) -> str:
+def mint_id(prefix: str, seed: str, commit: int, taken: Container[str] = ()) -> str:
     """An id for a derived row. The commit's number in it means that no id is ever used again."""
-    return f"{prefix}{digest(seed, length=12)}-{commit}"
+    id = f"{prefix}{digest(seed, length=12)}-{commit}"
+    return mint_id(prefix, id, commit, taken) if id in taken else id
 
 
 def age_order(id: str) -> tuple[int, str]:
@@ -126,6 +130,18 @@ class Entry(NamedTuple):
     passages: list[PassageRow]
     mentions: list[MentionRow]
     statements: list[StatementRow]
+
+
+class DecisionRow(NamedTuple):
+    """A person's decision, or with `model` a verdict, on two name keys. `anchors` is a JSON list."""
+
+    id: str
+    action: str
+    commit: int
+    first_key: str
+    second_key: str
+    anchors: str
+    model: str | None
 
 
 class PurgedRow(NamedTuple):

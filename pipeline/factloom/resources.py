@@ -44,4 +44,5 @@ def yaml_problem(error: Exception) -> str:
 
 def first_problem(error: ValidationError) -> str:
     problem = error.errors()[0]
-    return f"{'.'.join(map(str, problem['loc']))}: {problem['msg'].removeprefix('Value error, ')}"
+    message = "there is no such key" if problem["type"] == "extra_forbidden" else problem["msg"]
+    return ": ".join(filter(None, [".".join(map(str, problem["loc"])), message.removeprefix("Value error, ")]))

@@ -45,7 +45,7 @@ class Fact(_Frozen):
     id: str
     subject: str
     relation: str
-    object: str | int | float
+    object: str | bool | int | float
     subject_id: str
     object_id: str | None
     value_type: str | None
@@ -148,7 +148,10 @@ class Commit(_Frozen):
 
 
 class IngestResult(Result):
-    """`commit` is the index's newest. `pending` documents wait for a later run; `changes` is a dry run's list."""
+    """`commit` is the index's newest. `pending` documents wait for a later run; a dry run lists `changes`.
+
+    For a dry run, `usage` is an estimate.
+    """
 
     commit: int
     added: int = 0
@@ -221,7 +224,10 @@ class LogResult(Page):
 
 
 class StatsResult(Result):
-    """`lag` counts what is still to catch up: commits for `search_index` and `communities`, and `reports`."""
+    """`lag` counts what is still to catch up: commits for `search_index` and `communities`, and `reports`.
+
+    `components` are those among entities with a fact. `degree_distribution` counts entities by their facts.
+    """
 
     commit: int
     model: str | None
@@ -237,6 +243,9 @@ class StatsResult(Result):
     conflicts: int
     entity_types: dict[str, int]
     relations: dict[str, int]
+    components: int
+    largest_component: int
+    degree_distribution: dict[int, int]
     lag: dict[str, int]
 
 
@@ -251,3 +260,110 @@ class VerifyResult(Result):
     commit: int | None
     files: int
     problems: list[str]
+
+
+class TuneResult(FilesResult):
+    """How often each type and relation came up in the sample."""
+
+    types: dict[str, int]
+    relations: dict[str, int]
+    skipped: list[Skipped]
+    usage: Usage
+
+
+class DecisionResult(Result):
+    """`id` is what `undo` takes."""
+
+    id: str
+    summary: str
+    commit: int
+    usage: Usage
+
+
+class Pair(_Frozen):
+    first: Entity
+    second: Entity
+    reason: str
+
+
+class Decision(_Frozen):
+    """With a `model`, it is that model's verdict. A dormant one has lost its anchor, and waits for its return."""
+
+    id: str
+    action: str
+    names: list[str]
+    relation: str | None
+    documents: list[str]
+    model: str | None
+    dormant: bool
+
+
+class ReviewResult(Page):
+    pairs: list[Pair]
+    conflicts: list[Fact]
+    decisions: list[Decision]
+    usage: Usage = Usage()
+
+
+class Step(_Frozen):
+    """How a walk came to a fact. `to_id` is None where the fact ends in a value."""
+
+    depth: int
+    from_id: str
+    to_id: str | None
+
+
+class TraverseResult(Result):
+    """There is one of `steps` for each of `facts`, in the order of the walk."""
+
+    start: str
+    facts: list[Fact]
+    steps: list[Step]
+    truncated: bool
+
+
+class PathResult(Result):
+    facts: list[Fact]
+    paths: list[FactPath]
+
+
+class Version(_Frozen):
+    """An entity's properties from one change to the next. One with several values at once has a list."""
+
+    valid_from: str | None
+    valid_to: str | None
+    properties: dict[str, JsonValue]
+    fact_ids: list[str]
+
+
+class HistoryResult(Page):
+    name: str
+    facts: list[Fact]
+    versions: list[Version]
+
+
+class Event(_Frozen):
+    """A fact whose start is unknown is `stated` at the date of the first document that says it."""
+
+    date: str
+    event: Literal["started", "ended", "stated"]
+    fact: Fact
+
+
+class TimelineResult(Page):
+    events: list[Event]
+
+
+class FactChange(_Frozen):
+    before: Fact
+    after: Fact
+
+
+class DiffResult(Page):
+    """Only the recorded axis has `removed` and `changed`. There, `ended` is a part of `changed`."""
+
+    axis: Literal["valid", "recorded"]
+    added: list[Fact]
+    ended: list[Fact]
+    removed: list[Fact] = []
+    changed: list[FactChange] = []

@@ -55,6 +55,11 @@ class Settings(SourceOptions):
     model: str | None
     base_url: str | None
     api_key_env: str
+    models: dict[Literal["extraction", "verdicts", "report", "answer"], str] | None
+    extra_body: dict[str, JsonValue] | None
+    embedder_base_url: str | None
+    embedder_api_key_env: str | None
+    embedding_price: NonNegativeFloat | None
     concurrency: PositiveInt
     tokens_per_minute: PositiveInt | None
     token_budget: NonNegativeInt | None
@@ -74,10 +79,10 @@ class Settings(SourceOptions):
     global_context_tokens: PositiveInt
     given: frozenset[str] = frozenset()
 
-    @field_validator("api_key_env")
+    @field_validator("api_key_env", "embedder_api_key_env")
     @classmethod
-    def _is_a_variable(cls, name: str) -> str:
-        if not re.fullmatch(r"[A-Za-z_]\w*", name):
+    def _is_a_variable(cls, name: str | None) -> str | None:
+        if name is not None and not re.fullmatch(r"[A-Za-z_]\w*", name):
             raise ValueError("must be the name of an environment variable, not the key")
         return name
 

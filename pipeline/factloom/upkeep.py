@@ -15,11 +15,10 @@ from factloom.shared.memory import save_source, sources_of
 from factloom.store.lance import SEARCHED, Lance
 from factloom.store.snapshot import Draft, Snapshot
 from factloom.store.store import Store
-from factloom.store.tables import COMMUNITIES, DOCUMENTS, PASSAGES, PURGED, SETTINGS, STORED, TERMS
+from factloom.store.tables import COMMUNITIES, DECISIONS, DOCUMENTS, PASSAGES, PURGED, SETTINGS, STORED, TERMS, VERDICTS
 from factloom.update.ledger import index_passages, read_entries
 from factloom.update.plan import purged_among
 from factloom.update.purge import PURGING, resume_purge
-from factloom.update.reports import overdue_warning
 from factloom.update.writer import Edit, Writer
 
 
@@ -35,7 +34,7 @@ def remove(
 ) -> IngestResult:
     if not ids and not any(filters.values()):
         raise UsageError("nothing to remove was named; give document ids, --source or --where")
-    writer = _writer(store, settings, progress, dry_run=dry_run)
+    writer = open_writer(store, settings, progress, dry_run=dry_run)
     head = writer.head
     chosen = DocumentFilter(head, filters)
     rows = _named_documents(head, ids, purge) if ids else [row for row in head.scan(DOCUMENTS) if not row.is_version]
@@ -70,19 +69,28 @@ def remove(
 
 
 def revert(store: Store, commit: int, settings: Settings, progress: Progress) -> IngestResult:
-    writer = _writer(store, settings, progress)
+    writer = open_writer(store, settings, progress)
     head = writer.head
     check_commit(head, commit)
     changes = head.at(commit).changes(DOCUMENTS, commit - 1)
     ids = {row.id for pair in changes for row in pair if row}
     earlier = read_entries(head.at(commit - 1), ids)
     ids -= set(purged_among(head, [entry.document for entry in earlier.values()], set()))
-    if not ids:
+    decided = {table: head.at(commit).changes(table, commit - 1) for table in (DECISIONS, VERDICTS)}
+    if not ids and not any(decided.values()):
         raise FactloomError(
-            f"commit {commit} changed no document that can be restored; `factloom log` lists the others"
+            f"commit {commit} changed no document or decision that can be restored; `factloom log` lists the others"
         )
 
-    def refuse_if_changed_since(draft: Draft) -> None:
+    def prepare(draft: Draft) -> None:
+        for table, rows in decided.items():
+            present = set(draft.get(table, (row.id for pair in rows for row in pair if row)).values())
+            intact = [
+                (old, new)
+                for old, new in rows
+                if (new in present if new else all(old and old.id != r.id for r in present))
+            ]
+            draft.replace(table, [new for _, new in intact if new], [old for old, _ in intact if old])
         for row, later, _ in draft.history(DOCUMENTS, "id", ids):
             if later > commit:
                 raise FactloomError(
@@ -98,12 +106,12 @@ def revert(store: Store, commit: int, settings: Settings, progress: Progress) ->
         "moved": len(moves),
         "removed": sum(old is None for old, _ in pairs) - len(moves),
     }
-    writer.commit(Edit(f"revert {commit}", {id: earlier.get(id) for id in ids}, moves, counts, refuse_if_changed_since))
+    writer.commit(Edit(f"revert {commit}", {id: earlier.get(id) for id in ids}, moves, counts, prepare))
     return _finish(writer, list(_still_in_sources(head, [new for _, new in pairs if new], "apply again")), **counts)
 
 
 def recluster(store: Store, settings: Settings, progress: Progress) -> IngestResult:
-    writer = _writer(store, settings, progress)
+    writer = open_writer(store, settings, progress)
     writer.commit(Edit("recluster", recluster=True))
     return _finish(writer, [])
 
@@ -147,12 +155,12 @@ def move_source(store: Store, name: str, path: str | os.PathLike[str], settings:
                 raise UsageError(f"{place} is already the source {other.name!r}; remove one of the two")
         save_source(draft, name, sources[name].model_copy(update={"path": str(place)}))
 
-    writer = _writer(store, settings, progress)
+    writer = open_writer(store, settings, progress)
     writer.commit(Edit("sources move", prepare=prepare))
     writer.finish()
 
 
-def _writer(store: Store, settings: Settings, progress: Progress, *, dry_run: bool = False) -> Writer:
+def open_writer(store: Store, settings: Settings, progress: Progress, *, dry_run: bool = False) -> Writer:
     store.head()
     if not dry_run:
         resume_purge(store)
@@ -163,8 +171,7 @@ def _writer(store: Store, settings: Settings, progress: Progress, *, dry_run: bo
 
 def _finish(writer: Writer, warnings: list[str], **counts: int) -> IngestResult:
     writer.finish()
-    if writer.failures:
-        warnings.append(overdue_warning(writer.failures))
+    warnings += writer.warnings
     result = IngestResult(commit=writer.head.commit, usage=writer.usage, model=writer.setup.model, warnings=warnings)
     return result.model_copy(update=counts)
 

@@ -26,7 +26,7 @@ _RETRY_DELAYS = [2.0, 10.0]
 _SKIPS_LISTED = 100
 
 # Prefect stores parameters in plain text. In the schema, this refuses a login or a query before a run exists.
-_UrlWithoutKey = Annotated[str, Field(pattern=r"^[^@?]*$")]
+_UrlWithoutKey = Annotated[str, Field(pattern=r"^[^@?]*(\?api-version=[\w.-]+)?$")]
 
 
 def _may_pass(task: Any, run: Any, state: State[Any]) -> bool:
@@ -70,6 +70,7 @@ def ingest_flow(
     tokens_per_minute: int | None = None,
     token_budget: int | None = None,
     embedder: str | None = None,
+    embedder_base_url: _UrlWithoutKey | None = None,
     ontology: str | None = None,
     include: list[str] | str | None = None,
     exclude: list[str] | str | None = None,

@@ -13,9 +13,9 @@ from factloom.periods import Period, between, period_of
 from factloom.records import grouped
 from factloom.text.dates import find_dates, read_date
 from factloom.text.names import NAME_WORD, name_key, name_words, snake_case, split_qualifier
+from factloom.text.numbers import NUMBER
 from factloom.text.terms import STOP_WORDS, fold, terms
 
-_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d*)(?:\.\d+)?")
 _DIGITS = re.compile(r"\d+(?:[.,]\d+)*")
 _NO_DATE = frozenset({"", "null", "none", "n/a", "unknown", "present", "now", "current", "ongoing"})
 _LONGEST_DESCRIPTION = 300
@@ -139,7 +139,7 @@ class _Grounder:
         if not numbers:
             self.counts["facts not in the text"] += 1
             return []
-        first, last = self._date(claim.valid_from, numbers), self._date(claim.valid_to, numbers)
+        first, last = self._date(claim.valid_from, numbers, "first"), self._date(claim.valid_to, numbers, "last")
         if first and last and period_of(last).precedes(period_of(first)):
             self.counts["dates not in the text"] += 2
             first = last = None
@@ -163,12 +163,14 @@ class _Grounder:
     def _object(self, spelling: str, subject: Name | None) -> tuple[Name | Value | None, set[int]]:
         """The object, and the sentences that hold it."""
         numbers = range(len(self.text.sentences))
+        if spelling.lower() in ("true", "false") and not self.text.places(spelling):
+            return Value(spelling.lower(), "boolean"), set()
         value = _as_value(spelling)
         if value and value.type == "date":
             found = {number for number in numbers if self._supports(value.text, number)}
             if found:
                 return value, found
-        if value and _NUMBER.fullmatch(spelling):
+        if value and NUMBER.fullmatch(spelling):
             value = Value(spelling.replace(",", ""), "number")
             digits = value.text.lstrip("-")
             found = {
@@ -206,13 +208,15 @@ class _Grounder:
         self.counts["sentence numbers repaired"] += 1
         return [best]
 
-    def _date(self, claimed: str, numbers: list[int]) -> str | None:
+    def _date(self, claimed: str, numbers: list[int], end: str) -> str | None:
         """The claimed date, or as much of it as the cited sentences or the document's date support."""
         if claimed.lower() in _NO_DATE:
             return None
         with suppress(UsageError):
-            bound = read_date(claimed)
             stated = self.text.chunk.date
+            # A model may copy the text's own words, such as "last year" or "Q2 2023".
+            worded = find_dates(claimed, stated) if re.search(r"[A-SU-Ya-z]", claimed) else []
+            bound: str = getattr(worded[0], end) if worded else read_date(claimed)
             choices = list(dict.fromkeys((bound, bound[:10], bound[:7], bound[:4])))
             for choice in choices:
                 if any(self._supports(choice, number) for number in numbers):
@@ -243,7 +247,7 @@ def _can_be_a_name(text: str) -> bool:
 
 
 def _as_value(text: str) -> Value | None:
-    if _NUMBER.fullmatch(text) and not re.fullmatch(r"1\d{3}|20\d\d", text):
+    if NUMBER.fullmatch(text) and not re.fullmatch(r"1\d{3}|20\d\d", text):
         return Value(text.replace(",", ""), "number")
     if any(character.isdigit() for character in text):
         with suppress(UsageError):

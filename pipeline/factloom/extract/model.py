@@ -2,10 +2,10 @@
 
 from collections import Counter
 
-from factloom.errors import TooLongError
+from factloom.errors import ReplyError, TooLongError
 from factloom.extract.findings import Findings, SplitDocument
 from factloom.extract.grounding import ground
-from factloom.extract.reply import EXTRACTION, render_chunk
+from factloom.extract.reply import EXTRACTION, parse_claims, render_chunk
 from factloom.models.chat import Chat
 
 _MOST_HALVINGS = 3
@@ -15,14 +15,25 @@ def extract_by_model(chunk: SplitDocument, chat: Chat, halvings: int = 0) -> tup
     text = render_chunk(chunk)
     try:
         return ground(chat.ask(EXTRACTION, text, [chunk.id]), chunk)
-    except TooLongError:
+    except TooLongError as error:
         if halvings == _MOST_HALVINGS or sum(map(len, chunk.passages)) < 2:
-            raise
+            return _salvaged(error, chunk)
     (first, first_counts), (second, second_counts) = (
         extract_by_model(half, chat, halvings + 1) for half in _halves(chunk)
     )
     chat.note_too_long(EXTRACTION, text, [chunk.id])
     return Findings(first.names + second.names, first.facts + second.facts), first_counts + second_counts
+
+
+def _salvaged(error: TooLongError, chunk: SplitDocument) -> tuple[Findings, Counter[str]]:
+    """A model that overruns on so little text is repeating itself, and the facts before the cut still hold."""
+    try:
+        findings, counts = ground(parse_claims(error.partial), chunk)
+    except ReplyError:
+        raise error from None
+    if not findings.facts:
+        raise error
+    return findings, counts + Counter({"replies cut off": 1})
 
 
 def _halves(chunk: SplitDocument) -> list[SplitDocument]:

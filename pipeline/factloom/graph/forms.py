@@ -1,17 +1,21 @@
 """Resolution inside one document: short forms, acronyms and stated aliases become one name form."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from factloom.ontology import Ontology
-from factloom.records import ClaimRow, DocumentRow, FormRow, MentionRow, StatementRow, cover, digest, grouped
+from factloom.records import BY_MODEL, ClaimRow, DocumentRow, FormRow, MentionRow, StatementRow, cover, digest, grouped
 from factloom.text.encoding import one_line
-from factloom.text.names import initials, name_key, split_qualifier, without_honorific
+from factloom.text.names import has_personal_shape, initials, name_key, split_qualifier, without_honorific
 
 PERSON = "person"
 QUALIFIER = "qualifier"
 _SHORTEST_SAFE_ACRONYM = 3
+_MOST_USES = 8
+# "Lagos, Nigeria", "Henry IV of France".
+_APPOSED = re.compile(r"([A-Z][^,]*?)(?:, [A-Z]| [IVX]+\b)")
 
 
 @dataclass(eq=False)
@@ -34,7 +38,9 @@ def name_forms(
     first_seen = {(m.full_name, m.type): at for at, m in reversed(list(enumerate(in_order)))}
     mentions_of = grouped(mentions, lambda mention: (mention.full_name, mention.type))
     names = mentions_of.keys() | {name for statement in statements for name in _names_in(statement)}
-    things = _fold_short_forms(_things(sorted(names), ontology), mentions_of, first_seen)
+    things = _fold_short_forms(
+        _things(sorted(names), ontology), mentions_of, first_seen, document.extraction.startswith(BY_MODEL)
+    )
     thing_of = {name: thing for thing in things for name in (*thing.names, *thing.absorbed)}
 
     neighbours: dict[_Thing, set[str]] = {thing: set() for thing in things}
@@ -58,7 +64,8 @@ def name_forms(
             spellings.append(one_line(title))
         if qualifier:
             marks[thing].add(f"{QUALIFIER}={qualifier}")
-        name = _display_name(thing, mentions_of)
+        known = ontology.known_name(thing.key, thing.kind)
+        name = known[0] if known and not thing.qualifier else _display_name(thing, mentions_of)
         alias_keys, short_keys = _claimed_keys(thing, spellings)
         forms.append(
             FormRow(
@@ -115,9 +122,10 @@ def _qualifier(name: str) -> str:
 def _things(names: Sequence[tuple[str, str]], ontology: Ontology) -> list[_Thing]:
     """Names with one key are one thing, unless a type or a qualifier tells them apart."""
     things: list[_Thing] = []
-    for key, namesakes in grouped(names, lambda name: name_key(name[0])).items():
+    usual = {name: (None if _qualifier(name[0]) else ontology.known_name(*name)) or name for name in names}
+    for key, namesakes in grouped(names, lambda name: name_key(usual[name][0])).items():
         block: list[_Thing] = []
-        by_traits = grouped(namesakes, lambda name: (ontology.kind(name[1]), _qualifier(name[0])))
+        by_traits = grouped(namesakes, lambda name: (ontology.kind(usual[name][1]), _qualifier(name[0])))
         for kind, qualifier in sorted(by_traits, key=lambda traits: (not traits[0], not traits[1], traits)):
             fits = [thing for thing in block if kind in ("", thing.kind) and qualifier in ("", thing.qualifier)]
             if len(fits) != 1:
@@ -128,13 +136,24 @@ def _things(names: Sequence[tuple[str, str]], ontology: Ontology) -> list[_Thing
 
 
 def _fold_short_forms(
-    things: list[_Thing], mentions_of: dict[tuple[str, str], list[MentionRow]], first_seen: dict[tuple[str, str], int]
+    things: list[_Thing],
+    mentions_of: dict[tuple[str, str], list[MentionRow]],
+    first_seen: dict[tuple[str, str], int],
+    guesses: bool,
 ) -> list[_Thing]:
-    """Give each name to the one longer name that it can stand for, if there is just one."""
+    """Give each name to the one longer name that it can stand for, if there is just one.
+
+    `guesses` goes by the shape of names that have no type. The rule extractor has done that, with the text at hand.
+    """
     stands_for: dict[str, list[tuple[_Thing, str]]] = {}
     for thing in things:
         stated = {name_key(mention.name) for name in thing.names for mention in mentions_of.get(name, ())}
-        ways = {"stated": stated, "acronym": initials(thing.key), "part": _parts(thing)}
+        ways = {
+            "stated": stated,
+            "acronym": initials(thing.key),
+            "part": _parts(thing),
+            "guess": _likely_parts(thing) if guesses else set(),
+        }
         for way, keys in ways.items():
             for key in keys - {thing.key}:
                 stands_for.setdefault(key, []).append((thing, way))
@@ -144,10 +163,16 @@ def _fold_short_forms(
             return False
         if way == "acronym":
             return long.kind != PERSON and all(text.removeprefix("the ").isupper() for text, _ in short.names)
+        long_at, short_at = (min(first_seen.get(name, -1) for name in thing.names) for thing in (long, short))
+        if way == "guess":
+            return (
+                short.kind in ("", PERSON) and long_at < short_at and all(text[0].isupper() for text, _ in short.names)
+            )
         if way == "part":
-            # A firm's short name follows its full one. One that comes first is another firm, such as its parent.
-            long_at, short_at = (min(first_seen.get(name, -1) for name in thing.names) for thing in (long, short))
-            return long.kind == PERSON or (long.kind == short.kind and long_at < short_at)
+            # A firm's short name follows its full one. One that comes first, or far more often, is another firm.
+            long_uses, short_uses = (sum(len(mentions_of.get(name, ())) for name in t.names) for t in (long, short))
+            is_short_for = long.kind == short.kind and long_at < short_at and short_uses <= _MOST_USES * long_uses
+            return long.kind == PERSON or is_short_for
         return _may_be_alias(short.key, long.key)
 
     home: dict[_Thing, _Thing] = {}
@@ -171,6 +196,19 @@ def _parts(thing: _Thing) -> set[str]:
     if thing.kind == PERSON:
         return {words[0], words[-1], f"{words[0]} {words[-1]}"} - {thing.key}
     return {words[0]} if thing.kind == "organization" and "of" not in words else set()
+
+
+def _likely_parts(thing: _Thing) -> set[str]:
+    """What a name with no type would be shortened to: a person's either end, or what stands before its apposition."""
+    if thing.kind:
+        return set()
+    name = without_honorific(thing.names[0][0])
+    words = name.split()
+    if stem := _APPOSED.match(name):
+        return {name_key(stem[1])}
+    if numerals(thing.key) or not has_personal_shape(words):
+        return set()
+    return set(map(name_key, (words[0], words[-1], f"{words[0]} {words[-1]}", " ".join(words[1:]))))
 
 
 def _may_be_alias(key: str, other: str) -> bool:

@@ -249,6 +249,11 @@ def validity(fact: FactRow) -> Period:
     return Period(start, _Bound(fact.valid_to, None, fact.end_is_exclusive).stop if fact.valid_to else ALWAYS.stop)
 
 
+def is_merely_past(fact: FactRow) -> bool:
+    """Whether all that is known of its end is that it had come by the date of a remark, if even that."""
+    return fact.status == "ended" and (not fact.valid_to or bool(fact.end_cause and not fact.end_is_exclusive))
+
+
 def with_ids(
     facts: Sequence[tuple[FactRow, Sequence[EvidenceRow]]],
     earlier: Sequence[FactRow],
@@ -277,6 +282,6 @@ def with_ids(
             ids[at] = id
             taken.add(id)
     return [
-        fact._replace(id=ids.get(at) or mint_id("f", rows[0].statement, commit))
+        fact._replace(id=ids.get(at) or mint_id("f", rows[0].statement, commit, taken))
         for at, (fact, rows) in enumerate(facts)
     ]

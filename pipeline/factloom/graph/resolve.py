@@ -7,10 +7,12 @@ The result depends on the set of forms alone. Forms under different keys affect 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from typing import NamedTuple
 
+from factloom.graph.decisions import MERGE, Anchored
 from factloom.graph.forms import PERSON, QUALIFIER, claims_of, commonest, numerals
-from factloom.records import ClaimRow, EntityRow, FormRow, age_order, grouped, mint_id
+from factloom.records import ClaimRow, DecisionRow, EntityRow, FormRow, age_order, grouped, mint_id
 from factloom.text.terms import terms
 
 # Untyped forms join a type that has this share of the typed ones: the rest are most likely mistyped.
@@ -60,10 +62,11 @@ def is_linked(claim: ClaimRow, neighbours_of_key: Collection[str]) -> bool:
     return claim.is_alias or any(neighbour in neighbours_of_key for neighbour in claim.neighbours)
 
 
-def resolve(forms: Iterable[FormRow]) -> list[list[FormRow]]:
+def resolve(forms: Iterable[FormRow], verdicts: Iterable[DecisionRow] = ()) -> list[list[FormRow]]:
     ordered = sorted(forms, key=lambda form: (form.key, form.id))
     groups = [group for block in grouped(ordered, lambda form: form.key).values() for group in _namesakes(block)]
     _follow_claims(groups)
+    _follow_verdicts(groups, verdicts)
     merged = grouped(groups, lambda group: group.root).values()
     return [[form for group in parts for form in group.forms] for parts in merged]
 
@@ -145,6 +148,28 @@ def _follow_claims(groups: Sequence[_Group]) -> None:
             chosen[0].absorb(group.root)
 
 
+def _follow_verdicts(groups: Sequence[_Group], verdicts: Iterable[DecisionRow]) -> None:
+    group_of = {form.id: group.root for group in groups for form in group.forms}
+    anchored = Anchored(form for group in groups for form in group.forms)
+    same = (anchored.sides(verdict, group_of) for verdict in verdicts if verdict.action == MERGE)
+    pairs = sorted((sides for sides in same if sides), key=lambda sides: [form.id for form in sides])
+    fuller: dict[_Group, set[_Group]] = defaultdict(set)
+    for long, short in pairs:
+        if long.key != short.key:
+            fuller[group_of[short.id]].add(group_of[long.id])
+    for long, short in pairs:
+        one, other = group_of[long.id].root, group_of[short.id].root
+        # A name that is judged to be two other things would fuse them, so those verdicts count for nothing.
+        if one is not other and len(fuller[group_of[short.id]]) < 2 and not one.traits.conflicts_with(other.traits):
+            one.absorb(other)
+
+
+def are_compatible(forms: Iterable[FormRow], others: Iterable[FormRow]) -> bool:
+    """Whether nothing in their types, qualifiers, numerals or unchanging facts tells two entities apart."""
+    one, other = (reduce(_Traits.joined, map(_traits, side)) for side in (forms, others))
+    return not one.conflicts_with(other)
+
+
 def _traits(form: FormRow) -> _Traits:
     numbered = [f"numerals={' '.join(words)}"] if (words := numerals(form.key)) else []
     return _Traits(form.kind, frozenset([*form.marks, *numbered]))
@@ -177,7 +202,8 @@ def assign_ids(
         heir.setdefault(id, at)
     inherited = grouped(sorted(heir, key=age_order), heir.__getitem__)
     ids = [
-        inherited[at][0] if at in inherited else mint_id("e", group[0].id, commit) for at, group in enumerate(groups)
+        inherited[at][0] if at in inherited else mint_id("e", group[0].id, commit, heir)
+        for at, group in enumerate(groups)
     ]
     return ids, {id: ids[at] for id, at in heir.items() if id != ids[at]}
 

@@ -76,7 +76,7 @@ def model_report(community: str, findings: Sequence[Finding], chat: Chat) -> Rep
     title, summary, numbers = chat.ask(REPORT, "\n".join(lines), rests_on)
     cited = [finding for number, finding in enumerate(findings, 1) if number in numbers]
     title = title or extractive_report(community, findings).title
-    return _report(community, title, summary, cited or findings, findings, chat.model)
+    return _report(community, title, summary, cited or findings, findings, chat.model_for(REPORT))
 
 
 def _report(

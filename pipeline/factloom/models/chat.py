@@ -1,38 +1,31 @@
 """Calls to an OpenAI-compatible chat model: structured, cached, metered, and retried where that can help."""
 
-import json
-import random
-import re
-import time
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+from dataclasses import dataclass, field
+from typing import Any, Generic, NamedTuple, TypeVar
+from urllib.parse import urlsplit
 
 from factloom.errors import ModelError, ReplyError, ServerError, TooLongError, UnreachableError
-from factloom.models.endpoint import api_key, explain, is_worth_retrying, retry_delay
+from factloom.models.dialect import Dialect, compact
+from factloom.models.endpoint import Endpoint
 from factloom.models.meter import Meter
 from factloom.models.tokens import count_tokens
 from factloom.records import digest
 from factloom.settings import Settings
 from factloom.text.encoding import storable
 
-if TYPE_CHECKING:
-    import openai
-
 T = TypeVar("T")
 
-_FORMATS = ("json_schema", "json_object", "text")
-_FORMAT_REFUSED = re.compile(r"response_format|json_schema|json_object|json mode|structured output", re.IGNORECASE)
+_OLLAMA_PORT = 11_434
+_STAGES = {"points": "answer", "overview": "answer", "ontology": "extraction"}
 # So many calls in a row. A few bad texts can explain bad replies, and they must not hold up the others.
 _SERVER_FAILURES_THAT_STOP_A_RUN = 8
 _BAD_REPLIES_THAT_STOP_A_RUN = 40
-_EXPECTED_REPLY_TOKENS = 500
 # Cached for an input that has to be halved, so that a later run goes straight to the halves.
 _TOO_LONG_MARK = "\0too long"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Task(Generic[T]):
     """A kind of call. `name` names its schema, its prompt and its stage; `parse` raises ReplyError."""
 
@@ -47,16 +40,23 @@ class Cache(NamedTuple):
     put: Callable[[str, str, Collection[str]], None]
 
 
+@dataclass
 class Chat:
-    def __init__(
-        self, model: str, endpoint: str, settings: Settings, prompts: dict[str, str], cache: Cache | None = None
-    ) -> None:
-        self.model, self.endpoint, self.settings, self.prompts = model, endpoint, settings, prompts
-        self.meter = Meter(settings)
-        self._cache = cache
-        self._format = 0
-        self._failures_in_a_row = 0
-        self._fatal: ModelError | None = None
+    """`stage_models` replace `model` for their stages."""
+
+    model: str
+    stage_models: dict[str, str]
+    endpoint: Endpoint
+    settings: Settings
+    prompts: dict[str, str]
+    meter: Meter
+    _cache: Cache | None = None
+    _dialects: dict[str, Dialect] = field(default_factory=dict)
+    _failures_in_a_row: int = 0
+    _fatal: ModelError | None = None
+
+    def model_for(self, task: Task[T]) -> str:
+        return self.stage_models.get(_STAGES.get(task.name, task.name), self.model)
 
     def ask(self, task: Task[T], text: str, documents: Collection[str] = ()) -> T:
         """`documents` are those that the text came from, so that a purge can find the reply."""
@@ -65,7 +65,7 @@ class Chat:
         if self._cache:
             self._cache.prepare()
         if cached == _TOO_LONG_MARK:
-            raise TooLongError(f"the text is too long for {self.model}; raise max_output_tokens")
+            raise TooLongError(f"the text is too long for {self.model_for(task)}; raise max_output_tokens")
         if cached is not None:
             self.meter.record(task.name, cached=1)
         reply, parsed = self._pay_for(task, text) if cached is None else (cached, task.parse(cached))
@@ -81,14 +81,15 @@ class Chat:
             self._cache.put(self._key(task, text), _TOO_LONG_MARK, documents)
 
     def prompt_tokens(self, task: Task[T], text: str) -> int:
-        return count_tokens(self.prompts[task.name]) + count_tokens(json.dumps(task.schema)) + count_tokens(text)
+        return count_tokens(self.prompts[task.name]) + count_tokens(compact(task.schema)) + count_tokens(text)
 
     def recover(self) -> None:
         """Let calls through again after a fault that stopped them all."""
         self._fatal, self._failures_in_a_row = None, 0
+        self.endpoint.given_up.clear()
 
     def _key(self, task: Task[T], text: str) -> str:
-        return digest(self.endpoint, self.model, self.prompts[task.name], task.schema, text, length=32)
+        return digest(self.endpoint.url, self.model_for(task), self.prompts[task.name], task.schema, text, length=32)
 
     def _pay_for(self, task: Task[T], text: str) -> tuple[str, T]:
         if self._fatal:
@@ -103,9 +104,11 @@ class Chat:
             if self._failures_in_a_row < limit:
                 raise
             self._fatal = UnreachableError(f"{limit} calls in a row failed: {error}")
+            self.endpoint.given_up.set()
             raise self._fatal from None
         except ModelError as error:
             self._fatal = error
+            self.endpoint.given_up.set()
             raise
         self._failures_in_a_row = 0
         return reply_and_parsed
@@ -122,67 +125,43 @@ class Chat:
         return reply, task.parse(reply)
 
     def _complete(self, task: Task[T], text: str) -> str:
-        estimate = self.prompt_tokens(task, text)
-        with self.meter.reserve(estimate + min(_EXPECTED_REPLY_TOKENS, self.settings.max_output_tokens)):
+        model, estimate, text_tokens = self.model_for(task), self.prompt_tokens(task, text), count_tokens(text)
+        with self.meter.reserve(estimate + self.meter.expected_reply(task.name, text_tokens)):
             response = self._send(task, text)
             try:
                 choice = response.choices[0]
                 reply = storable(choice.message.content or "")
             except (AttributeError, IndexError, TypeError):
-                raise ServerError(f"{self.endpoint} did not send a chat completion; check --base-url") from None
-            self.meter.record(
-                task.name,
-                calls=1,
-                input_tokens=getattr(response.usage, "prompt_tokens", None) or estimate,
-                output_tokens=getattr(response.usage, "completion_tokens", None) or count_tokens(reply),
-            )
+                raise ServerError(f"{self.endpoint.url} did not send a chat completion; check --base-url") from None
+            spent = getattr(response.usage, "prompt_tokens", None) or estimate
+            written = getattr(response.usage, "completion_tokens", None) or count_tokens(reply)
+            self.meter.record(task.name, calls=1, input_tokens=spent, output_tokens=written)
+            self.meter.note_reply(task.name, text_tokens, written)
+        if response.system_fingerprint == "fp_ollama":
+            self._dialects[model] = self._dialects[model]._replace(limit_name="max_tokens")
         if choice.finish_reason == "length":
-            raise TooLongError(f"the reply of {self.model} was cut off; raise max_output_tokens")
+            raise TooLongError(f"the reply of {model} was cut off; raise max_output_tokens", reply)
         if choice.message.refusal or choice.finish_reason == "content_filter":
-            raise ReplyError(f"{self.model} refused this text; exclude it, or use another model")
+            raise ReplyError(f"{model} refused this text; exclude it, or use another model")
         return reply
 
     def _send(self, task: Task[T], text: str) -> Any:
-        import openai
+        model, settings = self.model_for(task), self.settings
+        is_ollama = urlsplit(self.endpoint.url).port == _OLLAMA_PORT
+        used = self._dialects.setdefault(model, Dialect(limit_name="max_tokens") if is_ollama else Dialect())
 
-        attempt = 0
-        while True:
-            format = self._format
-            try:
-                return self._client.chat.completions.create(**self._request(task, text, _FORMATS[format]))
-            except json.JSONDecodeError:
-                raise ServerError(f"{self.endpoint} did not send JSON; check --base-url") from None
-            except openai.APIError as error:
-                is_refusal = getattr(error, "status_code", None) in (400, 422, 501)
-                if is_refusal and _FORMAT_REFUSED.search(str(error)) and format + 1 < len(_FORMATS):
-                    self._format = max(self._format, format + 1)
-                elif is_worth_retrying(error) and attempt < self.settings.retries and not self._fatal:
-                    time.sleep(retry_delay(error, attempt) * random.uniform(1, 1.25))
-                    attempt += 1
-                else:
-                    key_name, key = self.settings.api_key_env, self._client.api_key
-                    # Not chained: a traceback would show the server's words, which may quote the key.
-                    raise explain(error, self.model, self.endpoint, key_name, key) from None
+        def send(client: Any) -> Any:
+            nonlocal used
+            used = self._dialects[model]
+            request = used.request(task.name, task.schema, self.prompts[task.name], text, settings.max_output_tokens)
+            if settings.temperature is not None:
+                request["temperature"] = settings.temperature
+            return client.chat.completions.create(model=model, extra_body=settings.extra_body, **request)
 
-    def _request(self, task: Task[T], text: str, format: str) -> dict[str, Any]:
-        prompt = self.prompts[task.name]
-        request: dict[str, Any] = {"model": self.model, "store": False}
-        if format == "json_schema":
-            schema = {"name": task.name, "schema": task.schema, "strict": True}
-            request["response_format"] = {"type": format, "json_schema": schema}
-        else:
-            prompt += f"\nReply with one JSON object that fits this schema:\n{json.dumps(task.schema)}"
-            if format == "json_object":
-                request["response_format"] = {"type": format}
-        if self.settings.temperature is not None:
-            request["temperature"] = self.settings.temperature
-        messages = [{"role": "system", "content": prompt}, {"role": "user", "content": text}]
-        return request | {"messages": messages, "max_completion_tokens": self.settings.max_output_tokens}
+        def adapt(refusal: str) -> bool:
+            # Another call may have learned the same already.
+            if self._dialects[model] == used:
+                self._dialects[model] = used.after(refusal)
+            return self._dialects[model] != used
 
-    @cached_property
-    def _client(self) -> "openai.OpenAI":
-        import openai
-
-        key = api_key(self.settings, self.endpoint)
-        # Retries are made here, since the client's own would repeat a call on an exhausted quota.
-        return openai.OpenAI(api_key=key, base_url=self.endpoint, timeout=self.settings.timeout_seconds, max_retries=0)
+        return self.endpoint.call(model, send, adapt)

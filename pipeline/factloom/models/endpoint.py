@@ -1,22 +1,40 @@
-"""Which endpoint to call, and what its errors mean."""
+"""An OpenAI-compatible endpoint: its address and key, retries, and what its errors mean."""
 
+import json
 import os
+import random
 import re
-from typing import TYPE_CHECKING
-from urllib.parse import urlsplit
+import threading
+import time
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
+from urllib.parse import parse_qsl, urlsplit
 
-from factloom.errors import FactloomError, ModelError, ServerError, TooLongError, UnreachableError, UsageError
+from factloom.errors import (
+    FactloomError,
+    ModelError,
+    ReplyError,
+    ServerError,
+    TooLongError,
+    UnreachableError,
+    UsageError,
+)
 from factloom.settings import Settings
 
 if TYPE_CHECKING:
     import openai
 
+T = TypeVar("T")
+
 OPENAI_URL = "https://api.openai.com/v1"
-_TOO_LONG = re.compile(r"context[_ ](length|window|size)|maximum context|too (long|large|many tokens)", re.IGNORECASE)
+_TOO_LONG = re.compile(
+    r"context[_ ](length|window|size)|maximum (context|model)|too (long|large|many tokens)", re.IGNORECASE
+)
 
 
-def configured_endpoint(settings: Settings) -> str:
-    url = (settings.base_url or os.environ.get("OPENAI_BASE_URL") or OPENAI_URL).strip().rstrip("/")
+def configured_url(given: str | None) -> str:
+    url = (given or os.environ.get("OPENAI_BASE_URL") or OPENAI_URL).strip().rstrip("/")
     try:
         parts = urlsplit(url)
         is_url = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
@@ -24,54 +42,104 @@ def configured_endpoint(settings: Settings) -> str:
         is_url = False
     if not is_url:
         raise UsageError("the endpoint is not a URL; give --base-url one like http://localhost:11434/v1")
-    if parts.username or parts.password or parts.query:
-        raise UsageError(f"the endpoint's URL holds a login or a query; leave it out, and set {settings.api_key_env}")
-    return url
+    if parts.username or parts.password or not re.fullmatch(r"(api-version=[\w.-]+)?", parts.query):
+        raise UsageError("the endpoint's URL holds a login or a query; leave it out, and put the key in OPENAI_API_KEY")
+    is_azure_resource = (parts.hostname or "").endswith(".azure.com") and not parts.path and not parts.query
+    return f"{url}/openai/v1" if is_azure_resource else url
 
 
-def api_key(settings: Settings, endpoint: str) -> str:
-    key = os.environ.get(settings.api_key_env, "").strip()
-    if not key and endpoint == OPENAI_URL:
-        raise ModelError(f"{settings.api_key_env} is not set; set it, give --base-url, or use --model none")
-    if not (key.isascii() and key.isprintable()):
-        raise ModelError(f"{settings.api_key_env} holds characters that no key has; set it again")
-    # Local servers want no key, but the client insists on one.
-    return key or "no-key"
+class Endpoint:
+    def __init__(self, url: str, key_name: str, settings: Settings) -> None:
+        self.url, self._key_name, self._settings = url, key_name, settings
+        self.given_up = threading.Event()
+
+    def check_key(self) -> str:
+        key = os.environ.get(self._key_name, "").strip()
+        if not key and self.url == OPENAI_URL:
+            raise ModelError(f"{self._key_name} is not set; set it, give --base-url, or use --model none")
+        if not (key.isascii() and key.isprintable()):
+            raise ModelError(f"{self._key_name} holds characters that no key has; set it again")
+        # Local servers want no key, but the client insists on one.
+        return key or "no-key"
+
+    def call(
+        self, model: str, send: Callable[["openai.OpenAI"], T], adapt: Callable[[str], bool] = lambda said: False
+    ) -> T:
+        """`adapt` is shown why a request was refused, and says whether the next one will differ."""
+        import openai
+
+        attempt = 0
+        while True:
+            try:
+                return send(self._client)
+            except (json.JSONDecodeError, AttributeError, ValueError):
+                raise ServerError(f"{self.url} did not reply as OpenAI's API does; check --base-url") from None
+            except openai.APIError as error:
+                if getattr(error, "status_code", None) in (400, 422, 501) and adapt(str(error)):
+                    continue
+                if not _is_worth_retrying(error) or attempt == self._settings.retries or self.given_up.is_set():
+                    # Not chained: a traceback would show the server's words, which may quote the key.
+                    raise self._explain(error, model) from None
+                time.sleep(_retry_delay(error, attempt) * random.uniform(1, 1.25))
+                attempt += 1
+
+    @cached_property
+    def _client(self) -> "openai.OpenAI":
+        import openai
+
+        key = self.check_key()
+        base, _, query = self.url.partition("?")
+        return openai.OpenAI(
+            api_key=key,
+            base_url=base,
+            # Azure's dated API wants its version in the query, and the key in a header of its own.
+            default_query=dict(parse_qsl(query)),
+            default_headers={"api-key": key} if query else None,
+            timeout=openai.Timeout(self._settings.timeout_seconds, connect=min(10, self._settings.timeout_seconds)),
+            # The client's own retries would repeat a call on an exhausted quota.
+            max_retries=0,
+        )
+
+    def _explain(self, error: "openai.APIError", model: str) -> FactloomError:
+        import openai
+
+        url = self.url
+        if isinstance(error, openai.APITimeoutError) and "Connect" not in type(error.__cause__).__name__:
+            return ServerError(f"{url} did not reply in time; raise timeout_seconds or lower --concurrency")
+        if not isinstance(error, openai.APIStatusError):
+            return UnreachableError(f"cannot reach {url}; start that server, or check --base-url and the network")
+        status = error.status_code
+        message = error.body.get("message", error.body) if isinstance(error.body, dict) else error.message
+        said = f"HTTP {status}: {str(message).replace(self._client.api_key, '***')[:200]}"
+        if status in (401, 403):
+            # What the server said is left out: it tends to quote part of the key.
+            return ModelError(
+                f"{url} rejected the key (HTTP {status}); check {self._key_name} and its access to {model}"
+            )
+        if status == 402 or "insufficient_quota" in (error.code, error.type):
+            return ModelError(f"the quota at {url} is used up ({said}); add credit, then run again")
+        if status in (404, 405) or error.code == "model_not_found":
+            return ModelError(f"{url} does not serve the model {model!r} ({said}); check --model and --base-url")
+        if error.code in ("unsupported_parameter", "unsupported_value", "unknown_parameter"):
+            return ModelError(f"{url} refuses a setting ({said}); check temperature and extra_body")
+        if error.code == "content_filter":
+            return ReplyError(f"the content filter at {url} refused this text; exclude it, or relax the filter")
+        if status == 413 or (status in (400, 422) and _TOO_LONG.search(f"{error.code} {message}")):
+            return TooLongError(f"a prompt is over the context window of {model} ({said}); use a larger window")
+        if status == 429:
+            return ServerError(f"{url} limits the rate ({said}); lower --concurrency or set --tokens-per-minute")
+        return ServerError(f"{url} failed ({said}); check that server, then run again")
 
 
-def explain(error: "openai.APIError", model: str, endpoint: str, key_name: str, key: str) -> FactloomError:
-    import openai
-
-    if isinstance(error, openai.APITimeoutError):
-        return ServerError(f"{endpoint} did not reply in time; raise timeout_seconds or lower --concurrency")
-    if not isinstance(error, openai.APIStatusError):
-        return UnreachableError(f"cannot reach {endpoint}; start that server, or check --base-url and the network")
-    status = error.status_code
-    message = error.body.get("message", error.body) if isinstance(error.body, dict) else error.message
-    said = f"HTTP {status}: {str(message).replace(key, '***')[:200]}"
-    if status in (401, 403):
-        # What the server said is left out: it tends to quote part of the key.
-        return ModelError(f"{endpoint} rejected the key (HTTP {status}); check {key_name} and its access to {model}")
-    if status == 402 or "insufficient_quota" in (error.code, error.type):
-        return ModelError(f"the quota at {endpoint} is used up ({said}); add credit, then run again")
-    if status in (404, 405):
-        return ModelError(f"{endpoint} does not serve the model {model!r} ({said}); check --model and --base-url")
-    if status == 413 or (status in (400, 422) and _TOO_LONG.search(f"{error.code} {message}")):
-        return TooLongError(f"a prompt is over the context window of {model} ({said}); use a model with a larger one")
-    if status == 429:
-        return ServerError(f"{endpoint} limits the rate ({said}); lower --concurrency or set --tokens-per-minute")
-    return ServerError(f"{endpoint} failed ({said}); check that server, then run again")
-
-
-def is_worth_retrying(error: "openai.APIError") -> bool:
+def _is_worth_retrying(error: "openai.APIError") -> bool:
     status = getattr(error, "status_code", None)
     is_passing = status is None or status in (408, 409, 429) or status >= 500
     return is_passing and "insufficient_quota" not in (error.code, error.type)
 
 
-def retry_delay(error: "openai.APIError", attempt: int) -> float:
+def _retry_delay(error: "openai.APIError", attempt: int) -> float:
     headers = getattr(getattr(error, "response", None), "headers", {})
-    try:
-        return min(120.0, max(0.0, float(headers["retry-after"])))
-    except (KeyError, ValueError):
-        return min(30.0, 0.5 * 2.0**attempt)
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        if re.fullmatch(r"\d+(\.\d+)?", headers.get(name, "")):
+            return min(120.0, float(headers[name]) * unit)
+    return min(30.0, 0.5 * 2.0**attempt)

@@ -12,6 +12,10 @@ from factloom.settings import Settings
 
 Tally = dict[str, Counter[str]]
 
+EMBEDDING = "embedding"
+_SHORTEST_EXPECTED_REPLY = 300
+_FIRST_REPLY_RATIO, _MOST_REPLY_RATIO = 1.0, 10.0
+
 
 class Meter:
     def __init__(self, settings: Settings) -> None:
@@ -20,6 +24,7 @@ class Meter:
         self._changed = threading.Condition()
         self._reserved = self._spent = 0
         self._rate_clock = 0.0
+        self._reply_ratios: dict[str, float] = {}
 
     @contextmanager
     def reserve(self, tokens: int) -> Iterator[None]:
@@ -48,22 +53,34 @@ class Meter:
             self._stages[stage].update(counts)
             self._spent += counts.get("input_tokens", 0) + counts.get("output_tokens", 0)
 
+    def expected_reply(self, stage: str, text_tokens: int) -> int:
+        """What to set aside for a reply: by the longest so far for its input, since a budget is a cap."""
+        expected = max(_SHORTEST_EXPECTED_REPLY, round(self._reply_ratios.get(stage, _FIRST_REPLY_RATIO) * text_tokens))
+        return min(expected, self._settings.max_output_tokens)
+
+    def note_reply(self, stage: str, text_tokens: int, reply_tokens: int) -> None:
+        ratio = min(reply_tokens / max(1, text_tokens), _MOST_REPLY_RATIO)
+        self._reply_ratios[stage] = max(self._reply_ratios.get(stage, 0), ratio)
+
     def tally(self) -> Tally:
         with self._changed:
             return {stage: counts.copy() for stage, counts in self._stages.items()}
 
     def usage(self, since: Tally | None = None) -> Usage:
         spent = {stage: counts - (since or {}).get(stage, Counter()) for stage, counts in self.tally().items()}
-        stages = {stage: self._priced(counts) for stage, counts in spent.items() if counts}
-        return Usage(**dict(self._priced(sum(spent.values(), Counter()))), stages=stages)
+        stages = {
+            stage: StageUsage(**counts, cost=self._cost(stage, counts)) for stage, counts in spent.items() if counts
+        }
+        costs = [stage.cost for stage in stages.values()] or [self._cost("", Counter())]
+        total = None if None in costs else sum(cost or 0 for cost in costs)
+        return Usage.model_validate({**sum(spent.values(), Counter()), "cost": total, "stages": stages})
 
-    def _priced(self, counts: Counter[str]) -> StageUsage:
-        prices = self._settings.input_price, self._settings.output_price
+    def _cost(self, stage: str, counts: Counter[str]) -> float | None:
+        settings = self._settings
+        prices = (settings.embedding_price, 0) if stage == EMBEDDING else (settings.input_price, settings.output_price)
         if prices[0] is None or prices[1] is None:
-            return StageUsage(**counts)
-        return StageUsage(
-            **counts, cost=(counts["input_tokens"] * prices[0] + counts["output_tokens"] * prices[1]) / 1e6
-        )
+            return None
+        return (counts["input_tokens"] * prices[0] + counts["output_tokens"] * prices[1]) / 1e6
 
     def _delay_for(self, tokens: int) -> float:
         """Space calls evenly: providers enforce a minute's limit over much shorter windows."""

@@ -71,6 +71,10 @@ def check_commit(head: Snapshot, commit: int) -> None:
         raise NotFoundError(f"there is no commit {commit}; the newest is {head.commit}, and `factloom log` lists them")
 
 
+def commit_before(head: Snapshot, moment: int) -> int:
+    return max((int(row.id) for row in head.scan(COMMITS) if period_of(row.time).start < moment), default=0)
+
+
 def snapshot_for(head: Snapshot, filters: Filters) -> Snapshot:
     for name in filters.keys() - Filters.__optional_keys__:
         raise UsageError(f"there is no argument {name!r}; {did_you_mean(name, Filters.__optional_keys__)}")
@@ -78,8 +82,7 @@ def snapshot_for(head: Snapshot, filters: Filters) -> Snapshot:
     if known_at is not None:
         if commit is not None:
             raise UsageError("--known-at and --commit both choose a commit; give one of them")
-        stop = read_timespan(known_at, "--known-at").period.stop
-        commit = max((int(row.id) for row in head.scan(COMMITS) if period_of(row.time).start < stop), default=0)
+        commit = commit_before(head, read_timespan(known_at, "--known-at").period.stop)
     elif commit is not None:
         check_commit(head, commit)
     if commit and commit < head.manifest.views_from:

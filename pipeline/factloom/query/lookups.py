@@ -1,4 +1,4 @@
-"""Look-ups: entities, facts, communities, documents, sources, the log and statistics."""
+"""Look-ups: entities, facts, communities, documents, sources and the log."""
 
 import json
 from collections import Counter
@@ -22,12 +22,10 @@ from factloom.results import (
     LogResult,
     SourceInfo,
     SourcesResult,
-    StatsResult,
     Usage,
 )
 from factloom.shared.joins import members_of, with_ancestors
 from factloom.shared.memory import Setup, sources_of
-from factloom.store.lance import ORGANIZED, Lance, Mark
 from factloom.store.tables import (
     COMMITS,
     COMMUNITIES,
@@ -35,10 +33,6 @@ from factloom.store.tables import (
     ENTITIES,
     FACTS,
     MEMBERS,
-    OVERDUE,
-    PASSAGES,
-    PROGRESS,
-    REPORTS,
 )
 from factloom.text.terms import fold, terms
 
@@ -71,10 +65,13 @@ def entities(view: View, text: str | None, type: str | None, limit: int | None, 
 
 
 def facts(view: View, name: str | None, limit: int | None, offset: int) -> FactsResult:
-    snapshot = view.snapshot
-    rows = view.keep_facts(snapshot.scan(FACTS)) if name is None else view.facts_of([find_entity(snapshot, name).id])
-    part, cut = page(in_reading_order(view, rows), limit, offset)
+    part, cut = page(in_reading_order(view, named_facts(view, name)), limit, offset)
     return FactsResult(facts=present_facts(view, part), **cut, warnings=view.warnings)
+
+
+def named_facts(view: View, name: str | None) -> list[FactRow]:
+    snapshot = view.snapshot
+    return view.keep_facts(snapshot.scan(FACTS)) if name is None else view.facts_of([find_entity(snapshot, name).id])
 
 
 def in_reading_order(view: View, rows: Sequence[FactRow]) -> list[FactRow]:
@@ -171,36 +168,6 @@ def log(view: View, limit: int | None, offset: int) -> LogResult:
         for row in part
     ]
     return LogResult(commits=listed, **cut, warnings=view.warnings)
-
-
-def stats(view: View, lance: Lance) -> StatsResult:
-    snapshot, head = view.snapshot, view.head
-    setup = Setup.remembered(snapshot)
-    rows = [row for row in snapshot.scan(DOCUMENTS) if view.allows(row)]
-    named = view.keep_entities(snapshot.scan(ENTITIES))
-    known = view.keep_facts(snapshot.scan(FACTS))
-    return StatsResult(
-        commit=snapshot.commit,
-        model=setup.model,
-        embedder=setup.embedder,
-        documents=len(rows),
-        passages=sum(len(row.passages) for row in rows),
-        entities=len(named),
-        facts=len(known),
-        communities=len(snapshot.scan(COMMUNITIES)),
-        reports=len(snapshot.scan(REPORTS)),
-        stale=sum(row.extraction != setup.extraction and not row.is_version for row in rows),
-        undated=sum(row.date is None for row in rows),
-        conflicts=sum(fact.status == "conflicting" for fact in known),
-        entity_types=dict(Counter(row.type or "untyped" for row in named).most_common()),
-        relations=dict(Counter(fact.relation for fact in known).most_common()),
-        lag={
-            "search_index": max(0, head.commit - lance.marks(head).get(PASSAGES.name, Mark()).commit),
-            "communities": head.commit - head.recall(PROGRESS, ORGANIZED, 0),
-            "reports": len(head.scan(OVERDUE)),
-        },
-        warnings=view.warnings,
-    )
 
 
 def _match(row: EntityRow, text: str) -> int:

@@ -34,10 +34,19 @@ def span_of(row: EvidenceRow) -> Span:
 
 def page(items: Sequence[T], limit: int | None, offset: int) -> tuple[Sequence[T], dict[str, Any]]:
     """A part of a list, and the fields that say how it was cut."""
-    if offset < 0 or (limit is not None and limit < 0):
-        raise UsageError("--limit and --offset cannot be negative; give 0 or more")
+    check_page(limit, offset)
     part = items[offset : None if limit is None else offset + limit]
     return part, {"total": len(items), "truncated": offset + len(part) < len(items)}
+
+
+def check_page(limit: int | None, offset: int) -> None:
+    if offset < 0 or (limit is not None and limit < 0):
+        raise UsageError("--limit and --offset cannot be negative; give 0 or more")
+
+
+def together(pages: Sequence[tuple[object, dict[str, Any]]]) -> dict[str, Any]:
+    """How a result with several lists was cut."""
+    return {"total": sum(cut["total"] for _, cut in pages), "truncated": any(cut["truncated"] for _, cut in pages)}
 
 
 def uri_of(view: View, document: DocumentRow) -> str | None:
@@ -86,7 +95,7 @@ def present_facts(view: View, facts: Sequence[FactRow]) -> list[Fact]:
             "uncertain": view.is_uncertain(fact),
             "evidence": sorted(quoted, key=lambda e: (e.date or "", e.document, e.start, e.end)),
         }
-        if (inverse := view.relations.get(fact.relation)) and not fact.value_type:
+        if (inverse := view.inverse_name(fact.relation)) and not fact.value_type:
             fields["relation"] = inverse
             for one, other in (("subject", "object"), ("subject_id", "object_id")):
                 fields[one], fields[other] = fields[other], fields[one]
@@ -124,7 +133,9 @@ def present_walks(view: View, walks: Sequence[Walk]) -> list[FactPath]:
     return paths
 
 
-def _value(fact: FactRow) -> str | int | float:
+def _value(fact: FactRow) -> str | bool | int | float:
+    if fact.value_type == "boolean":
+        return fact.object == "true"
     if fact.value_type != "number":
         return fact.object
     return float(fact.object) if "." in fact.object else int(fact.object)

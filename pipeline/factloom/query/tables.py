@@ -59,7 +59,7 @@ def _mentions(view: View) -> Rows:
             "entity_id": entities[row.document, cover(row.full_name, row.type)],
         }
         for row in view.snapshot.scan(MENTIONS)
-        if row.passage in starts
+        if row.passage in starts and (row.document, cover(row.full_name, row.type)) in entities
     ]
     return sorted(rows, key=lambda row: (row["document"], row["start"], row["end"]))
 

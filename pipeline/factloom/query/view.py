@@ -1,17 +1,24 @@
 """One commit of an index, seen through a read's filters."""
 
 from collections.abc import Collection, Iterable
+from copy import copy
 from functools import cached_property
 
 from factloom.errors import NotFoundError, did_you_mean
-from factloom.graph.reconcile import validity
-from factloom.query.filters import DocumentFilter, Filters, as_list, read_timespan, snapshot_for
+from factloom.graph.reconcile import is_merely_past, validity
+from factloom.periods import period_of
+from factloom.query.filters import DocumentFilter, Filters, Timespan, as_list, read_timespan, snapshot_for
 from factloom.read.sources import Source
 from factloom.records import DocumentRow, EntityRow, EvidenceRow, FactRow, PassageRow, grouped
 from factloom.shared.joins import facts_of
 from factloom.shared.memory import ontology_of, sources_of
 from factloom.store.snapshot import Snapshot
 from factloom.store.tables import DOCUMENTS, EVIDENCE, FACTS, FORMS
+from factloom.text.names import snake_case
+
+
+def holds_in(fact: FactRow, timespan: Timespan) -> bool:
+    return validity(fact).overlaps(timespan.period) and not (is_merely_past(fact) and timespan.text in ("now", "now.."))
 
 
 class View:
@@ -22,8 +29,8 @@ class View:
         at = filters.get("at")
         self.at = None if at is None else read_timespan(at, "--at")
         self._documents = DocumentFilter(head if self.snapshot.commit == 0 else self.snapshot, filters)
-        self.relations = self._known_relations(as_list(filters.get("relation")))
-        self.is_filtered = bool(self.at or self.relations or self._documents.is_active)
+        self._relations = self._known_relations(as_list(filters.get("relation")))
+        self.is_filtered = bool(self.at or self._relations or self._documents.is_active)
         self.warnings: list[str] = []
         if self.snapshot.commit == 0:
             self.warnings.append(
@@ -36,27 +43,36 @@ class View:
     def sources(self) -> dict[str, Source]:
         return sources_of(self.snapshot) | sources_of(self.head)
 
+    def at_commit(self, commit: int) -> "View":
+        """The same filters on another commit."""
+        other = copy(self)
+        other.snapshot = snapshot_for(self.head, {"commit": commit}) if commit else self.head.at(0)
+        return other
+
+    def readings(self, relation: str) -> set[bool]:
+        """Whether a relation is to be read backwards, forwards or both ways."""
+        return set(self._relations.get(relation, [False]))
+
+    def inverse_name(self, relation: str) -> str | None:
+        return self._relations[relation][True] if self.readings(relation) == {True} else None
+
     def allows(self, document: DocumentRow) -> bool:
         return self._documents.allows(document)
 
     def holds(self, fact: FactRow) -> bool:
-        if self.at is None:
-            return True
-        # What is only known to have ended by some date may have ended at any time before it.
-        is_merely_past = fact.status == "ended" and (
-            not fact.valid_to or bool(fact.end_cause and not fact.end_is_exclusive)
-        )
-        return validity(fact).overlaps(self.at.period) and not (is_merely_past and self.at.text in ("now", "now.."))
+        return self.at is None or holds_in(fact, self.at)
 
     def is_uncertain(self, fact: FactRow) -> bool:
         """Whether a fact matches the period only because its start is unknown."""
         if self.at is None or fact.valid_from:
             return False
         known = [bound for bound in (fact.first_stated, fact.valid_to) if bound]
-        return not any(read_timespan(bound, "").period.start < self.at.period.stop for bound in known)
+        return not any(period_of(bound).start < self.at.period.stop for bound in known)
 
     def keep_facts(self, facts: Iterable[FactRow]) -> list[FactRow]:
-        kept = [fact for fact in facts if self.holds(fact) and (not self.relations or fact.relation in self.relations)]
+        kept = [
+            fact for fact in facts if self.holds(fact) and (not self._relations or fact.relation in self._relations)
+        ]
         if not self._documents.is_active:
             return kept
         supported = {row.fact for row in self.evidence_of(kept)}
@@ -77,7 +93,7 @@ class View:
     def keep_entities(self, entities: Collection[EntityRow]) -> list[EntityRow]:
         """Those that a passing document names; under `at` or `relation`, those with a passing fact."""
         ids = {entity.id for entity in entities}
-        if self.at or self.relations:
+        if self.at or self._relations:
             ids &= {id for fact in self.facts_of(ids) for id in fact.entities}
         elif self._documents.is_active:
             forms = self.snapshot.find(FORMS, "key", (key for entity in entities for key in entity.keys))
@@ -89,13 +105,13 @@ class View:
         """Superseded text is searched only under `at`, which drops a passage whose dated facts all miss the period."""
         documents = self.snapshot.get(DOCUMENTS, (passage.document for passage in passages))
         kept = [p for p in passages if self.allows(row := documents[p.document]) and (self.at or not row.is_version)]
-        if not self.at and not self.relations:
+        if not self.at and not self._relations:
             return kept
         stated = grouped(self.stated_in(kept), lambda pair: pair[0].passage)
 
         def passes(passage: PassageRow) -> bool:
             facts = [fact for _, fact in stated.get(passage.id, ())]
-            if self.relations and not (facts := [fact for fact in facts if fact.relation in self.relations]):
+            if self._relations and not (facts := [fact for fact in facts if fact.relation in self._relations]):
                 return False
             dated = [fact for fact in facts if fact.valid_from or fact.valid_to]
             return any(map(self.holds, dated)) if dated else not documents[passage.document].is_version
@@ -116,12 +132,15 @@ class View:
     def _allowed(self, documents: Iterable[str]) -> set[str]:
         return {id for id, row in self.snapshot.get(DOCUMENTS, documents).items() if self.allows(row)}
 
-    def _known_relations(self, names: list[str]) -> dict[str, str | None]:
-        """Each relation, with the inverse name that it was asked for by, if any."""
+    def _known_relations(self, names: list[str]) -> dict[str, dict[bool, str]]:
+        """Each relation, with the names that it was asked for by, keyed by whether they are inverse ones."""
         asked = {name: self.ontology.canonical_relation(name) for name in names}
         if unlisted := {relation for relation, _ in asked.values()} - self.ontology.relations.keys():
             used = {fact.relation for fact, _, _ in self.head.events(FACTS)}
             known = used | self.ontology.relations.keys()
             for relation in unlisted - used:
                 raise NotFoundError(f"there is no relation {relation!r}; {did_you_mean(relation, known)}")
-        return {relation: name if is_inverse else None for name, (relation, is_inverse) in asked.items()}
+        return {
+            relation: {is_inverse: snake_case(name) for name, (_, is_inverse) in found}
+            for relation, found in grouped(asked.items(), lambda item: item[1][0]).items()
+        }

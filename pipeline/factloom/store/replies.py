@@ -35,17 +35,18 @@ class ReplyCache:
             database.execute("INSERT OR IGNORE INTO replies VALUES (?, ?)", (key, reply))
             database.executemany("INSERT OR IGNORE INTO rests_on VALUES (?, ?)", [(id, key) for id in documents])
 
-    def erase(self, documents: Collection[str]) -> None:
+    def erase(self, documents: Collection[str], *, vacuum: bool = True) -> None:
         """Remove every reply that rests on one of the documents, and leave no trace in the file."""
         keys = [(key,) for id in documents for key in self._select("SELECT key FROM rests_on WHERE document = ?", id)]
-        if not self._store.replies_file.exists():
+        if not self._store.replies_file.exists() or not (keys or vacuum):
             return
         with self._open() as database:
             database.executescript(_SCHEMA)
             database.executemany("DELETE FROM replies WHERE key = ?", keys)
             database.execute("DELETE FROM rests_on WHERE key NOT IN (SELECT key FROM replies)")
             database.commit()
-            database.execute("VACUUM")
+            if vacuum:
+                database.execute("VACUUM")
 
     def check(self) -> None:
         if self._select("PRAGMA quick_check") not in ([], ["ok"]):

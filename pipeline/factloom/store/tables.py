@@ -78,6 +78,8 @@ TEXTS = Table("texts", r.TextRow, "ledger", ("document",), ("document",), 100)
 PASSAGES = Table("passages", r.PassageRow, "ledger", ("id",), ("id",), 1_000)
 MENTIONS = Table("mentions", r.MentionRow, "ledger", ("passage", "start", "end", "full_name", "type"), ("document",))
 STATEMENTS = Table("statements", r.StatementRow, "ledger", ("id",), ("document",))
+DECISIONS = Table("decisions", r.DecisionRow, "ledger", ("id",), ("id",))
+VERDICTS = Table("verdicts", r.DecisionRow, "ledger", ("id",), ("id", "first_key", "second_key"))
 PURGED = Table("purged", r.PurgedRow, "ledger", ("id", "content"), ("id", "content"))
 
 FORMS = Table("forms", r.FormRow, "view", ("id",), ("key", "document"))

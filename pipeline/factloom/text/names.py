@@ -12,6 +12,17 @@ HONORIFICS = frozenset({"dr", "mr", "mrs", "ms", "miss", "mx", "prof", "professo
 _TELLING_HONORIFICS = frozenset({"mrs", "miss"})
 _LEGAL_SUFFIXES = "ab ag bv co company corp corporation gmbh inc incorporated limited llc llp ltd nv oy plc pty sa"
 LEGAL_SUFFIXES = frozenset(_LEGAL_SUFFIXES.split())
+_PARTICLES = frozenset({"al", "bin", "da", "de", "del", "der", "di", "du", "la", "le", "van", "von"})
+_IMPERSONAL_WORDS = """
+    the new north south east west northern southern eastern western central upper lower great greater old united
+    national international royal federal general real air saint st. san santa fort port lake mount cape
+    academy act agency airport army association award bank bay board bridge center centre church city club college
+    commission committee council county court cup day department district division force foundation government group
+    hall hospital house institute island league library ministry mountain museum navy office park party prize project
+    province republic river road school sea series society state station street system team union university valley
+    war
+"""
+_IMPERSONAL = frozenset(_IMPERSONAL_WORDS.split()) | LEGAL_SUFFIXES
 
 # Symbols stay, so that C, C++ and C# differ; so does the point in a version number.
 NAME_WORD = re.compile(rf"[{UNSPACED}]|\d+(?:\.\d+)+|[^\W_{UNSPACED}]+[+#]*|&")
@@ -46,6 +57,14 @@ def name_key(name: str) -> str:
     while len(words) > 1 and words[-1] in LEGAL_SUFFIXES:
         del words[-2 if len(words) > 2 and words[-2] == "and" else -1 :]
     return " ".join(words) or name.strip()
+
+
+def has_personal_shape(words: list[str]) -> bool:
+    """Two to four capitalised words, none of which marks a place, a body or a product."""
+    is_capitalized = all(word.lstrip("\"'“‘")[:1].isupper() or word in _PARTICLES for word in words)
+    return (
+        2 <= len(words) <= 4 and is_capitalized and not words[-1].isupper() and _IMPERSONAL.isdisjoint(map(fold, words))
+    )
 
 
 def initials(key: str) -> set[str]:

@@ -3,12 +3,25 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
+from factloom.graph.conform import conforming_mentions, conforming_statements
+from factloom.graph.decisions import MERGE, SPLIT, anchors_of, apply_decisions
 from factloom.graph.forms import claims_of, name_forms
 from factloom.graph.resolve import assign_ids, describe, is_linked, resolve
 from factloom.ontology import Ontology
-from factloom.records import FormRow, RedirectRow, grouped
+from factloom.records import DecisionRow, FormRow, RedirectRow, grouped
 from factloom.store.snapshot import Draft
-from factloom.store.tables import CLAIMS, DOCUMENTS, ENTITIES, FORMS, MENTIONS, REDIRECTS, STATEMENTS
+from factloom.store.tables import (
+    CLAIMS,
+    DECISIONS,
+    DOCUMENTS,
+    ENTITIES,
+    FORMS,
+    MENTIONS,
+    REDIRECTS,
+    STATEMENTS,
+    VERDICTS,
+)
+from factloom.update.verdicts import verdicts_on
 
 
 def update_entities(
@@ -23,10 +36,13 @@ def update_entities(
     changed = set(old) | set(new) if all_of_them else set(old) ^ set(new)
     former_entities = draft.get(ENTITIES, (form.entity for form in changed))
     seeds = {form.key for form in changed} | {key for entity in former_entities.values() for key in entity.keys}
+    decided = [row for table in (DECISIONS, VERDICTS) for row, _, _ in draft.pending(table)]
+    seeds |= _linked_keys(decided)
+    decisions = draft.scan(DECISIONS)
     # A claim that is gone may have been what kept its key ambiguous.
-    region = _region(draft, seeds | _claimed_keys(draft, changed))
+    region = _region(draft, seeds | _claimed_keys(draft, changed), decisions)
 
-    groups = resolve(region)
+    groups = apply_decisions(resolve(region, verdicts_on(draft, {form.key for form in region})), decisions)
     earlier = {form.id: form.entity for form in region if form.entity}
     ids, redirects = assign_ids(groups, earlier, draft.commit)
     resolved = [form._replace(entity=id) for id, group in zip(ids, groups, strict=True) for form in group]
@@ -41,11 +57,11 @@ def update_entities(
 def _forms(draft: Draft, documents: Collection[str], ontology: Ontology) -> list[FormRow]:
     mentions = grouped(draft.find(MENTIONS, "document", documents), lambda row: row.document)
     statements = grouped(draft.find(STATEMENTS, "document", documents), lambda row: row.document)
-    return [
-        form
-        for id, row in draft.get(DOCUMENTS, documents).items()
-        for form in name_forms(row, mentions.get(id, []), statements.get(id, []), ontology)
-    ]
+    forms = []
+    for id, row in draft.get(DOCUMENTS, documents).items():
+        stated = conforming_statements(statements.get(id, []), ontology)
+        forms += name_forms(row, conforming_mentions(mentions.get(id, []), stated, ontology), stated, ontology)
+    return forms
 
 
 def _inheriting(new: Sequence[FormRow], old: Sequence[FormRow], moves: Mapping[str, str]) -> list[FormRow]:
@@ -63,8 +79,8 @@ def _inheriting(new: Sequence[FormRow], old: Sequence[FormRow], moves: Mapping[s
     return [form._replace(entity=former_entity(form)) for form in new]
 
 
-def _region(draft: Draft, keys: set[str]) -> list[FormRow]:
-    """Every form that a key, a linked claim or a present entity connects to these keys."""
+def _region(draft: Draft, keys: set[str], decisions: Sequence[DecisionRow]) -> list[FormRow]:
+    """Every form that a key, a linked claim, a decision or a present entity connects to these keys."""
     region: list[FormRow] = []
     seen: set[str] = set()
     while keys:
@@ -77,8 +93,14 @@ def _region(draft: Draft, keys: set[str]) -> list[FormRow]:
         merged = {
             key for entity in draft.get(ENTITIES, (form.entity for form in forms)).values() for key in entity.keys
         }
-        keys = (claimants | merged | _claimed_keys(draft, forms)) - seen
+        decided = _linked_keys(row for row in decisions if not keys.isdisjoint(_linked_keys([row])))
+        decided |= _linked_keys(row for row in verdicts_on(draft, keys) if row.action == MERGE)
+        keys = (claimants | merged | decided | _claimed_keys(draft, forms)) - seen
     return region
+
+
+def _linked_keys(decisions: Iterable[DecisionRow]) -> set[str]:
+    return {anchor.key for row in decisions if row.action in (MERGE, SPLIT) for anchor in anchors_of(row)}
 
 
 def _claimed_keys(draft: Draft, forms: Iterable[FormRow]) -> set[str]:

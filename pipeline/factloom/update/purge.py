@@ -9,8 +9,10 @@ from collections.abc import Callable, Collection, Iterable
 from operator import itemgetter
 from typing import Any
 
+from factloom.graph.decisions import RETRACT, anchors_of, packed
 from factloom.graph.resolve import describe
-from factloom.records import DocumentRow, EntityRow, FactRow, ReportRow, TermRow, digest, grouped
+from factloom.models.remote import UNCOMMITTED_VECTORS
+from factloom.records import DecisionRow, DocumentRow, EntityRow, FactRow, ReportRow, TermRow, digest, grouped
 from factloom.results import Usage
 from factloom.store import tables as t
 from factloom.store.files import Event
@@ -97,9 +99,10 @@ def _erase(store: Store, head: Snapshot, id_hashes: Collection[str]) -> None:
     now, renamed = _without_entity_text(now, entities)
     now = _without_facts(now, facts, spans)
     now = _without_reports(now, head, facts, renamed)
+    now = _without_decisions(now, spans)
     now = _without_unused_vectors(now)
 
-    ReplyCache(store).erase([*spans, *entities])
+    ReplyCache(store).erase([*spans, *entities, UNCOMMITTED_VECTORS])
     draft = Draft(now)
     draft.remember(t.SETTINGS, PURGING, None)
     if head.recall(t.PROGRESS, ORGANIZED) == head.commit:
@@ -174,6 +177,25 @@ def _without_reports(now: Snapshot, before: Snapshot, facts: set[str], renamed: 
         if not tainted.isdisjoint(version[0][0].shown)
     }
     return _replacing(now, t.REPORTS, rows)
+
+
+def _without_decisions(now: Snapshot, documents: Collection[str]) -> Snapshot:
+    """A decision loses its anchors in the documents, and goes if one of its sides has no other."""
+    gone = set(documents) - now.get(t.DOCUMENTS, documents).keys()
+
+    def change(event: Event) -> DecisionRow | None:
+        row: DecisionRow = event[0]
+        kept = [anchor for anchor in anchors_of(row) if anchor.document not in gone]
+        sides = grouped(kept, lambda anchor: anchor.side)
+        if len(sides) < (1 if row.action == RETRACT else 2):
+            return None
+        keys = sides[0][0].key, sides[0][0].object_key if row.action == RETRACT else sides[1][0].key
+        return row._replace(first_key=keys[0], second_key=keys[1], anchors=packed(kept))
+
+    for table in (t.DECISIONS, t.VERDICTS):
+        ids = {row.id for row, _, _ in now.events(table) if any(anchor.document in gone for anchor in anchors_of(row))}
+        now = rewrite(now, table, "id", ids, change)
+    return now
 
 
 def _without_unused_vectors(now: Snapshot) -> Snapshot:

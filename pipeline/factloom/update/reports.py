@@ -1,6 +1,6 @@
 """Keep reports true to the facts, and rewrite those whose communities have changed enough."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping
 
 from factloom.errors import FactloomError, StorageError
 from factloom.graph.summarize import extractive_report, model_report
@@ -83,7 +83,3 @@ def _put(draft: Draft, reports: Mapping[str, ReportRow | None]) -> None:
     citations = [CitationRow(entity, id, r.community) for r in new for id in r.shown for entity in facts[id].entities]
     draft.replace(REPORTS, draft.get(REPORTS, reports).values(), new)
     draft.replace(CITATIONS, draft.find(CITATIONS, "community", reports), citations)
-
-
-def overdue_warning(failures: Sequence[FactloomError]) -> str:
-    return f"some reports are quotations until an ingest can have the model write them: {failures[-1]}"

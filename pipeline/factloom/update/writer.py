@@ -10,25 +10,30 @@ from functools import partial
 
 from factloom.errors import FactloomError, ModelError
 from factloom.models.chat import Cache, Chat
-from factloom.models.embedder import Embedder
-from factloom.models.meter import Tally
+from factloom.models.meter import Meter, Tally
+from factloom.models.remote import UNCOMMITTED_VECTORS, RemoteEmbedder
+from factloom.ontology import Ontology
 from factloom.periods import instant, now, period_of
 from factloom.progress import Progress
 from factloom.records import CommitRow, CommunityRow, Entry
 from factloom.results import Usage
 from factloom.settings import Settings
-from factloom.shared.memory import Setup, check_embedder
+from factloom.shared.doubts import ambiguous_pairs, unsettled
+from factloom.shared.memory import Setup, check_embedder, ontology_of
 from factloom.store.lance import ORGANIZED, Lance
 from factloom.store.replies import ReplyCache
 from factloom.store.snapshot import Draft, Snapshot
 from factloom.store.store import Store
-from factloom.store.tables import COMMITS, COMMUNITIES, DOCUMENTS, ENTITIES, PASSAGES, PROGRESS, REPORTS
+from factloom.store.tables import COMMITS, COMMUNITIES, DOCUMENTS, ENTITIES, PASSAGES, PROGRESS, REPORTS, VERDICTS
 from factloom.update.communities import update_communities
 from factloom.update.entities import update_entities
 from factloom.update.facts import update_facts
 from factloom.update.ledger import write_entries
 from factloom.update.reports import mark_overdue, update_reports, withdraw_outdated_reports
 from factloom.update.vectors import VectorMaker
+from factloom.update.verdicts import ask_verdicts, carry_decisions
+
+_JUDGED = "judged"
 
 
 @dataclass
@@ -49,13 +54,16 @@ class Edit:
 
 
 class Writer:
-    """`failures` holds the errors that kept a model from writing reports, which are then still overdue."""
+    """`failures` holds the errors that kept a model from judging names or writing reports, which then wait."""
 
     def __init__(self, store: Store, head: Snapshot, settings: Settings, progress: Progress) -> None:
         self.store, self.head, self.settings, self.progress = store, head, settings, progress
         self._found = Setup.remembered(head)
         self.setup = self._found.overridden(settings)
-        self.vectors = VectorMaker(Embedder(self.setup.embedder), progress)
+        self.meter = Meter(settings)
+        self._replies = ReplyCache(store)
+        self.cache = Cache(self._replies.prepare, self._replies.get, self._replies.put)
+        self.vectors = VectorMaker(self.setup.open_embedder(settings, self.meter, self.cache), progress)
         self.chat: Chat | None = None
         self.failures: list[FactloomError] = []
         self.read_head: Callable[[], Snapshot] = partial(store.head, may_be_new=True)
@@ -63,32 +71,41 @@ class Writer:
 
     def connect(self, *, required: bool = True) -> None:
         """Set the model up. Where it would only write reports, they can wait for one that works."""
-        cache = ReplyCache(self.store)
         try:
-            self.chat = self.setup.chat(self.settings, Cache(cache.prepare, cache.get, cache.put))
+            self.chat = self.setup.chat(self.settings, self.meter, self.cache)
         except ModelError as error:
             if required:
                 raise
             self.failures.append(error)
         if self.chat:
-            self.setup = replace(self.setup, endpoint=self.chat.endpoint)
+            self.setup = replace(self.setup, endpoint=self.chat.endpoint.url)
+        if isinstance(embedder := self.vectors.embedder, RemoteEmbedder):
+            embedder.load()
+            self.setup = replace(self.setup, embedder_endpoint=embedder.endpoint.url)
 
     @property
     def usage(self) -> Usage:
-        return self.chat.meter.usage() if self.chat else Usage()
+        return self.meter.usage()
+
+    @property
+    def warnings(self) -> list[str]:
+        waiting = "until an ingest can call the model, doubtful names stay apart and new reports are quotations"
+        return [f"{waiting}: {error}" for error in self.failures[-1:]]
 
     def commit(self, edit: Edit) -> None:
         """Prepare without the lock. If another writer got in first, prepare again under it, with no model call."""
         draft = self._unlocked_draft(edit)
         if draft is None or not draft.is_empty:
             is_redone = self.progress.run("commit", lambda: self._publish(edit, draft))
-            if is_redone and edit.organize and self.chat:
-                reports = Edit("report")
+            if is_redone and edit.organize and (self.chat or self.setup.embeds_remotely):
+                reports = Edit("organize")
                 if (draft := self._unlocked_draft(reports)) and not draft.is_empty:
                     self.progress.run("commit", lambda: self._publish(reports, draft))
         else:
             self.head = draft.base
         self.vectors.forget()
+        if self.setup.embeds_remotely:
+            self._replies.erase([UNCOMMITTED_VECTORS], vacuum=False)
 
     def finish(self) -> None:
         self.progress.begin("Indexing for search", 0)
@@ -108,16 +125,16 @@ class Writer:
         with self.store.locked():
             is_redone = draft is None or not self.store.is_head(draft.manifest)
             if draft is None or is_redone:
-                draft = self._draft(self.read_head(), edit, None, Progress())
+                # Organizing embeds new entities, which must not wait on an endpoint under the lock.
+                quick = replace(edit, organize=edit.organize and not self.setup.embeds_remotely)
+                draft = self._draft(self.read_head(), quick, None, Progress())
             if draft.is_empty:
                 self.head = draft.base
             else:
                 draft = draft.copy()
-                log_commit(
-                    draft, edit.action, edit.counts, self.chat.meter.usage(self._logged) if self.chat else Usage()
-                )
+                log_commit(draft, edit.action, edit.counts, self.meter.usage(self._logged))
                 self.head = self.store.commit(draft, Setup.remembered(draft).versions)
-                self._logged = self.chat.meter.tally() if self.chat else {}
+                self._logged = self.meter.tally()
         return is_redone
 
     def _draft(self, head: Snapshot, edit: Edit, chat: Chat | None, progress: Progress) -> Draft:
@@ -126,7 +143,8 @@ class Writer:
         draft = progress.run("merge", lambda: self._merge(Draft(head), edit))
         if edit.organize:
             since = head.recall(PROGRESS, ORGANIZED, 0)
-            merged = draft
+            unjudged = draft
+            merged = progress.run("judge", lambda: self._judge(unjudged.copy(), chat)) if chat else draft
             clustered = progress.run("cluster", lambda: self._cluster(merged.copy(), since, edit))
             draft = progress.run("summarize", lambda: self._summarize(clustered.copy(), since, chat))
         return draft
@@ -144,13 +162,23 @@ class Writer:
         rederive = edit.rederive or setup.ontology != stored.ontology
 
         write_entries(draft, edit.entries)
+        carry_decisions(draft, edit.moves)
         documents = set(edit.entries) | {row.id for row in (draft.scan(DOCUMENTS) if rederive else ())}
-        documents |= update_entities(draft, documents, edit.moves, setup.ontology, all_of_them=rederive)
-        update_facts(draft, documents, setup.ontology, all_of_them=rederive)
-        withdraw_outdated_reports(draft)
+        _derive(draft, documents, edit.moves, setup.ontology, all_of_them=rederive)
         if setup.model and not stored.model:
             mark_overdue(draft, [row.id for row in draft.scan(COMMUNITIES) if self._wants_model(row)])
         self.vectors.add_to(draft, (row for row, _, is_live in draft.pending(PASSAGES) if is_live))
+        return draft
+
+    def _judge(self, draft: Draft, chat: Chat) -> Draft:
+        changed = [new for _, new in draft.changes(ENTITIES, draft.recall(PROGRESS, _JUDGED, 0)) if new]
+        doubts = unsettled(draft, ambiguous_pairs(draft, changed), with_unsure=False)
+        verdicts, self.failures = ask_verdicts(draft, doubts, chat, self.progress)
+        if verdicts:
+            draft.replace(VERDICTS, [], verdicts)
+            _derive(draft, set(), {}, ontology_of(draft), all_of_them=False)
+        if not self.failures and not draft.is_empty:
+            draft.remember(PROGRESS, _JUDGED, draft.commit)
         return draft
 
     def _cluster(self, draft: Draft, since: int, edit: Edit) -> Draft:
@@ -159,9 +187,7 @@ class Writer:
         return draft
 
     def _summarize(self, draft: Draft, since: int, chat: Chat | None) -> Draft:
-        failures = update_reports(draft, self._wants_model, chat, self.progress)
-        if chat:
-            self.failures = failures
+        self.failures += update_reports(draft, self._wants_model, chat, self.progress)
         changed = [*draft.changes(ENTITIES, since), *draft.changes(REPORTS, since)]
         self.vectors.add_to(draft, (new for _, new in changed if new))
         if not draft.is_empty or since < draft.commit - 1:
@@ -170,6 +196,14 @@ class Writer:
 
     def _wants_model(self, community: CommunityRow) -> bool:
         return bool(self.setup.model) and community.size >= self.settings.report_min_entities
+
+
+def _derive(
+    draft: Draft, documents: set[str], moves: Mapping[str, str], ontology: Ontology, *, all_of_them: bool
+) -> None:
+    renamed_in = update_entities(draft, documents, moves, ontology, all_of_them=all_of_them)
+    update_facts(draft, documents | renamed_in, ontology, all_of_them=all_of_them)
+    withdraw_outdated_reports(draft)
 
 
 def log_commit(draft: Draft, action: str, counts: Mapping[str, int], usage: Usage) -> None:

@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import click
 
-from factloom.apps.cli import reading, writing
+from factloom.apps.cli import curating, reading, writing
 from factloom.apps.cli.running import FAILED, WRONG_USAGE, say
 from factloom.errors import FactloomError, UsageError
 
@@ -15,7 +15,7 @@ _INTERRUPTED = 130
 
 
 @click.group(
-    commands=[*writing.COMMANDS, *reading.COMMANDS],
+    commands=[*writing.COMMANDS, *reading.COMMANDS, *curating.COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @click.version_option(package_name="factloom")

@@ -13,6 +13,7 @@ from rich.text import Text
 from factloom.apps.cli.running import printable
 
 _PIPED_WIDTH = 200
+_WIDE = 150
 
 
 class Screen:
@@ -21,6 +22,7 @@ class Screen:
             sys.stdout.reconfigure(errors="replace")
         self._is_terminal = sys.stdout.isatty()
         self._console = Console(width=None if self._is_terminal else _PIPED_WIDTH, highlight=False)
+        self.is_wide = self._console.width >= _WIDE
 
     def line(self, text: str = "", style: str = "", indent: int = 0) -> None:
         if self._is_terminal and text:

@@ -27,16 +27,28 @@ COMMON = together(
     click.option("--json", "as_json", is_flag=True, help="Print the result as JSON."),
     click.option("--verbose", "-v", is_flag=True, expose_value=False, help="Add the traceback to an error."),
 )
+ENDPOINTS = together(
+    click.option("--base-url", metavar="URL", help="An OpenAI-compatible endpoint.  [env: OPENAI_BASE_URL]"),
+    click.option("--embedder-base-url", metavar="URL", help="An endpoint of the embedder's own."),
+)
 MODEL = together(
     click.option("--model", metavar="NAME", help="A chat model, or `none`.  [default: the one the index remembers]"),
-    click.option("--base-url", metavar="URL", help="An OpenAI-compatible endpoint.  [env: OPENAI_BASE_URL]"),
+    ENDPOINTS,
     click.option("--concurrency", type=int, metavar="N", help="Calls in flight at once."),
     click.option("--tokens-per-minute", type=int, metavar="N", help="A limit on the rate of spending."),
     click.option("--token-budget", type=int, metavar="N", help="Stop before spending more tokens than this."),
 )
 EMBEDDER_AND_ONTOLOGY = together(
-    click.option("--embedder", metavar="NAME", help="An ONNX model on Hugging Face, or a folder that holds one."),
+    click.option("--embedder", metavar="NAME", help="An ONNX model on Hugging Face or in a folder, or openai:MODEL."),
     click.option("--ontology", metavar="FILE", help="The types and relations to use."),
+)
+READING = together(
+    click.option("--include", multiple=True, metavar="GLOB", help="Read only the files that match."),
+    click.option("--exclude", multiple=True, metavar="GLOB", help="Leave out the files that match."),
+    click.option("--text-field", metavar="NAME", help="The field that holds a row's text."),
+    click.option("--id-field", metavar="NAME", help="The field that holds a row's id."),
+    click.option("--title-field", metavar="NAME", help="The field that holds the title."),
+    click.option("--date-field", metavar="NAME", help="The field that holds the date."),
 )
 DOCUMENT_CHOICE = together(
     click.option("--source", multiple=True, metavar="NAME", help="Only documents of this source."),

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from factloom.apps.cli.options import COMMON, FILTERS, MODEL, PAGE, TOP_K, together
+from factloom.apps.cli.options import COMMON, ENDPOINTS, FILTERS, MODEL, PAGE, TOP_K, flag, together
 from factloom.apps.cli.running import run
 
 _SEARCH_MODES = ["local", "fused", "vector", "keyword"]
@@ -16,6 +16,7 @@ _LISTING = together(FILTERS, PAGE, COMMON)
 @click.option("--mode", type=click.Choice(_SEARCH_MODES), help="`local`, the default, follows chains of passages.")
 @TOP_K
 @FILTERS
+@ENDPOINTS
 @COMMON
 def search(**options: Any) -> int:
     """Find evidence, with no chat call."""
@@ -117,4 +118,75 @@ def verify(**options: Any) -> int:
     return run("verify", options)
 
 
-COMMANDS = [search, query, entity, entities, facts, communities, documents, sources, log, stats, export, verify]
+_DIRECTION = click.option("--direction", type=click.Choice(["out", "in", "both"]), help="[default: both]")
+
+
+@click.command()
+@click.argument("name")
+@click.option("--depth", type=int, metavar="N", help="How many steps, up to 10.  [default: 2]")
+@_DIRECTION
+@click.option("--order", type=click.Choice(["bfs", "dfs"]), help="Breadth or depth first.  [default: bfs]")
+@_LISTING
+def traverse(**options: Any) -> int:
+    """Walk the facts around an entity."""
+    return run("traverse", options)
+
+
+@click.command()
+@click.argument("a")
+@click.argument("b")
+@click.option("--depth", type=int, metavar="N", help="The longest path to look for.  [default: 10]")
+@_DIRECTION
+@FILTERS
+@COMMON
+def path(**options: Any) -> int:
+    """Find a shortest chain of facts between two entities."""
+    return run("path", options)
+
+
+@click.command()
+@click.argument("name")
+@_LISTING
+def history(**options: Any) -> int:
+    """Show an entity's facts in the order of time, and the versions of its properties."""
+    return run("history", options)
+
+
+@click.command()
+@click.argument("name", required=False)
+@_LISTING
+def timeline(**options: Any) -> int:
+    """List the starts and ends of facts, in order."""
+    return run("timeline", options)
+
+
+@click.command()
+@click.argument("name", required=False)
+@click.option("--since", metavar="X", help="A date; with --recorded, a time or a commit.")
+@click.option("--until", metavar="Y", help="The same, for the other end.")
+@flag("--recorded", "Compare what the index knew, and not what held in the world.")
+@_LISTING
+def diff(**options: Any) -> int:
+    """Show which facts began and ended between two times."""
+    return run("diff", options)
+
+
+COMMANDS = [
+    traverse,
+    path,
+    history,
+    timeline,
+    diff,
+    search,
+    query,
+    entity,
+    entities,
+    facts,
+    communities,
+    documents,
+    sources,
+    log,
+    stats,
+    export,
+    verify,
+]

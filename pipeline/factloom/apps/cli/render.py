@@ -32,6 +32,8 @@ def _ingest(result: r.IngestResult, screen: Screen) -> None:
     counts = _counts({name: getattr(result, name) for name in names} | {"skipped": len(result.skipped)})
     state = "Dry run, so nothing was changed" if result.dry_run else f"The index is at commit {result.commit}"
     screen.line(f"{state}: {counts}." if counts else f"{state}.")
+    if result.dry_run and result.usage.stages:
+        screen.line(f"Estimated in all: {_spending(result.usage)}.")
     _usage(result.usage, screen)
     if result.dropped:
         screen.line(f"In the model's replies: {_counts(result.dropped)}.", "dim")
@@ -127,9 +129,11 @@ def _log(result: r.LogResult, screen: Screen) -> None:
 def _stats(result: r.StatsResult, screen: Screen) -> None:
     rows: list[tuple[str, object]] = []
     for name, value in result.model_dump(exclude={"warnings"}).items():
+        if name == "degree_distribution":
+            value = {f"with {degree}": count for degree, count in value.items()}
         if isinstance(value, dict):
             shown = _counts(dict(list(value.items())[:_KINDS_SHOWN])) or "none"
-            value = shown + (f", and {len(value) - _KINDS_SHOWN:,} more kinds" if len(value) > _KINDS_SHOWN else "")
+            value = shown + (f", and {len(value) - _KINDS_SHOWN:,} more" if len(value) > _KINDS_SHOWN else "")
         rows.append((name.replace("_", " "), f"{value:,}" if isinstance(value, int) else value or "none"))
     screen.table(["", ""], rows)
 
@@ -146,24 +150,122 @@ def _verify(result: r.VerifyResult, screen: Screen) -> None:
         screen.line(problem)
 
 
-def _facts_table(facts: Sequence[r.Fact], screen: Screen) -> None:
-    def dates(fact: r.Fact) -> str:
-        notes = [dates_text(fact.valid_from, fact.valid_to, fact.status), "start unknown" * fact.uncertain]
-        notes += [
-            f"{bound} inferred from {cause}"
-            for bound, cause in (("start", fact.start_cause), ("end", fact.end_cause))
-            if cause
-        ]
-        return "; ".join(filter(None, notes))
+@_draw.register
+def _tune(result: r.TuneResult, screen: Screen) -> None:
+    screen.table(["", ""], [("types", _counts(result.types)), ("relations", _counts(result.relations))])
+    _usage(result.usage, screen)
+    _files(result, screen)
 
-    def source(fact: r.Fact) -> str:
-        first = fact.evidence[0]
-        return f"{first.document}:{first.start}-{first.end}" + (
-            f" +{len(fact.evidence) - 1}" if fact.evidence[1:] else ""
+
+@_draw.register
+def _decided(result: r.DecisionResult, screen: Screen) -> None:
+    undo = "" if result.summary.startswith("undid") else f" `factloom undo {result.id}` takes it back."
+    screen.line(f"Commit {result.commit} {result.summary}.{undo}")
+    _usage(result.usage, screen)
+
+
+@_draw.register
+def _review(result: r.ReviewResult, screen: Screen) -> None:
+    def side(entity: r.Entity) -> str:
+        about = ", ".join(filter(None, [entity.type, _clipped(entity.description, 40), f"mentions: {entity.mentions}"]))
+        return f"{entity.name} ({about})\n{entity.id}"
+
+    if result.pairs:
+        screen.heading("May be one entity: `factloom merge A B`")
+        screen.table(["A", "B", "why"], ((side(pair.first), side(pair.second), pair.reason) for pair in result.pairs))
+    if result.conflicts:
+        screen.heading("Conflicting facts: `factloom retract ID`")
+        _facts_table(result.conflicts, screen)
+    if result.decisions:
+        screen.heading("Decisions: `factloom undo ID`")
+        rows = (
+            (d.id, d.action, f" {d.relation or 'and'} ".join(d.names), d.model, "dormant" * d.dormant)
+            for d in result.decisions
         )
+        screen.table(["id", "decision", "on", "by model", "state"], rows)
+    _usage(result.usage, screen)
 
-    rows = ((f"{f.subject} ─{f.relation}→ {f.object}", dates(f), source(f)) for f in facts)
-    screen.table(["fact", "dates", "source"], rows)
+
+@_draw.register
+def _traverse(result: r.TraverseResult, screen: Screen) -> None:
+    for fact, step in zip(result.facts, result.steps, strict=True):
+        is_forward = fact.subject_id == step.from_id
+        drawn = _drawn(fact) if is_forward else f"{fact.object} ←{fact.relation}─ {fact.subject}"
+        screen.line(_dated(drawn, fact), indent=2 * (step.depth - 1))
+    if result.truncated or not result.facts:
+        screen.line("There is more; --limit and --offset show it." if result.truncated else "No facts.", "dim")
+
+
+@_draw.register
+def _path(result: r.PathResult, screen: Screen) -> None:
+    screen.line(result.paths[0].text if result.paths else "No path.", "bold")
+    for fact in result.facts:
+        screen.line()
+        screen.line(_dated(_drawn(fact), fact))
+        screen.line(f"{_place(fact.evidence[0])}: {_clipped(fact.evidence[0].text, 300)}", "dim", 2)
+
+
+@_draw.register
+def _history(result: r.HistoryResult, screen: Screen) -> None:
+    _facts_table(result.facts, screen)
+    if result.versions:
+        screen.heading("Properties")
+    rows = (
+        (v.valid_from, v.valid_to, ", ".join(f"{k}={value}" for k, value in v.properties.items()))
+        for v in result.versions
+    )
+    screen.table(["from", "to", "values"], rows)
+
+
+@_draw.register
+def _timeline(result: r.TimelineResult, screen: Screen) -> None:
+    screen.table(["date", "event", "fact"], ((event.date, event.event, _drawn(event.fact)) for event in result.events))
+
+
+@_draw.register
+def _diff(result: r.DiffResult, screen: Screen) -> None:
+    is_valid = result.axis == "valid"
+    for title, facts in (
+        {"Began": result.added, "Ended": result.ended}.items()
+        if is_valid
+        else {"Learned": result.added, "Dropped": result.removed}.items()
+    ):
+        if facts:
+            screen.heading(title)
+            _facts_table(facts, screen)
+    if result.changed:
+        screen.heading("Revised")
+    for change in result.changed:
+        for label, fact in (("was", change.before), ("now", change.after)):
+            screen.line(f"{label} {_dated(_drawn(fact), fact)}, sources: {len(fact.evidence)}", indent=2)
+
+
+def _drawn(fact: r.Fact) -> str:
+    return f"{fact.subject} ─{fact.relation}→ {fact.object}"
+
+
+def _dates(fact: r.Fact) -> str:
+    notes = [dates_text(fact.valid_from, fact.valid_to, fact.status), "start unknown" * fact.uncertain]
+    return ", ".join(filter(None, notes))
+
+
+def _dated(text: str, fact: r.Fact) -> str:
+    return f"{text}  ({dates})" if (dates := _dates(fact)) else text
+
+
+def _facts_table(facts: Sequence[r.Fact], screen: Screen) -> None:
+    def source(fact: r.Fact) -> str:
+        first, more = fact.evidence[0], len(fact.evidence) - 1
+        causes = (("start", fact.start_cause), ("end", fact.end_cause))
+        inferred = [f"{bound} inferred from {cause}" for bound, cause in causes if cause and cause != first.document]
+        return "\n".join([f"{first.document}:{first.start}-{first.end}" + (f" +{more}" if more else ""), *inferred])
+
+    if screen.is_wide:
+        screen.table(["fact", "dates", "source", "id"], ((_drawn(f), _dates(f), source(f), f.id) for f in facts))
+        return
+    for fact in facts:
+        screen.line(_dated(_drawn(fact), fact))
+        screen.line(f"{fact.id}  {source(fact)}", "dim", 2)
 
 
 def _paths(paths: Sequence[r.FactPath], screen: Screen) -> None:

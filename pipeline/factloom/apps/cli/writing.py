@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from factloom.apps.cli.options import COMMON, DOCUMENT_CHOICE, DRY_RUN, EMBEDDER_AND_ONTOLOGY, MODEL, flag
+from factloom.apps.cli.options import COMMON, DOCUMENT_CHOICE, DRY_RUN, EMBEDDER_AND_ONTOLOGY, MODEL, READING, flag
 from factloom.apps.cli.running import DONE, run, say
 
 
@@ -15,13 +15,8 @@ from factloom.apps.cli.running import DONE, run, say
 @DRY_RUN
 @flag("--reextract", "Extract again what was extracted under other settings.")
 @click.option("--readmit", multiple=True, metavar="ID", help="Take a purged document in again.")
-@click.option("--include", multiple=True, metavar="GLOB", help="Read only the files that match.")
-@click.option("--exclude", multiple=True, metavar="GLOB", help="Leave out the files that match.")
+@READING
 @click.option("--meta", multiple=True, metavar="K=V", help="Metadata for every document of the source.")
-@click.option("--text-field", metavar="NAME", help="The field that holds a row's text.")
-@click.option("--id-field", metavar="NAME", help="The field that holds a row's id.")
-@click.option("--title-field", metavar="NAME", help="The field that holds the title.")
-@click.option("--date-field", metavar="NAME", help="The field that holds the date.")
 @click.option("--date-from", type=click.Choice(["mtime", "none"]), help="Where a file with no other date gets one.")
 @click.option("--on-change", type=click.Choice(["replace", "supersede"]), help="Whether an edit corrects or succeeds.")
 @click.option("--max-skipped", type=int, metavar="N", help="Fail if more inputs than this would be skipped.")

@@ -6,6 +6,6 @@ for patterns to read. The `cast` gives each thing one name and type (`naming`). 
 `profiles` and from `dialogue`.
 """
 
-from factloom.extract.rules.extractor import RULES_VERSION, extract_by_rules
+from factloom.extract.rules.extractor import extract_by_rules
 
-__all__ = ["RULES_VERSION", "extract_by_rules"]
+__all__ = ["extract_by_rules"]

@@ -17,8 +17,6 @@ from factloom.extract.rules.roles import find_roles
 from factloom.extract.rules.sketch import Sketch, sketch_of
 from factloom.extract.rules.spans import find_spans
 
-RULES_VERSION = 2
-
 
 def extract_by_rules(document: SplitDocument) -> Findings:
     lines = read_lines(document)

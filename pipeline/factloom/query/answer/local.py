@@ -36,7 +36,9 @@ def model_answer(question: Question, candidates: Candidates, passages: Sequence[
         return (f"({about}) " if about else "") + one_line(passage.text)
 
     path_lines = _fitting([path.text for path in present_walks(view, walks[:_PATHS_SHOWN])], int(0.1 * budget))
-    fact_lines = _fitting([fact_text(fact, entities) for fact in facts], int(_SHARE_FOR_FACTS * budget))
+    fact_lines = _fitting(
+        [f"{fact_text(fact, entities)}; status: {fact.status}" for fact in facts], int(_SHARE_FOR_FACTS * budget)
+    )
     left = budget - sum(map(_line_tokens, [*path_lines, *fact_lines]))
     passage_lines = _fitting(list(map(passage_line, passages)), left) or [passage_line(passages[0])[: max(left, 1)]]
 

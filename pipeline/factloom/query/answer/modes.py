@@ -3,7 +3,7 @@
 from factloom.errors import UsageError, did_you_mean
 from factloom.models.chat import Chat
 from factloom.query.answer.citations import Answer
-from factloom.query.answer.local import model_answer
+from factloom.query.answer.local import ANSWER, model_answer
 from factloom.query.answer.overview import map_reduce, quote_themes
 from factloom.query.answer.quoting import quote_answer
 from factloom.query.answer.routing import is_global
@@ -14,7 +14,7 @@ from factloom.query.search.modes import SEARCH_MODES, find_passages, ranked_fact
 from factloom.query.search.paths import relation_terms
 from factloom.query.search.question import Question
 from factloom.records import PassageRow
-from factloom.results import QueryResult, Usage
+from factloom.results import QueryResult
 from factloom.store.tables import PASSAGES
 
 QUERY_MODES = ("auto", "global", *SEARCH_MODES)
@@ -39,11 +39,10 @@ def query(question: Question, candidates: Candidates, mode: str, top_k: int, cha
         answer=answer.text or NO_ANSWER,
         answered=bool(answer.spans),
         mode=mode,
-        model=chat.model if chat else None,
+        model=chat.model_for(ANSWER) if chat else None,
         citations=[spans[span] for span in answer.spans],
         paths=present_walks(view, answer.walks),
         period=period.text if period else None,
-        usage=chat.meter.usage() if chat else Usage(),
         warnings=[*view.warnings, *([] if chat else [QUOTING_NOTICE])],
     )
 

@@ -76,16 +76,16 @@ def _sentences(view: View, question: Question, passages: Sequence[PassageRow]) -
             named = [
                 forms[m.document, cover(m.full_name, m.type)]
                 for m in mentions.get(passage.id, ())
-                if start <= m.start < end
+                if start <= m.start < end and (m.document, cover(m.full_name, m.type)) in forms
             ]
             entities = frozenset([*(form.entity for form in named), *(id for fact in facts for id in fact.entities)])
             said = {*words, *(term for id in entities for term in asked.get(id, ()))}
             said.update(term for fact in facts for term in relation_terms(view, fact.relation))
-            kinds = (word for form in named for word in (form.type, *view.ontology.types.get(form.type, ())))
+            kinds = (word for form in named for word in (form.type, *view.ontology.type(form.type).synonyms))
             context = {*reading.title_terms, *terms(" ".join(kinds))}
             cost = _SENTENCE_COST + _RANK_COST * rank + 0.00002 * (end - start) - 0.01 * bool(facts)
             if question.period and (dated := [fact for fact in facts if fact.valid_from or fact.valid_to]):
-                if any(validity(fact).overlaps(question.period.period) for fact in dated):
+                if any(map(question.is_timely, dated)):
                     said.update(question.period_terms)
                 else:
                     cost += _WRONG_PERIOD_COST
@@ -158,8 +158,12 @@ def _with_alternatives(
     answers = dict.fromkeys(own, last)
     for sentence in sentences:
         for _, fact in sentence.stated:
-            is_timely = not question.period or validity(fact).overlaps(question.period.period)
-            if slots(fact) & wanted and is_timely and sentence not in earlier and len(answers) < _ALTERNATIVES:
+            if (
+                slots(fact) & wanted
+                and question.is_timely(fact)
+                and sentence not in earlier
+                and len(answers) < _ALTERNATIVES
+            ):
                 answers.setdefault(fact, sentence)
     return list(dict.fromkeys([*earlier, *(answers[fact] for fact in sorted(answers, key=validity)), last]))
 

@@ -6,7 +6,7 @@ from typing import Any
 from factloom.models.embedder import Embedder, Vector
 from factloom.query.view import View
 from factloom.store.lance import Lance, LanceFault, Mark
-from factloom.store.tables import ENTITIES, PASSAGES, SETTINGS, Row, Table
+from factloom.store.tables import ENTITIES, PASSAGES, Row, Table
 from factloom.store.vectors import stored_vectors
 from factloom.text.subjects import searched_text
 from factloom.text.terms import terms
@@ -16,9 +16,9 @@ _LAG_WORTH_A_WARNING = 2_000
 
 
 class Candidates:
-    def __init__(self, view: View, lance: Lance) -> None:
+    def __init__(self, view: View, lance: Lance, embedder: Embedder) -> None:
         self.view = view
-        self.embedder = Embedder(view.head.recall(SETTINGS, "embedder", ""))
+        self.embedder = embedder
         self._lance = lance
         self._marks = lance.marks(view.head)
         self._lagging: dict[Table[Any], list[Any]] = {}

@@ -74,9 +74,10 @@ def ranked_facts(question: Question, candidates: Candidates, facts: Sequence[Fac
     """Those about the question's entities and relations first, and otherwise in the given order."""
     view = candidates.view
 
-    def order(fact: FactRow) -> tuple[bool, float]:
+    def order(fact: FactRow) -> tuple[bool, bool, float]:
         is_asked_about = not question.entities.keys().isdisjoint(fact.entities)
-        return view.is_uncertain(fact), -question.share(relation_terms(view, fact.relation)) - 0.2 * is_asked_about
+        fit = question.share(relation_terms(view, fact.relation)) + 0.2 * is_asked_about
+        return not question.is_timely(fact), view.is_uncertain(fact), -fit
 
     return sorted(dict.fromkeys(facts), key=order)
 

@@ -43,7 +43,11 @@ def find_walks(view: View, question: Question, stated: Sequence[tuple[EvidenceRo
     def worth(walk: Walk) -> float:
         words = {term for fact in walk.facts for term in relation_terms(view, fact.relation)}
         joined = len({entity for fact in walk.facts for entity in fact.entities} & question.entities.keys()) - 1
-        return question.share(words) + 0.2 * joined - _STEP_COST * len(walk.facts)
+        return (
+            question.share(words)
+            + 0.2 * joined
+            - sum(_STEP_COST + 0.3 * (not question.is_timely(f)) for f in walk.facts)
+        )
 
     walks: list[Walk] = []
     frontier: list[tuple[Walk, tuple[str, ...]]] = [(Walk(id, ()), (id,)) for id in question.entities]

@@ -6,14 +6,13 @@ from functools import cached_property
 
 from factloom.errors import UsageError
 from factloom.models.embedder import Embedder, Vector
-from factloom.periods import between, period_of
 from factloom.query.filters import Timespan
 from factloom.query.names import entities_by_key
 from factloom.query.search.reading import Statistics, runs_of
-from factloom.query.view import View
-from factloom.records import EntityRow, SubjectRow
+from factloom.query.search.timing import period_in
+from factloom.query.view import View, holds_in
+from factloom.records import EntityRow, FactRow, SubjectRow
 from factloom.store.tables import SUBJECTS
-from factloom.text.dates import find_dates
 from factloom.text.encoding import one_line, storable
 from factloom.text.names import NAME_WORD, name_words
 from factloom.text.terms import terms
@@ -40,8 +39,7 @@ class Question:
 
     @cached_property
     def vector(self) -> Vector:
-        vector: Vector = self._embedder.embed([self.text])[0]
-        return vector
+        return self._embedder.embed_question(self.text)
 
     def share(self, held: Collection[str]) -> float:
         """How much of the question, by IDF, these terms cover."""
@@ -73,18 +71,20 @@ class Question:
         return [word for word in NAME_WORD.findall(self.text)[1:] if word[0].isupper() and terms(word)]
 
     @cached_property
+    def _time(self) -> tuple[Timespan | None, str]:
+        return period_in(self.text)
+
+    @property
     def period(self) -> Timespan | None:
-        """From the first to the last date in the question. It ranks evidence, and filters none."""
-        dates = find_dates(self.text)
-        if not dates:
-            return None
-        first = min((date.first for date in dates), key=period_of)
-        last = max((date.last for date in dates), key=lambda bound: period_of(bound).stop)
-        return Timespan(first if first == last else f"{first}..{last}", between(first, last))
+        """It ranks evidence, and filters none: "the 1995 film" is no question about 1995."""
+        return self._time[0]
+
+    def is_timely(self, fact: FactRow) -> bool:
+        return self.period is None or holds_in(fact, self.period)
 
     @cached_property
     def period_terms(self) -> set[str]:
-        return {term for date in find_dates(self.text) for term in terms(self.text[date.start : date.end])}
+        return set(terms(self._time[1]))
 
     @cached_property
     def name_terms(self) -> set[str]:

@@ -1,0 +1,53 @@
+"""The part of a document's ledger entry that an ontology admits, with properties as typed values."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from factloom.errors import UsageError
+from factloom.ontology import Ontology
+from factloom.records import MentionRow, StatementRow
+from factloom.text.dates import read_date
+from factloom.text.numbers import leading_number
+
+_BOOLEANS = {"true": "true", "yes": "true", "false": "false", "no": "false"}
+
+
+def conforming_statements(statements: Sequence[StatementRow], ontology: Ontology) -> list[StatementRow]:
+    kept = []
+    for statement in statements:
+        relation = ontology.canonical_relation(statement.relation, statement.value_type)[0]
+        value_type = ontology.property_type(relation, statement.subject_type)
+        if value_type:
+            if (value := _as_type(statement.object, value_type)) is None:
+                continue
+            statement = statement._replace(object=value, object_type="", value_type=value_type)
+        is_listed = value_type or relation in ontology.relations
+        if not ontology.closed or (is_listed and _admits(ontology, statement.subject_type, statement.object_type)):
+            kept.append(statement)
+    return kept
+
+
+def conforming_mentions(
+    mentions: Sequence[MentionRow], statements: Sequence[StatementRow], ontology: Ontology
+) -> Sequence[MentionRow]:
+    """A closed ontology keeps a name with no type only if it is in one of the conforming statements."""
+    if not ontology.closed or not ontology.types:
+        return mentions
+    stated = {name for s in statements for name in ((s.subject,) if s.value_type else (s.subject, s.object))}
+    return [m for m in mentions if (ontology.kind(m.type) if m.type else m.full_name in stated)]
+
+
+def _admits(ontology: Ontology, *types: str) -> bool:
+    return not ontology.types or all(ontology.kind(type) for type in types if type)
+
+
+def _as_type(text: str, value_type: str) -> str | None:
+    if value_type == "number":
+        return leading_number(text)
+    if value_type == "boolean":
+        return _BOOLEANS.get(text.lower())
+    if value_type == "date":
+        with suppress(UsageError):
+            return read_date(text)
+        return None
+    return text

@@ -1,0 +1,108 @@
+"""What people decided and models judged, applied on top of what the rules resolve.
+
+A decision holds no derived id. It anchors on documents and name keys, so it outlasts edits and rebuilds.
+"""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from factloom.ontology import Ontology
+from factloom.records import DecisionRow, FormRow, StatementRow, grouped
+from factloom.text.names import name_key
+
+MERGE, SPLIT, RETRACT, APART, UNSURE = "merge", "split", "retract", "apart", "unsure"
+ANY_START = "*"
+
+
+class Anchor(NamedTuple):
+    """A name in a document. A retraction's anchor also says which of its statements is meant."""
+
+    side: int
+    key: str
+    kind: str
+    document: str
+    relation: str = ""
+    object_key: str = ""
+    start: str | None = ANY_START
+
+
+def packed(anchors: Iterable[Anchor]) -> str:
+    return json.dumps(sorted(set(anchors), key=repr), ensure_ascii=False)
+
+
+@lru_cache(maxsize=50_000)
+def anchors_of(decision: DecisionRow) -> tuple[Anchor, ...]:
+    return tuple(Anchor(*fields) for fields in json.loads(decision.anchors))
+
+
+def moved(decision: DecisionRow, moves: Mapping[str, str]) -> DecisionRow:
+    anchors = (anchor._replace(document=moves.get(anchor.document, anchor.document)) for anchor in anchors_of(decision))
+    return decision._replace(anchors=packed(anchors))
+
+
+class Anchored:
+    """Finds the forms that decisions point at."""
+
+    def __init__(self, forms: Iterable[FormRow]) -> None:
+        self._by_key = grouped(forms, lambda form: form.key)
+        self._by_place = grouped(
+            (form for forms in self._by_key.values() for form in forms), lambda f: (f.key, f.document)
+        )
+
+    def forms(self, decision: DecisionRow, side: int) -> list[FormRow]:
+        found = []
+        for anchor in anchors_of(decision):
+            here = self._by_place.get((anchor.key, anchor.document), []) if anchor.side == side else []
+            found += here if len(here) == 1 else [form for form in here if form.kind == anchor.kind]
+        return found
+
+    def sides(self, decision: DecisionRow, entity_of: Mapping[str, object]) -> list[FormRow] | None:
+        """A form on each side of a pair, or None if the decision is dormant.
+
+        A person's merge outlasts its documents while each name occurs anywhere and means one thing.
+        """
+        sides = []
+        for side, key in enumerate((decision.first_key, decision.second_key)):
+            found = self.forms(decision, side)
+            if not found and not decision.model:
+                named = self._by_key.get(key, [])
+                found = named if len({entity_of[form.id] for form in named}) == 1 else []
+            if not found:
+                return None
+            sides.append(max(grouped(found, lambda form: entity_of[form.id]).values(), key=len)[0])
+        return sides
+
+
+def apply_decisions(groups: Sequence[Sequence[FormRow]], decisions: Iterable[DecisionRow]) -> list[list[FormRow]]:
+    """People's merges and splits, in the order in which they were made, so that the latest wins."""
+    forms = [form for group in groups for form in group]
+    group_of: dict[str, object] = {form.id: at for at, group in enumerate(groups) for form in group}
+    anchored = Anchored(forms)
+    for decision in sorted(decisions, key=lambda decision: decision.commit):
+        if decision.action == SPLIT:
+            group_of |= {form.id: decision.id for form in anchored.forms(decision, 0)}
+        elif decision.action == MERGE and (sides := anchored.sides(decision, group_of)):
+            kept, absorbed = (group_of[form.id] for form in sides)
+            group_of |= {id: kept for id, group in group_of.items() if group == absorbed}
+    return list(grouped(forms, lambda form: group_of[form.id]).values())
+
+
+def retraction_anchor(statement: StatementRow, start: str | None) -> Anchor:
+    return Anchor(
+        0, name_key(statement.subject), "", statement.document, statement.relation, name_key(statement.object), start
+    )
+
+
+def retracts(anchor: Anchor, statement: StatementRow, ontology: Ontology) -> bool:
+    """Whichever of its names, and whichever way round, a later extraction gives the relation."""
+
+    def claim(said: Anchor) -> tuple[str, ...]:
+        relation, is_inverse = ontology.canonical_relation(said.relation, statement.value_type)
+        ends = [said.object_key, said.key] if is_inverse else [said.key, said.object_key]
+        return (said.document, relation, *(sorted(ends) if ontology.relation(relation).symmetric else ends))
+
+    return anchor.start in (ANY_START, statement.valid_from) and claim(anchor) == claim(
+        retraction_anchor(statement, None)
+    )

@@ -1,0 +1,45 @@
+"""Which optional parts of a chat request an endpoint takes, learned from its refusals."""
+
+import json
+import re
+from typing import Any, NamedTuple
+
+_FORMATS = ("json_schema", "json_object", "text")
+_FORMAT_REFUSED = re.compile(r"response_format|json_schema|json_object|json mode|structured output", re.IGNORECASE)
+# vLLM refuses a limit that, with the prompt, passes the model's window. Without one it uses what is left.
+_LIMIT_REFUSED = re.compile(r"max_(completion_)?tokens|in the completion|\d+ output tokens")
+
+
+class Dialect(NamedTuple):
+    """Ollama ignores `max_completion_tokens`, and OpenAI's reasoning models refuse `max_tokens`."""
+
+    format: str = _FORMATS[0]
+    limit_name: str | None = "max_completion_tokens"
+    knows_store: bool = True
+
+    def after(self, refusal: str) -> "Dialect":
+        if self.format != _FORMATS[-1] and _FORMAT_REFUSED.search(refusal):
+            return self._replace(format=_FORMATS[_FORMATS.index(self.format) + 1])
+        if self.limit_name and _LIMIT_REFUSED.search(refusal):
+            return self._replace(limit_name=None)
+        return self._replace(knows_store=False) if re.search(r"\bstore\b", refusal) else self
+
+    def request(self, name: str, schema: dict[str, Any], prompt: str, text: str, limit: int) -> dict[str, Any]:
+        """What never changes comes first, for providers' prefix caches."""
+        request: dict[str, Any] = {"store": False} if self.knows_store else {}
+        if self.limit_name:
+            request[self.limit_name] = limit
+        if self.format == "json_schema":
+            request["response_format"] = {
+                "type": self.format,
+                "json_schema": {"name": name, "schema": schema, "strict": True},
+            }
+        else:
+            prompt += f"\nReply with one JSON object that fits this schema, `{name}`:\n{compact(schema)}"
+            if self.format == "json_object":
+                request["response_format"] = {"type": self.format}
+        return request | {"messages": [{"role": "system", "content": prompt}, {"role": "user", "content": text}]}
+
+
+def compact(schema: dict[str, Any]) -> str:
+    return json.dumps(schema, separators=(",", ":"))

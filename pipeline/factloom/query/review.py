@@ -1,0 +1,70 @@
+"""What wants a person's eye: pairs in doubt, conflicting facts, and the decisions that were made."""
+
+from factloom.graph.decisions import MERGE, RETRACT, SPLIT, Anchored, anchors_of, retracts
+from factloom.query.lookups import in_reading_order
+from factloom.query.present import page, present_entities, present_facts, together
+from factloom.query.view import View
+from factloom.records import DecisionRow
+from factloom.results import Decision, Pair, ReviewResult
+from factloom.shared.doubts import Doubt, ambiguous_pairs, unsettled
+from factloom.shared.lookalikes import lookalike_pairs
+from factloom.store.snapshot import Snapshot
+from factloom.store.tables import DECISIONS, ENTITIES, FACTS, FORMS, STATEMENTS, VERDICTS
+
+
+def doubts_of(snapshot: Snapshot, *, with_unsure: bool) -> list[Doubt]:
+    """Those between the most mentioned entities first, since they change most."""
+    entities = snapshot.scan(ENTITIES)
+    mentions = {entity.id: entity.mentions for entity in entities}
+    doubts = {
+        doubt.entities: doubt for doubt in [*lookalike_pairs(snapshot, entities), *ambiguous_pairs(snapshot, entities)]
+    }
+    ordered = sorted(doubts.values(), key=lambda doubt: -min(mentions[id] for id in doubt.entities))
+    return unsettled(snapshot, ordered, with_unsure=with_unsure)
+
+
+def review(view: View, limit: int | None, offset: int) -> ReviewResult:
+    snapshot = view.snapshot
+    doubts = doubts_of(snapshot, with_unsure=True)
+    shown = {
+        row.id: row
+        for row in view.keep_entities(snapshot.get(ENTITIES, (id for d in doubts for id in d.entities)).values())
+    }
+    conflicts = view.keep_facts(fact for fact in snapshot.scan(FACTS) if fact.status == "conflicting")
+    decisions = [*snapshot.scan(DECISIONS), *(row for row in snapshot.scan(VERDICTS) if row.action == MERGE)]
+
+    pairs, pair_cut = page([doubt for doubt in doubts if doubt.entities <= shown.keys()], limit, offset)
+    facts, fact_cut = page(in_reading_order(view, conflicts), limit, offset)
+    made, made_cut = page(sorted(decisions, key=lambda row: (bool(row.model), -row.commit, row.id)), limit, offset)
+    entities = {
+        e.id: e for e in present_entities(view, [shown[id] for id in {id for doubt in pairs for id in doubt.entities}])
+    }
+    return ReviewResult(
+        pairs=[Pair(first=entities[d.first.entity], second=entities[d.second.entity], reason=d.reason) for d in pairs],
+        conflicts=present_facts(view, facts),
+        decisions=[_decision(view, row) for row in made],
+        **together([(pairs, pair_cut), (facts, fact_cut), (made, made_cut)]),
+        warnings=view.warnings,
+    )
+
+
+def _decision(view: View, row: DecisionRow) -> Decision:
+    anchors = anchors_of(row)
+    forms = view.snapshot.find(FORMS, "key", (anchor.key for anchor in anchors))
+    if row.action == RETRACT:
+        statements = view.snapshot.find(STATEMENTS, "document", (anchor.document for anchor in anchors))
+        is_active = any(retracts(anchor, statement, view.ontology) for anchor in anchors for statement in statements)
+    elif row.action == SPLIT:
+        is_active = bool(Anchored(forms).forms(row, 0))
+    else:
+        is_active = bool(Anchored(forms).sides(row, {form.id: form.entity for form in forms}))
+    names = {form.key: form.name for form in forms}
+    return Decision(
+        id=row.id,
+        action=row.action,
+        names=list(dict.fromkeys(names.get(key, key) for key in (row.first_key, row.second_key))),
+        relation=anchors[0].relation or None,
+        documents=sorted({anchor.document for anchor in anchors if row.action != SPLIT or anchor.side == 0}),
+        model=row.model,
+        dormant=not is_active,
+    )

@@ -1,0 +1,49 @@
+"""Counts of what an index holds, and of the shape of its graph."""
+
+from collections import Counter
+
+from factloom.graph.cluster import components, edges_of
+from factloom.query.present import degrees_in
+from factloom.query.view import View
+from factloom.results import StatsResult
+from factloom.shared.joins import members_of
+from factloom.shared.memory import Setup
+from factloom.store.lance import ORGANIZED, Lance, Mark
+from factloom.store.tables import COMMUNITIES, DOCUMENTS, ENTITIES, FACTS, OVERDUE, PASSAGES, PROGRESS, REPORTS
+
+
+def stats(view: View, lance: Lance) -> StatsResult:
+    snapshot, head = view.snapshot, view.head
+    setup = Setup.remembered(snapshot)
+    rows = [row for row in snapshot.scan(DOCUMENTS) if view.allows(row)]
+    named = view.keep_entities(snapshot.scan(ENTITIES))
+    known = view.keep_facts(snapshot.scan(FACTS))
+    degrees = degrees_in(known)
+    parts = components(degrees.keys(), edges_of(known))
+    members = members_of(snapshot, snapshot.scan(COMMUNITIES))
+    communities = [id for id, entities in members.items() if any(entity in degrees for entity in entities)]
+    return StatsResult(
+        commit=snapshot.commit,
+        model=setup.model,
+        embedder=setup.embedder,
+        documents=len(rows),
+        passages=sum(len(row.passages) for row in rows),
+        entities=len(named),
+        facts=len(known),
+        communities=len(communities),
+        reports=len(snapshot.get(REPORTS, communities)),
+        stale=sum(row.extraction != setup.extraction and not row.is_version for row in rows),
+        undated=sum(row.date is None for row in rows),
+        conflicts=sum(fact.status == "conflicting" for fact in known),
+        entity_types=dict(Counter(row.type or "untyped" for row in named).most_common()),
+        relations=dict(Counter(fact.relation for fact in known).most_common()),
+        components=len(parts),
+        largest_component=len(parts[0]) if parts else 0,
+        degree_distribution=dict(sorted(Counter(degrees[row.id] for row in named).items())),
+        lag={
+            "search_index": max(0, head.commit - lance.marks(head).get(PASSAGES.name, Mark()).commit),
+            "communities": head.commit - head.recall(PROGRESS, ORGANIZED, 0),
+            "reports": len(head.scan(OVERDUE)),
+        },
+        warnings=view.warnings,
+    )

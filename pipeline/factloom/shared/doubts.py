@@ -1,0 +1,90 @@
+"""Pairs of entities that may be one thing, and that neither the rules nor a decision has settled."""
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
+
+from factloom.graph.decisions import SPLIT, UNSURE, Anchored
+from factloom.graph.resolve import are_compatible
+from factloom.graph.verdicts import Witness
+from factloom.records import EntityRow, FormRow, cover, grouped
+from factloom.store.snapshot import Snapshot
+from factloom.store.tables import CLAIMS, DECISIONS, FORMS, MENTIONS, PASSAGES, VERDICTS
+from factloom.text.encoding import one_line
+
+_NAMESAKES_COMPARED = 2
+_MOST_CLAIMANTS = 3
+_CONTEXT_CHARACTERS = 70
+
+
+class Doubt(NamedTuple):
+    """Each form stands for its entity."""
+
+    first: FormRow
+    second: FormRow
+    reason: str
+
+    @property
+    def entities(self) -> frozenset[str]:
+        return frozenset((self.first.entity, self.second.entity))
+
+
+def ambiguous_pairs(snapshot: Snapshot, entities: Collection[EntityRow]) -> list[Doubt]:
+    """Namesakes, and short names beside the longer ones that they may stand for."""
+    own = snapshot.find(FORMS, "key", (key for entity in entities for key in entity.keys))
+    keys = {key for form in own for key in (form.key, *form.alias_keys, *form.short_keys)}
+    blocks = grouped(snapshot.find(FORMS, "key", keys), lambda form: form.key)
+    claims = snapshot.find(CLAIMS, "key", blocks)
+    owners = {form.id: form for form in snapshot.find(FORMS, "key", (claim.owner_key for claim in claims))}
+    claimants = grouped(claims, lambda claim: claim.key)
+
+    doubts = []
+    for key, block in sorted(blocks.items()):
+        namesakes = _by_entity(block)
+        longer = _by_entity(owners[claim.form] for claim in claimants.get(key, ()))
+        for at, forms in enumerate(namesakes):
+            larger = [other for other in namesakes[:at] if are_compatible(other, forms)][:_NAMESAKES_COMPARED]
+            doubts += [Doubt(other[0], forms[0], "the same name") for other in larger]
+            fuller = [other for other in longer if other[0].entity != forms[0].entity and are_compatible(other, forms)]
+            if len(fuller) <= _MOST_CLAIMANTS:
+                doubts += [Doubt(other[0], forms[0], "one name may be short for the other") for other in fuller]
+    ids = {entity.id for entity in entities}
+    return list({doubt.entities: doubt for doubt in doubts if doubt.entities & ids}.values())
+
+
+def unsettled(snapshot: Snapshot, doubts: Sequence[Doubt], *, with_unsure: bool) -> list[Doubt]:
+    """Without those that a person split, or that a model has judged."""
+    keys = {form.key for doubt in doubts for form in (doubt.first, doubt.second)}
+    verdicts = [row for row in snapshot.find(VERDICTS, "first_key", keys) if not (with_unsure and row.action == UNSURE)]
+    forms = snapshot.find(FORMS, "key", keys | {row.second_key for row in verdicts})
+    anchored, entity_of = Anchored(forms), {form.id: form.entity for form in forms}
+    judged = {frozenset(form.entity for form in anchored.sides(row, entity_of) or ()) for row in verdicts}
+    splits = [row for row in snapshot.scan(DECISIONS) if row.action == SPLIT]
+    judged |= {
+        frozenset((one.entity, other.entity))
+        for row in splits
+        for one in anchored.forms(row, 0)
+        for other in anchored.forms(row, 1)
+    }
+    return [doubt for doubt in doubts if doubt.entities not in judged]
+
+
+def witnesses(snapshot: Snapshot, doubts: Sequence[Doubt]) -> list[tuple[Witness, Witness]]:
+    forms = {form for doubt in doubts for form in (doubt.first, doubt.second)}
+    mentions = grouped(snapshot.find(MENTIONS, "document", (form.document for form in forms)), lambda row: row.document)
+    passages = snapshot.get(PASSAGES, (id for form in forms for id in form.passages))
+
+    def witness(form: FormRow) -> Witness:
+        contexts = (
+            passages[row.passage].text[max(0, row.start - _CONTEXT_CHARACTERS) : row.end + _CONTEXT_CHARACTERS]
+            for row in mentions.get(form.document, ())
+            if cover(row.full_name, row.type) in form.covers
+        )
+        return Witness(form, one_line(max(contexts, key=lambda text: (len(text), text), default="")))
+
+    return [(witness(doubt.first), witness(doubt.second)) for doubt in doubts]
+
+
+def _by_entity(forms: Iterable[FormRow]) -> list[list[FormRow]]:
+    """The largest first, each with its best-attested form first."""
+    ordered = sorted(forms, key=lambda form: (-form.mentions, form.id))
+    return sorted(grouped(ordered, lambda form: form.entity).values(), key=lambda found: -len(found))

@@ -1,0 +1,48 @@
+"""Have the model judge pairs that the rules left in doubt, and keep its verdicts in the ledger."""
+
+from collections.abc import Mapping, Sequence
+
+from factloom.errors import FactloomError, StorageError
+from factloom.graph.decisions import anchors_of, moved
+from factloom.graph.verdicts import PAIRS_IN_A_CALL, Witness, judge
+from factloom.models.chat import Chat
+from factloom.models.parallel import in_order
+from factloom.progress import Progress
+from factloom.records import DecisionRow
+from factloom.shared.doubts import Doubt, witnesses
+from factloom.store.snapshot import Draft, Snapshot
+from factloom.store.tables import DECISIONS, FORMS, VERDICTS
+
+
+def ask_verdicts(
+    snapshot: Snapshot, doubts: Sequence[Doubt], chat: Chat, progress: Progress
+) -> tuple[list[DecisionRow], list[FactloomError]]:
+    pairs = sorted(witnesses(snapshot, doubts), key=lambda pair: (str(pair[0]), str(pair[1])))
+    batches = [pairs[at : at + PAIRS_IN_A_CALL] for at in range(0, len(pairs), PAIRS_IN_A_CALL)]
+
+    def attempt(batch: list[tuple[Witness, Witness]]) -> list[DecisionRow] | FactloomError:
+        try:
+            return judge(batch, chat, snapshot.commit)
+        except StorageError:
+            raise
+        except FactloomError as error:
+            return error
+
+    progress.begin("Judging names", len(batches))
+    outcomes = in_order(attempt, batches, chat.settings.concurrency, lambda _: progress.advance())
+    rows = [row for outcome in outcomes if isinstance(outcome, list) for row in outcome]
+    return rows, [outcome for outcome in outcomes if isinstance(outcome, FactloomError)]
+
+
+def carry_decisions(draft: Draft, moves: Mapping[str, str]) -> None:
+    """Decisions and verdicts follow their documents to new ids."""
+    if not moves:
+        return
+    keys = {form.key for form in draft.find(FORMS, "document", moves)}
+    for table, rows in ((DECISIONS, draft.scan(DECISIONS)), (VERDICTS, verdicts_on(draft, keys))):
+        affected = [row for row in rows if any(anchor.document in moves for anchor in anchors_of(row))]
+        draft.replace(table, affected, [moved(row, moves) for row in affected])
+
+
+def verdicts_on(snapshot: Snapshot, keys: set[str]) -> list[DecisionRow]:
+    return sorted({*snapshot.find(VERDICTS, "first_key", keys), *snapshot.find(VERDICTS, "second_key", keys)})
