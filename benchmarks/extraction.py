@@ -1,21 +1,22 @@
-"""Score the rule extractor on Re-DocRED (Tan et al. 2022): python benchmarks/extraction.py redocred.jsonl
+"""Score an extractor on Re-DocRED (Tan et al. 2022): the embedded default, or with --model a chat model.
 
-A found name matches a gold mention when each covers more than half of the other. The gold entities include
-nationality adjectives, which the extractor leaves out on purpose, so recall is also given without them.
+A found name matches a gold mention when each covers more than half of the other.
 """
 
-import argparse
-import json
 import re
-import time
 from collections import Counter, defaultdict
-from pathlib import Path
 from typing import Any, NamedTuple
 
+from common import parser, read_rows
+from factloom.errors import ReplyError
 from factloom.extract.findings import Findings, Name
+from factloom.extract.model import extract_by_model
 from factloom.extract.rules import extract_by_rules
-from factloom.extract.rules.vocabulary import is_nationality
-from factloom.extract.split import split_document
+from factloom.extract.split import chunks, split_document
+from factloom.models.meter import Meter
+from factloom.settings import Settings
+from factloom.shared.memory import Setup
+from factloom.store.store import Store
 
 _CLOSES = re.compile(r"[,.;:!?)\]%-]|['’]s?|n't")
 _TYPES = {"PER": {"person"}, "ORG": {"organization"}, "LOC": {"place"}, "MISC": {"product", "work", "event", "project"}}
@@ -68,45 +69,58 @@ def score(row: dict[str, Any], text: str, gold: list[Mention], findings: Finding
         if matches and name.refers_to.type:
             counts.update(typed=1, rightly_typed=name.refers_to.type in _TYPES[matches[0].type])
     found = set().union(*entities.values())
-    nouns = {mention.entity for mention in gold if not is_nationality(text[mention.start : mention.end].lower())}
     counts.update(entities=len({mention.entity for mention in gold}), found=len(found))
-    counts.update(nouns=len(nouns), found_nouns=len(found & nouns))
     related = {frozenset((fact["subject"], fact["object"])) for fact in row["facts"]}
-    relations: dict[frozenset[Name], set[str]] = defaultdict(set)
-    for fact in findings.facts:
-        if isinstance(fact.object, Name):
-            relations[frozenset((fact.subject, fact.object))].add(fact.relation)
-    for (first, second), names in relations.items():
+    pairs = {frozenset((fact.subject, fact.object)) for fact in findings.facts if isinstance(fact.object, Name)}
+    for first, second in pairs:
         choices = {frozenset((a, b)) for a in entities[first] for b in entities[second]}
         counts.update(pairs=bool(choices), related_pairs=bool(choices & related))
-        counts.update(named_pairs=bool(choices & related) and names != {"associated_with"})
     return counts
 
 
+def extractor(arguments):
+    settings = Settings.load().overridden({"model": arguments.model, "base_url": arguments.base_url})
+    chat = (
+        Setup.remembered(Store(arguments.work / "none").head(may_be_new=True))
+        .overridden(settings)
+        .chat(settings, Meter(settings))
+    )
+
+    def by_model(document):
+        parts = [extract_by_model(chunk, chat)[0] for chunk in chunks(document)]
+        return Findings(
+            [name for part in parts for name in part.names], [fact for part in parts for fact in part.facts]
+        )
+
+    return by_model if chat else extract_by_rules
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("path", type=Path)
-    rows = [json.loads(line) for line in parser.parse_args().path.read_bytes().splitlines()]
+    options = parser(__doc__)
+    options.add_argument("--model")
+    options.add_argument("--base-url")
+    options.add_argument("--documents", type=int, help="score only the first so many")
+    arguments = options.parse_args()
+    rows = read_rows(arguments.data / "graph" / "redocred.jsonl")[: arguments.documents]
+    extract = extractor(arguments)
     counts: Counter[str] = Counter()
-    seconds = 0.0
     for row in rows:
         text, spans = join_tokens(row["sentences"])
         document = split_document("", row["title"], None, text)
-        started = time.process_time()
-        findings = extract_by_rules(document)
-        seconds += time.process_time() - started
-        counts += score(row, text, gold_mentions(row, spans), findings) + Counter(words=len(text.split()))
+        try:
+            findings = extract(document)
+        except ReplyError as error:
+            print(f"{row['title']}: counted as nothing found, since {error}")
+            findings = Findings()
+        counts += score(row, text, gold_mentions(row, spans), findings)
     print(f"documents                          {len(rows)}")
     print(f"gold entities found                {counts['found'] / counts['entities']:.1%}")
-    print(f"  without nationality adjectives   {counts['found_nouns'] / counts['nouns']:.1%}")
     print(f"found names that are gold          {counts['gold_names'] / counts['names']:.1%}")
     print(f"gold names given a type            {counts['typed'] / counts['gold_names']:.1%}")
-    print(f"  given the gold type              {counts['rightly_typed'] / counts['typed']:.1%}")
+    print(f"  given the gold type              {counts['rightly_typed'] / max(1, counts['typed']):.1%}")
     print(f"joined pairs with a gold relation  {counts['related_pairs'] / counts['pairs']:.1%}")
     print(f"joined pairs a document            {counts['pairs'] / len(rows):.2f}")
     print(f"  with a gold relation             {counts['related_pairs'] / len(rows):.2f}")
-    print(f"  and more than `associated_with`  {counts['named_pairs'] / len(rows):.2f}")
-    print(f"CPU ms per 100 words               {100_000 * seconds / counts['words']:.2f}")
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ from collections import Counter
 from common import parser, read_rows
 from factloom.extract.entries import make_entry
 from factloom.extract.findings import Findings, FoundName, Name
+from factloom.extract.grounding import can_be_a_name
 from factloom.extract.split import split_document
 from factloom.graph.forms import name_forms
 from factloom.graph.resolve import resolve
@@ -35,7 +36,11 @@ def resolved(rows):
     entity = {
         (form.document, name): at for at, group in enumerate(resolve(forms)) for form in group for name in form.covers
     }
-    return [(name, entity[document, cover(name, "")], gold) for document, name, gold in mentions]
+    # Grounding drops pronouns before resolution sees them, so each stands alone.
+    return [
+        (name, entity[document, cover(name, "")] if can_be_a_name(name) else ("alone", at), gold)
+        for at, (document, name, gold) in enumerate(mentions)
+    ]
 
 
 def main():

@@ -117,6 +117,7 @@ relations:
 # Names that are known to mean one thing though no document says so, by the type of that thing.
 aliases:
   place: {
+    Africa: [African], Asia: [Asian], Europe: [European],
     Afghanistan: [Afghan], Albania: [Albanian], Algeria: [Algerian], Argentina: [Argentine, Argentinian],
     Armenia: [Armenian], Australia: [Australian], Austria: [Austrian], Bangladesh: [Bangladeshi],
     Belarus: [Belarusian], Belgium: [Belgian], Bolivia: [Bolivian], Brazil: [Brazilian], Bulgaria: [Bulgarian],

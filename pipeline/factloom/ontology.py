@@ -95,7 +95,8 @@ class Ontology(BaseModel):
 
     def known_name(self, name: str, type: str) -> tuple[str, str] | None:
         """The usual name and the type of a thing that `aliases` lists, unless `type` says that this is another."""
-        known = self._known_names.get(name_key(name))
+        key = name_key(name)
+        known = self._known_names.get(key) or (self._known_names.get(key[:-1]) if key.endswith("ans") else None)
         return known if known and self.kind(type) in ("", self.kind(known[1])) else None
 
     @cached_property

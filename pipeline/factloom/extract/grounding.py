@@ -99,9 +99,9 @@ class _Grounder:
         self._by_spelling: dict[str, list[Name]] = {}
 
     def add_entity(self, entity: ClaimedEntity) -> Name | None:
-        if not _can_be_a_name(entity.name):
+        if not can_be_a_name(entity.name):
             return None
-        aliases = {alias: self.text.places(alias) for alias in entity.aliases if _can_be_a_name(alias)}
+        aliases = {alias: self.text.places(alias) for alias in entity.aliases if can_be_a_name(alias)}
         spellings = [alias for alias, places in aliases.items() if places]
         places = self.text.places(entity.name)
         if places or self.text.title_names(entity.name):
@@ -242,7 +242,7 @@ def _folded(word: str) -> str:
     return "and" if word == "&" else fold(word)
 
 
-def _can_be_a_name(text: str) -> bool:
+def can_be_a_name(text: str) -> bool:
     return bool(NAME_WORD.search(text)) and (fold(text) not in STOP_WORDS or (text.isupper() and text != "I"))
 
 

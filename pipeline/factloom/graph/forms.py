@@ -14,8 +14,8 @@ PERSON = "person"
 QUALIFIER = "qualifier"
 _SHORTEST_SAFE_ACRONYM = 3
 _MOST_USES = 8
-# "Lagos, Nigeria", "Henry IV of France".
-_APPOSED = re.compile(r"([A-Z][^,]*?)(?:, [A-Z]| [IVX]+\b)")
+# "Lagos, Nigeria", "Henry IV of France", "Leiden University".
+_APPOSED = re.compile(r"([A-Z][^,]*?)(?:, [A-Z]| [IVX]+\b| (?:University|College|Institute|Bank|Group)$)")
 
 
 @dataclass(eq=False)
@@ -165,9 +165,7 @@ def _fold_short_forms(
             return long.kind != PERSON and all(text.removeprefix("the ").isupper() for text, _ in short.names)
         long_at, short_at = (min(first_seen.get(name, -1) for name in thing.names) for thing in (long, short))
         if way == "guess":
-            return (
-                short.kind in ("", PERSON) and long_at < short_at and all(text[0].isupper() for text, _ in short.names)
-            )
+            return short.kind in ("", PERSON) and all(text[0].isupper() for text, _ in short.names)
         if way == "part":
             # A firm's short name follows its full one. One that comes first, or far more often, is another firm.
             long_uses, short_uses = (sum(len(mentions_of.get(name, ())) for name in t.names) for t in (long, short))
