@@ -37,9 +37,8 @@ def main():
     print(f"reports written or rewritten by one article: {mean(shares):.2%} on average, {max(shares):.2%} at most")
     updated = modularity(index)
     index.recluster()
-    print(
-        f"modularity after 100 updates: {updated:.3f}; after recluster: {(fresh := modularity(index)):.3f}; ratio {updated / fresh:.3f}"
-    )
+    fresh = modularity(index)
+    print(f"modularity after 100 updates: {updated:.3f}; after recluster: {fresh:.3f}; ratio {updated / fresh:.3f}")
 
 
 if __name__ == "__main__":

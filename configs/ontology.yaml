@@ -22,26 +22,33 @@ types:
 #   identifying    its value cannot change, so namesakes with different values are different entities
 #   synonyms       other names for it
 #   inverses       names for it read backwards
+#   words          further words that a question may use for it
 relations:
   works_at:
+    words: [job, career, join, staff]
     one_at_a_time: object
     synonyms: [works_for, work_at, work_for, worked_at, worked_for, employed_by, employed_at, employee_of, hired_by,
                employer, has_employer]
     inverses: [employs, employed, hired, has_employee]
   ceo_of:
+    words: [boss, runs]
     one_at_a_time: subject
     synonyms: [chief_executive_of, chief_executive_officer_of]
     inverses: [has_ceo, ceo, chief_executive, has_chief_executive]
   reports_to:
+    words: [boss, supervisor]
     one_at_a_time: object
     synonyms: [reported_to, has_manager]
   lives_in:
+    words: [home, move]
     one_at_a_time: object
     synonyms: [lived_in, resides_in, resided_in, resident_of, relocated_to]
   headquartered_in:
+    words: [office, located]
     one_at_a_time: object
     synonyms: [based_in, has_headquarters_in, headquarters_in, headquarters]
   married_to:
+    words: [marriage, partner]
     one_at_a_time: both
     symmetric: true
     synonyms: [married, spouse, spouse_of, wife_of, husband_of]
@@ -75,22 +82,29 @@ relations:
     synonyms: [manufactures, maker_of]
     inverses: [made_by, manufactured_by]
   directed:
+    words: [director]
     inverses: [directed_by]
   wrote:
+    words: [writer]
     synonyms: [author_of, authored]
     inverses: [written_by]
   created:
+    words: [creator]
     synonyms: [creator_of]
     inverses: [created_by]
   produced:
+    words: [producer]
     synonyms: [producer_of]
     inverses: [produced_by]
   designed:
+    words: [designer]
     inverses: [designed_by]
   developed:
+    words: [developer]
     synonyms: [develops]
     inverses: [developed_by]
   published:
+    words: [publisher]
     synonyms: [publishes, publisher_of]
     inverses: [published_by]
   talked_with:
@@ -98,19 +112,29 @@ relations:
   associated_with:
     symmetric: true
   parent_of:
+    words: [grandfather, grandmother, grandchild]
     synonyms: [father_of, mother_of]
     inverses: [child_of, son_of, daughter_of]
   sibling_of:
     symmetric: true
     synonyms: [brother_of, sister_of]
   studied_at:
+    words: [school, education]
     synonyms: [educated_at, graduated_from, studies_at]
   born_in:
+    words: [hometown]
     synonyms: [birthplace, place_of_birth]
+  died_in:
+    synonyms: [place_of_death]
+  nationality:
+    words: [country, citizen]
+    synonyms: [citizen_of]
   born_on:
+    words: [birthday, old, older, younger, age]
     identifying: true
     synonyms: [date_of_birth, birth_date]
   died_on:
+    words: [die]
     identifying: true
     synonyms: [date_of_death]
 

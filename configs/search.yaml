@@ -3,13 +3,11 @@ first:
   bm25: 8.4
   cosine: 5.4
   named_subject: 5.1
-  named_subject_words: -1.7
   title_in_question: 0.8
 later:
   bm25: -4.7
   cosine: 7.9
   named_subject: 1.5
-  named_subject_words: 0.9
   title_in_question: 2.9
   missing_terms: 5.6
   gained_terms: 4.7

@@ -12,7 +12,7 @@ LAYERS = [
     {"__main__"},
     {"apps", "__init__"},
     {"index"},
-    {"ingest", "upkeep", "project", "curation", "tuning"},
+    {"ingest", "upkeep", "project", "curation", "tuning", "evaluation"},
     {"update", "query"},
     {"shared"},
     {"read", "extract", "graph", "store"},

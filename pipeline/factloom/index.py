@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, Unpack, cast
 
 from pydantic import ValidationError
 
-from factloom import curation, ingest, project, tuning, upkeep
+from factloom import curation, evaluation, ingest, project, tuning, upkeep
 from factloom import results as r
 from factloom.document import Document
 from factloom.errors import UsageError
@@ -18,7 +18,7 @@ from factloom.query.answer.modes import query
 from factloom.query.filters import Filters, When, as_list, key_values
 from factloom.query.review import review
 from factloom.query.search.candidates import Candidates
-from factloom.query.search.modes import search
+from factloom.query.search.modes import SEARCH_MODES, search
 from factloom.query.search.question import Question
 from factloom.query.stats import stats
 from factloom.query.view import View
@@ -121,7 +121,7 @@ class Index:
         """Find evidence, with no chat call. `options` are filters and settings."""
         filters, settings = self._filters_and_settings(options)
         return self._read(
-            filters, lambda view: search(*self._asking(view, text, settings, Meter(settings)), mode, top_k)
+            filters, lambda view: search(*self._asking(view, text, mode, settings, Meter(settings)), mode, top_k)
         )
 
     def query(self, text: str, *, mode: str = "auto", top_k: int = 10, **options: Any) -> r.QueryResult:
@@ -131,9 +131,26 @@ class Index:
 
         def answer(view: View) -> r.QueryResult:
             chat = Setup.remembered(view.head).with_models(settings).chat(settings, meter)
-            return query(*self._asking(view, text, settings, meter), mode, top_k, chat)
+            return query(*self._asking(view, text, mode, settings, meter), mode, top_k, chat, self._progress.on_answer)
 
         return self._read(filters, answer).model_copy(update={"usage": meter.usage()})
+
+    def eval(
+        self,
+        questions: StrPath,
+        *,
+        mode: str | Sequence[str] = (),
+        characters: int = 8_000,
+        limit: int | None = None,
+        **options: Any,
+    ) -> r.EvalResult:
+        """Compare modes on a JSON Lines file of questions. A `model` named here or in the config also answers them."""
+        filters, settings = self._filters_and_settings(options)
+        meter = Meter(settings)
+        modes = as_list(mode) or SEARCH_MODES
+        asker = evaluation.asker(lambda reader: self._read(filters, reader), self._asking, settings, meter)
+        result = evaluation.evaluate(Path(questions).expanduser(), modes, asker, characters, limit, self._progress)
+        return result.model_copy(update={"usage": meter.usage()})
 
     def review(
         self, *, judge: bool = False, limit: int | None = None, offset: int = 0, **options: Any
@@ -296,9 +313,13 @@ class Index:
     def _writer(self, settings: dict[str, Any]) -> Writer:
         return upkeep.open_writer(self._store, self._with(settings), self._progress)
 
-    def _asking(self, view: View, text: str, settings: Settings, meter: Meter) -> tuple[Question, Candidates]:
+    def _asking(
+        self, view: View, text: str, mode: str, settings: Settings, meter: Meter
+    ) -> tuple[Question, Candidates]:
         embedder = Setup.remembered(view.head).open_embedder(settings, meter)
-        return Question(text, view, embedder), Candidates(view, self._lance, embedder)
+        return Question(text, view, embedder, respell=mode in ("local", "auto")), Candidates(
+            view, self._lance, embedder
+        )
 
 
 def _paths(paths: StrPath | Sequence[StrPath] | None) -> list[StrPath]:

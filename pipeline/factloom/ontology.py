@@ -21,6 +21,7 @@ class Relation(BaseModel):
     identifying: bool = False
     synonyms: tuple[str, ...] = ()
     inverses: tuple[str, ...] = ()
+    words: tuple[str, ...] = ()
 
     @property
     def binds_its_object(self) -> bool:

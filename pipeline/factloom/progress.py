@@ -9,6 +9,9 @@ T = TypeVar("T")
 class Progress:
     """Does nothing. The command line draws bars, and the Prefect flow runs each stage as a task."""
 
+    # If set, it is shown a model's answer so far, each time that it grows.
+    on_answer: Callable[[str], None] | None = None
+
     def run(self, stage: str, work: Callable[[], T]) -> T:
         """Run a stage. Each may be run again after it fails."""
         return work()

@@ -367,3 +367,37 @@ class DiffResult(Page):
     ended: list[Fact]
     removed: list[Fact] = []
     changed: list[FactChange] = []
+
+
+class Estimate(_Frozen):
+    """A mean over questions, with its 95% confidence interval."""
+
+    mean: float
+    low: float
+    high: float
+
+
+class Miss(_Frozen):
+    question: str
+    recall: float
+    missing: list[str]
+    found: list[str]
+
+
+class ModeScores(_Frozen):
+    """`tokens` are those of the passages returned, or with a model those of its calls."""
+
+    mode: str
+    recall: Estimate | None
+    seconds: Estimate | None
+    tokens: Estimate | None
+    exact_match: Estimate | None
+    f1: Estimate | None
+    misses: list[Miss]
+
+
+class EvalResult(Result):
+    questions: int
+    modes: list[ModeScores]
+    skipped: list[Skipped]
+    usage: Usage

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Generic, NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
@@ -9,15 +10,17 @@ from factloom.errors import ModelError, ReplyError, ServerError, TooLongError, U
 from factloom.models.dialect import Dialect, compact
 from factloom.models.endpoint import Endpoint
 from factloom.models.meter import Meter
+from factloom.models.streaming import gathered
 from factloom.models.tokens import count_tokens
 from factloom.records import digest
 from factloom.settings import Settings
 from factloom.text.encoding import storable
 
 T = TypeVar("T")
+OnReply = Callable[[str], None] | None
 
 _OLLAMA_PORT = 11_434
-_STAGES = {"points": "answer", "overview": "answer", "ontology": "extraction"}
+_STAGES = {"points": "answer", "overview": "answer", "follow_ups": "answer", "ontology": "extraction"}
 # So many calls in a row. A few bad texts can explain bad replies, and they must not hold up the others.
 _SERVER_FAILURES_THAT_STOP_A_RUN = 8
 _BAD_REPLIES_THAT_STOP_A_RUN = 40
@@ -58,8 +61,11 @@ class Chat:
     def model_for(self, task: Task[T]) -> str:
         return self.stage_models.get(_STAGES.get(task.name, task.name), self.model)
 
-    def ask(self, task: Task[T], text: str, documents: Collection[str] = ()) -> T:
-        """`documents` are those that the text came from, so that a purge can find the reply."""
+    def ask(self, task: Task[T], text: str, documents: Collection[str] = (), on_reply: OnReply = None) -> T:
+        """`documents` are those that the text came from, so that a purge can find the reply.
+
+        With `on_reply`, the reply is streamed, and it sees the reply so far.
+        """
         key = self._key(task, text)
         cached = self._cache.get(key) if self._cache else None
         if self._cache:
@@ -68,7 +74,7 @@ class Chat:
             raise TooLongError(f"the text is too long for {self.model_for(task)}; raise max_output_tokens")
         if cached is not None:
             self.meter.record(task.name, cached=1)
-        reply, parsed = self._pay_for(task, text) if cached is None else (cached, task.parse(cached))
+        reply, parsed = self._pay_for(task, text, on_reply) if cached is None else (cached, task.parse(cached))
         if self._cache:
             self._cache.put(key, reply, documents)
         return parsed
@@ -91,11 +97,11 @@ class Chat:
     def _key(self, task: Task[T], text: str) -> str:
         return digest(self.endpoint.url, self.model_for(task), self.prompts[task.name], task.schema, text, length=32)
 
-    def _pay_for(self, task: Task[T], text: str) -> tuple[str, T]:
+    def _pay_for(self, task: Task[T], text: str, on_reply: OnReply) -> tuple[str, T]:
         if self._fatal:
             raise self._fatal
         try:
-            reply_and_parsed = self._valid_reply(task, text)
+            reply_and_parsed = self._valid_reply(task, text, on_reply)
         except TooLongError:
             raise
         except ReplyError as error:
@@ -113,21 +119,21 @@ class Chat:
         self._failures_in_a_row = 0
         return reply_and_parsed
 
-    def _valid_reply(self, task: Task[T], text: str) -> tuple[str, T]:
+    def _valid_reply(self, task: Task[T], text: str, on_reply: OnReply) -> tuple[str, T]:
         """A reply that cannot be read gets one more try: sampling may well give a better one."""
-        reply = self._complete(task, text)
+        reply = self._complete(task, text, on_reply)
         try:
             return reply, task.parse(reply)
         except ReplyError:
             if not self.settings.retries:
                 raise
-        reply = self._complete(task, text)
+        reply = self._complete(task, text, on_reply)
         return reply, task.parse(reply)
 
-    def _complete(self, task: Task[T], text: str) -> str:
+    def _complete(self, task: Task[T], text: str, on_reply: OnReply) -> str:
         model, estimate, text_tokens = self.model_for(task), self.prompt_tokens(task, text), count_tokens(text)
         with self.meter.reserve(estimate + self.meter.expected_reply(task.name, text_tokens)):
-            response = self._send(task, text)
+            response = self._send(task, text, on_reply)
             try:
                 choice = response.choices[0]
                 reply = storable(choice.message.content or "")
@@ -145,7 +151,7 @@ class Chat:
             raise ReplyError(f"{model} refused this text; exclude it, or use another model")
         return reply
 
-    def _send(self, task: Task[T], text: str) -> Any:
+    def _send(self, task: Task[T], text: str, on_reply: OnReply) -> Any:
         model, settings = self.model_for(task), self.settings
         is_ollama = urlsplit(self.endpoint.url).port == _OLLAMA_PORT
         used = self._dialects.setdefault(model, Dialect(limit_name="max_tokens") if is_ollama else Dialect())
@@ -156,7 +162,12 @@ class Chat:
             request = used.request(task.name, task.schema, self.prompts[task.name], text, settings.max_output_tokens)
             if settings.temperature is not None:
                 request["temperature"] = settings.temperature
-            return client.chat.completions.create(model=model, extra_body=settings.extra_body, **request)
+            create = partial(client.chat.completions.create, model=model, extra_body=settings.extra_body, **request)
+            if on_reply and used.streams:
+                with create(stream=True, stream_options={"include_usage": True}) as chunks:
+                    if response := gathered(chunks, on_reply):
+                        return response
+            return create()
 
         def adapt(refusal: str) -> bool:
             # Another call may have learned the same already.

@@ -16,12 +16,15 @@ class Dialect(NamedTuple):
     format: str = _FORMATS[0]
     limit_name: str | None = "max_completion_tokens"
     knows_store: bool = True
+    streams: bool = True
 
     def after(self, refusal: str) -> "Dialect":
         if self.format != _FORMATS[-1] and _FORMAT_REFUSED.search(refusal):
             return self._replace(format=_FORMATS[_FORMATS.index(self.format) + 1])
         if self.limit_name and _LIMIT_REFUSED.search(refusal):
             return self._replace(limit_name=None)
+        if self.streams and "stream" in refusal:
+            return self._replace(streams=False)
         return self._replace(knows_store=False) if re.search(r"\bstore\b", refusal) else self
 
     def request(self, name: str, schema: dict[str, Any], prompt: str, text: str, limit: int) -> dict[str, Any]:

@@ -34,8 +34,8 @@ class OnnxEmbedder:
         done = in_order(lambda job: [self._embed(text, "passage") for text in job], jobs, _cores(), on_done)
         return np.array([vector for job in done for vector in job], dtype=np.float32)
 
-    def embed_question(self, text: str) -> Vector:
-        return self._embed(text, "query")
+    def embed_questions(self, texts: Sequence[str]) -> Vector:
+        return np.array([self._embed(text, "query") for text in texts])
 
     def _embed(self, text: str, role: str) -> Vector:
         """Never in a batch: a quantized model's output depends on what else is in it, and updates must be exact."""

@@ -43,9 +43,8 @@ class RemoteEmbedder:
         done = in_order(self._cached, jobs, self._concurrency, on_done)
         return np.concatenate(done) if done else np.zeros((0, 0), dtype=np.float32)
 
-    def embed_question(self, text: str) -> Vector:
-        vector: Vector = self._call([text])[0]
-        return vector
+    def embed_questions(self, texts: Sequence[str]) -> Vector:
+        return self._call(texts)
 
     def _cached(self, texts: Sequence[str]) -> Vector:
         if self._cache is None:

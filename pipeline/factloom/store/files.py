@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from hashlib import file_digest, sha256
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from factloom.errors import DamagedIndexError, StorageError
+from factloom.records import grouped
 from factloom.store.disk import write_synced
 from factloom.store.manifest import DataFile
 from factloom.store.tables import COMMIT_COLUMN, LIVE_COLUMN, STORED, Table
@@ -37,18 +39,25 @@ class _Group:
         self._table, self._data = table, data
         self._keys: list[str] = data[order].to_pylist()
         self._found: dict[str, list[Event]] = {}
+        self._is_whole = False
 
-    def find(self, values: Sequence[str]) -> Iterator[Event]:
-        keys, ranges = self._keys, {}
-        for value in values:
-            if value in self._found:
-                yield from self._found[value]
-            elif (first := bisect_left(keys, value)) < len(keys) and keys[first] == value:
-                ranges[value] = first, bisect_right(keys, value, first)
-        whole = self._table.decode(self._data) if len(ranges) > _KEYS_WORTH_A_WHOLE_GROUP else None
-        for value, (first, last) in ranges.items():
-            self._found[value] = whole[first:last] if whole else self._table.decode(self._data[first:last])
-            yield from self._found[value]
+    def find(self, values: Sequence[str]) -> list[Event]:
+        if not self._is_whole:
+            self._decode([value for value in values if value not in self._found])
+        return [event for value in values for event in self._found.get(value, ())]
+
+    def _decode(self, values: Sequence[str]) -> None:
+        keys = self._keys
+        present = [
+            (value, at) for value in values if (at := bisect_left(keys, value)) < len(keys) and keys[at] == value
+        ]
+        if len(self._found) + len(present) > _KEYS_WORTH_A_WHOLE_GROUP:
+            events = grouped(zip(keys, self._table.decode(self._data), strict=True), itemgetter(0))
+            self._found = {key: [event for _, event in found] for key, found in events.items()}
+            self._is_whole = True
+            return
+        for value, first in present:
+            self._found[value] = self._table.decode(self._data[first : bisect_right(keys, value, first)])
 
 
 class DataFiles:

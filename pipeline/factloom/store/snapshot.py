@@ -66,9 +66,10 @@ class Snapshot:
 
     def _live(self, table: Table[Row], events: Iterable[Event]) -> list[Row]:
         latest: dict[Any, Event] = {}
+        commit, key_of = self.commit, table.key
         for event in events:
-            if event[1] <= self.commit:
-                key = table.key(event[0])
+            if event[1] <= commit:
+                key = key_of(event[0])
                 if key not in latest or event[1:] > latest[key][1:]:
                     latest[key] = event
         return [latest[key][0] for key in sorted(latest) if latest[key][2]]

@@ -25,7 +25,9 @@ def search(**options: Any) -> int:
 
 @click.command()
 @click.argument("text")
-@click.option("--mode", type=click.Choice(["auto", "global", *_SEARCH_MODES]), help="`auto` picks local or global.")
+@click.option(
+    "--mode", type=click.Choice(["auto", "global", "drift", *_SEARCH_MODES]), help="`auto` picks local or global."
+)
 @TOP_K
 @click.option("--context-tokens", type=int, metavar="N", help="How much evidence the model sees.")
 @FILTERS
@@ -118,6 +120,26 @@ def verify(**options: Any) -> int:
     return run("verify", options)
 
 
+@click.command("eval")
+@click.argument("questions", metavar="QUESTIONS.jsonl")
+@click.option(
+    "--mode",
+    multiple=True,
+    type=click.Choice([*_SEARCH_MODES, "auto", "global", "drift"]),
+    help="[default: the four search modes]",
+)
+@click.option(
+    "--characters", type=int, metavar="N", help="How much returned text counts for evidence.  [default: 8000]"
+)
+@click.option("--limit", type=click.IntRange(1), metavar="N", help="Ask only the first so many questions.")
+@FILTERS
+@MODEL
+@COMMON
+def evaluate(**options: Any) -> int:
+    """Compare modes on your own questions."""
+    return run("eval", options)
+
+
 _DIRECTION = click.option("--direction", type=click.Choice(["out", "in", "both"]), help="[default: both]")
 
 
@@ -172,6 +194,7 @@ def diff(**options: Any) -> int:
 
 
 COMMANDS = [
+    evaluate,
     traverse,
     path,
     history,

@@ -55,7 +55,8 @@ def _search(result: r.SearchResult, screen: Screen) -> None:
 def _query(result: r.QueryResult, screen: Screen) -> None:
     if result.period:
         screen.line(f"Period: {result.period}", "dim")
-    screen.line(result.answer)
+    if result.answer:
+        screen.line(result.answer)
     _paths(result.paths, screen)
     if result.citations:
         screen.heading("Sources")
@@ -238,6 +239,33 @@ def _diff(result: r.DiffResult, screen: Screen) -> None:
     for change in result.changed:
         for label, fact in (("was", change.before), ("now", change.after)):
             screen.line(f"{label} {_dated(_drawn(fact), fact)}, sources: {len(fact.evidence)}", indent=2)
+
+
+@_draw.register
+def _eval(result: r.EvalResult, screen: Screen) -> None:
+    def cell(found: r.Estimate | None, scale: int, digits: int) -> str:
+        numbers = [f"{scale * value:,.{digits}f}" for value in (found.mean, found.low, found.high)] if found else []
+        return "{} ({}–{})".format(*numbers) if found else ""
+
+    screen.line(f"{result.questions:,} questions; means with 95% intervals")
+    rows = (
+        (
+            m.mode,
+            cell(m.recall, 100, 1),
+            cell(m.seconds, 1_000, 0),
+            cell(m.tokens, 1, 0),
+            cell(m.exact_match, 100, 1),
+            cell(m.f1, 100, 1),
+        )
+        for m in result.modes
+    )
+    screen.table(["mode", "recall", "milliseconds", "tokens", "exact match", "F1"], rows)
+    for scores in (scores for scores in result.modes if scores.misses):
+        screen.heading(f"Worst misses of {scores.mode}")
+        for miss in scores.misses:
+            screen.line(_clipped(miss.question, 200), indent=2)
+            screen.line(f"missing: {_clipped('; '.join(miss.missing), 200)}", "dim", 4)
+    _usage(result.usage, screen)
 
 
 def _drawn(fact: r.Fact) -> str:

@@ -22,18 +22,39 @@ def say(message: str) -> None:
     click.echo(printable(message), err=True)
 
 
+class _Stream:
+    """An answer, printed as it arrives."""
+
+    text = ""
+
+    def extend(self, text: str) -> None:
+        if text.startswith(self.text):
+            click.echo(printable(text[len(self.text) :]), nl=False)
+            self.text = text
+
+    def finish(self, text: str) -> None:
+        """A call that had to be made again gives another answer, which is then printed whole."""
+        click.echo(printable(text[len(self.text) :] if text.startswith(self.text) else f"\n\n{text}"))
+
+
 def run(verb: str, options: dict[str, Any]) -> int:
     from factloom.apps.cli.bars import progress_bars
     from factloom.index import Index, watched
 
     index = Index(options.pop("index"), config=options.pop("config"))
     as_json = options.pop("as_json")
-    if "limit" in options and options["limit"] is None and not as_json:
+    if "limit" in options and options["limit"] is None and not as_json and verb != "eval":
         options["limit"] = _ROWS_FOR_PEOPLE
     arguments = {name: value for name, value in options.items() if value is not None and value != ()}
+    streamed = _Stream()
     with progress_bars() as progress:
+        if verb == "query" and sys.stdout.isatty() and not as_json:
+            progress.on_answer = streamed.extend
         result = getattr(watched(index, progress), verb)(**arguments)
 
+    if streamed.text:
+        streamed.finish(result.answer)
+        result = result.model_copy(update={"answer": ""})
     skipped = getattr(result, "skipped", [])
     for skip in skipped[:_SKIPS_SHOWN]:
         say(f"skipped {skip.source}: {skip.cause}")

@@ -1,17 +1,22 @@
 """Numbered evidence for a model, and checking the numbers that its answer cites."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from factloom.errors import ReplyError
+from factloom.models.chat import Chat, Task
 from factloom.models.replies import INTEGERS, STRING, as_numbers, object_with, strict_object, without_thinking
+from factloom.models.streaming import field_so_far
 from factloom.query.present import Span, Walk
 from factloom.text.encoding import storable
 
 ANSWER_SCHEMA = strict_object(answer=STRING, citations=INTEGERS)
 
 _MARK = re.compile(r"( ?)\[(\d{1,9}(?:\s*[,;]\s*\d{1,9})*)\]")
+_OPEN_MARK = re.compile(r" ?\[[\d,; ]*$")
+
+OnText = Callable[[str], None] | None
 
 
 class Answer(NamedTuple):
@@ -59,7 +64,24 @@ def parse_answer(reply: str) -> tuple[str, list[int]]:
     return text, []
 
 
-def checked(text: str, listed: Sequence[int], shown: dict[int, Span], warnings: list[str]) -> Answer:
+def ask_for_answer(
+    chat: Chat,
+    task: Task[tuple[str, list[int]]],
+    prompt: str,
+    shown: dict[int, Span],
+    warnings: list[str],
+    on_text: OnText,
+) -> Answer:
+    """`on_text` sees the answer as it grows, with its citations already checked."""
+
+    def on_reply(reply: str) -> None:
+        assert on_text
+        on_text(_checked(_OPEN_MARK.sub("", field_so_far(reply, "answer")), [], shown, []).text)
+
+    return _checked(*chat.ask(task, prompt, on_reply=on_reply if on_text else None), shown, warnings)
+
+
+def _checked(text: str, listed: Sequence[int], shown: dict[int, Span], warnings: list[str]) -> Answer:
     """Drop citations of evidence that the model was not shown, and number the rest from 1."""
     if not text:
         return Answer()

@@ -2,10 +2,19 @@
 
 from collections.abc import Sequence
 
+from factloom.graph.summarize import Finding
 from factloom.graph.wording import fact_text
 from factloom.models.chat import Chat, Task
 from factloom.models.tokens import count_tokens
-from factloom.query.answer.citations import ANSWER_SCHEMA, Answer, Numbering, checked, parse_answer, unmarked
+from factloom.query.answer.citations import (
+    ANSWER_SCHEMA,
+    Answer,
+    Numbering,
+    OnText,
+    ask_for_answer,
+    parse_answer,
+    unmarked,
+)
 from factloom.query.present import present_walks, span_of
 from factloom.query.search.candidates import Candidates
 from factloom.query.search.modes import ranked_facts, whole
@@ -22,14 +31,23 @@ _SHARE_FOR_FACTS = 0.3
 _PATHS_SHOWN = 3
 
 
-def model_answer(question: Question, candidates: Candidates, passages: Sequence[PassageRow], chat: Chat) -> Answer:
+def model_answer(
+    question: Question,
+    candidates: Candidates,
+    passages: Sequence[PassageRow],
+    chat: Chat,
+    on_text: OnText,
+    findings: Sequence[Finding] = (),
+) -> Answer:
+    """`findings` are facts from reports, to show beside those that the passages state."""
     view, budget = candidates.view, chat.settings.context_tokens
     stated = stated_facts(view, passages)
     walks = find_walks(view, question, stated)
     facts = ranked_facts(question, candidates, [*(f for walk in walks for f in walk.facts), *(f for _, f in stated)])
+    facts = list(dict.fromkeys([*(finding.fact for finding in findings), *facts]))
     entities = view.snapshot.get(ENTITIES, (id for fact in facts for id in fact.entities))
     documents = view.snapshot.get(DOCUMENTS, (passage.document for passage in passages))
-    witness = {fact: row for row, fact in reversed(stated)}
+    witness = {finding.fact: finding.evidence for finding in findings} | {fact: row for row, fact in reversed(stated)}
 
     def passage_line(passage: PassageRow) -> str:
         about = ", ".join(filter(None, [passage.title, (documents[passage.document].date or "")[:10]]))
@@ -54,8 +72,8 @@ def model_answer(question: Question, candidates: Candidates, passages: Sequence[
         "Paths": path_lines,
     }
     context = "\n\n".join("\n".join([f"{name}:", *lines]) for name, lines in sections.items() if lines)
-    text, listed = chat.ask(ANSWER, f"{context}\n\n{asking(view, question)}")
-    answer = checked(text, listed, dict(enumerate(numbering.spans, 1)), view.warnings)
+    prompt = f"{context}\n\n{asking(view, question)}"
+    answer = ask_for_answer(chat, ANSWER, prompt, dict(enumerate(numbering.spans, 1)), view.warnings, on_text)
     cited = {span.passage for span in answer.spans}
     return answer._replace(
         walks=[w for w in walks if any(row.passage in cited for row, f in stated if f == w.facts[-1])]
@@ -64,7 +82,7 @@ def model_answer(question: Question, candidates: Candidates, passages: Sequence[
 
 def asking(view: View, question: Question) -> str:
     period = view.at or question.period
-    return (f"Period: {period.text}\n" if period else "") + f"Question: {question.text}"
+    return (f"Period: {period.text}\n" if period else "") + f"Question: {question.as_asked}"
 
 
 def _line_tokens(line: str) -> int:

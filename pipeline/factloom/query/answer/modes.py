@@ -2,7 +2,8 @@
 
 from factloom.errors import UsageError, did_you_mean
 from factloom.models.chat import Chat
-from factloom.query.answer.citations import Answer
+from factloom.query.answer.citations import Answer, OnText
+from factloom.query.answer.drift import drift
 from factloom.query.answer.local import ANSWER, model_answer
 from factloom.query.answer.overview import map_reduce, quote_themes
 from factloom.query.answer.quoting import quote_answer
@@ -11,28 +12,32 @@ from factloom.query.answer.themes import find_themes
 from factloom.query.present import present_spans, present_walks
 from factloom.query.search.candidates import Candidates
 from factloom.query.search.modes import SEARCH_MODES, find_passages, ranked_facts
-from factloom.query.search.paths import relation_terms
 from factloom.query.search.question import Question
 from factloom.records import PassageRow
 from factloom.results import QueryResult
 from factloom.store.tables import PASSAGES
 
-QUERY_MODES = ("auto", "global", *SEARCH_MODES)
+QUERY_MODES = ("auto", "global", "drift", *SEARCH_MODES)
 NO_ANSWER = "The index holds no answer to this question."
 QUOTING_NOTICE = "no model is named, so the embedded default answers by quoting the documents; see --model"
 
 _FACTS_FOLLOWED = 6
 
 
-def query(question: Question, candidates: Candidates, mode: str, top_k: int, chat: Chat | None) -> QueryResult:
+def query(
+    question: Question, candidates: Candidates, mode: str, top_k: int, chat: Chat | None, on_text: OnText = None
+) -> QueryResult:
     view = candidates.view
     if mode not in QUERY_MODES:
         raise UsageError(f"there is no query mode {mode!r}; {did_you_mean(mode, QUERY_MODES)}")
     if mode == "auto":
-        mode = "global" if is_global(question.text) else "local"
-    answer = (
-        _global(question, candidates, chat) if mode == "global" else _local(question, candidates, mode, top_k, chat)
-    )
+        mode = "global" if is_global(question.as_asked, len(question.names)) else "local"
+    if mode == "global":
+        answer = _global(question, candidates, chat, on_text)
+    elif mode == "drift":
+        answer = drift(question, candidates, find_themes(question, candidates), chat, on_text)
+    else:
+        answer = _local(question, candidates, mode, top_k, chat, on_text)
     spans = present_spans(view, answer.spans)
     period = view.at or question.period
     return QueryResult(
@@ -47,21 +52,25 @@ def query(question: Question, candidates: Candidates, mode: str, top_k: int, cha
     )
 
 
-def _global(question: Question, candidates: Candidates, chat: Chat | None) -> Answer:
+def _global(question: Question, candidates: Candidates, chat: Chat | None, on_text: OnText) -> Answer:
     themes = find_themes(question, candidates)
     if not themes:
         return Answer()
-    return map_reduce(question, candidates, themes, chat) if chat else quote_themes(question, candidates, themes)
+    return (
+        map_reduce(question, candidates, themes, chat, on_text) if chat else quote_themes(question, candidates, themes)
+    )
 
 
-def _local(question: Question, candidates: Candidates, mode: str, top_k: int, chat: Chat | None) -> Answer:
+def _local(
+    question: Question, candidates: Candidates, mode: str, top_k: int, chat: Chat | None, on_text: OnText
+) -> Answer:
     passages = [hit.row for hit in find_passages(question, candidates, mode, top_k)]
     if mode == "local":
         passages = list(dict.fromkeys([*passages, *_stating_asked_facts(question, candidates)]))
     if not passages:
         return Answer()
     return (
-        model_answer(question, candidates, passages, chat)
+        model_answer(question, candidates, passages, chat, on_text)
         if chat
         else quote_answer(candidates.view, question, passages)
     )
@@ -70,7 +79,7 @@ def _local(question: Question, candidates: Candidates, mode: str, top_k: int, ch
 def _stating_asked_facts(question: Question, candidates: Candidates) -> list[PassageRow]:
     """A fact with the question's entity and relation bears on it, however its passage is worded."""
     view = candidates.view
-    facts = [fact for fact in view.facts_of(question.entities) if question.share(relation_terms(view, fact.relation))]
+    facts = [fact for fact in view.facts_of(question.entities) if question.relation_share(fact)]
     chosen = ranked_facts(question, candidates, sorted(facts, key=lambda fact: -fact.support))[:_FACTS_FOLLOWED]
     witnesses = {row.fact: row.passage for row in view.evidence_of(chosen)}
     return view.keep_passages(view.snapshot.get(PASSAGES, witnesses.values()).values())

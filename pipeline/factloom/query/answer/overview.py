@@ -12,22 +12,23 @@ from factloom.query.answer.citations import (
     ANSWER_SCHEMA,
     Answer,
     Numbering,
-    checked,
+    OnText,
+    ask_for_answer,
     marked_numbers,
     parse_answer,
     unmarked,
     without_marks,
 )
 from factloom.query.answer.local import asking
-from factloom.query.answer.themes import Theme, coverage_note
+from factloom.query.answer.themes import Theme, coverage_note, evidence_of, sentences_of
 from factloom.query.present import span_of
 from factloom.query.search.candidates import Candidates
 from factloom.query.search.question import Question
-from factloom.text.terms import terms
 
 _THEMES_QUOTED = 6
 _QUOTES_IN_A_THEME = 3
 _EVIDENCE_IN_A_REPORT = 5
+_SENTENCES_IN_A_REPORT = 3
 _TOKENS_IN_A_CALL = 4_000
 _SHARE_FOR_REDUCING = 0.2
 
@@ -46,20 +47,23 @@ def quote_themes(question: Question, candidates: Candidates, themes: Sequence[Th
     sections: list[str] = []
     used = []
     for theme in themes:
-        fresh = {finding.quote: finding for finding in theme.findings if finding.quote not in seen}
-        quotes = sorted(fresh, key=lambda quote: -question.share(set(terms(quote))))[:_QUOTES_IN_A_THEME]
-        if quotes and len(sections) < _THEMES_QUOTED:
+        fresh = {quote: span for quote, span in evidence_of(question, theme) if quote not in seen}
+        if quotes := list(fresh)[:_QUOTES_IN_A_THEME]:
             seen.update(quotes)
             used.append(theme)
-            lines = [f"- {unmarked(quote)} {numbering.mark(span_of(fresh[quote].evidence))}" for quote in quotes]
+            lines = [f"- {unmarked(quote)} {numbering.mark(fresh[quote])}" for quote in quotes]
             sections.append("\n".join([unmarked(theme.report.title), *lines]))
+        if len(sections) == _THEMES_QUOTED:
+            break
     return Answer("\n\n".join([*sections, coverage_note(candidates, used)]), numbering.spans)
 
 
-def map_reduce(question: Question, candidates: Candidates, themes: Sequence[Theme], chat: Chat) -> Answer:
+def map_reduce(
+    question: Question, candidates: Candidates, themes: Sequence[Theme], chat: Chat, on_text: OnText
+) -> Answer:
     view, budget = candidates.view, chat.settings.global_context_tokens
     numbering, ask = Numbering(), asking(view, question)
-    batches = _batches(themes, numbering, int(budget * (1 - _SHARE_FOR_REDUCING)))
+    batches = _batches(question, themes, numbering, int(budget * (1 - _SHARE_FOR_REDUCING)))
 
     def points_in(batch: list[tuple[Theme, str]]) -> list[_Point] | ReplyError:
         context = "\n\n".join(text for _, text in batch)
@@ -93,7 +97,7 @@ def map_reduce(question: Question, candidates: Candidates, themes: Sequence[Them
     context = "\n".join(lines)
     spans = numbering.spans
     shown = {number: spans[number - 1] for number in marked_numbers(context)}
-    answer = checked(*chat.ask(OVERVIEW, f"{context}\n\n{ask}"), shown, view.warnings)
+    answer = ask_for_answer(chat, OVERVIEW, f"{context}\n\n{ask}", shown, view.warnings, on_text)
     read = [
         theme
         for batch, outcome in zip(batches, outcomes, strict=True)
@@ -103,7 +107,9 @@ def map_reduce(question: Question, candidates: Candidates, themes: Sequence[Them
     return answer._replace(text=f"{answer.text}\n\n{coverage_note(candidates, read)}") if answer.text else answer
 
 
-def _batches(themes: Sequence[Theme], numbering: Numbering, budget: int) -> list[list[tuple[Theme, str]]]:
+def _batches(
+    question: Question, themes: Sequence[Theme], numbering: Numbering, budget: int
+) -> list[list[tuple[Theme, str]]]:
     batches: list[list[tuple[Theme, str]]] = []
     room = 0
     for theme in themes:
@@ -111,6 +117,8 @@ def _batches(themes: Sequence[Theme], numbering: Numbering, budget: int) -> list
         lines = [f"Report: {unmarked(report.title)}", *([unmarked(report.summary)] if report.model else [])]
         for finding in theme.findings[:_EVIDENCE_IN_A_REPORT]:
             lines.append(f"{numbering.mark(span_of(finding.evidence))} {unmarked(f'{finding.text}: {finding.quote}')}")
+        for quote, span in sentences_of(question, theme)[:_SENTENCES_IN_A_REPORT]:
+            lines.append(f"{numbering.mark(span)} {unmarked(quote)}")
         tokens = count_tokens(text := "\n".join(lines))
         if batches and tokens > budget:
             break

@@ -7,9 +7,10 @@ from factloom.graph.reconcile import validity
 from factloom.graph.wording import dates_text, quotation
 from factloom.query.answer.citations import Answer, Numbering, unmarked
 from factloom.query.present import Span
-from factloom.query.search.paths import find_walks, relation_terms
+from factloom.query.search.paths import find_walks
 from factloom.query.search.question import Question
 from factloom.query.search.reading import read
+from factloom.query.search.relations import relation_terms
 from factloom.query.view import View
 from factloom.records import EvidenceRow, FactRow, PassageRow, cover, grouped
 from factloom.store.tables import FORMS, MENTIONS
@@ -46,10 +47,10 @@ def quote_answer(view: View, question: Question, passages: Sequence[PassageRow])
     chain = _best_chain(question, sentences)
     if not _is_an_answer(question, chain):
         return Answer()
-    quoted = _with_alternatives(view, question, chain, sentences)
+    quoted = _with_alternatives(question, chain, sentences)
     numbering = Numbering()
     text = "\n".join(
-        f"{unmarked(quotation(s.text))}{_dates_note(view, question, s)} {numbering.mark(s.span)}" for s in quoted
+        f"{unmarked(quotation(s.text))}{_dates_note(question, s)} {numbering.mark(s.span)}" for s in quoted
     )
     return Answer(text, numbering.spans, find_walks(view, question, [pair for s in quoted for pair in s.stated]))
 
@@ -80,7 +81,7 @@ def _sentences(view: View, question: Question, passages: Sequence[PassageRow]) -
             ]
             entities = frozenset([*(form.entity for form in named), *(id for fact in facts for id in fact.entities)])
             said = {*words, *(term for id in entities for term in asked.get(id, ()))}
-            said.update(term for fact in facts for term in relation_terms(view, fact.relation))
+            said.update(term for fact in facts for term in relation_terms(view.ontology, fact.relation))
             kinds = (word for form in named for word in (form.type, *view.ontology.type(form.type).synonyms))
             context = {*reading.title_terms, *terms(" ".join(kinds))}
             cost = _SENTENCE_COST + _RANK_COST * rank + 0.00002 * (end - start) - 0.01 * bool(facts)
@@ -139,13 +140,11 @@ def _is_an_answer(question: Question, chain: _Chain) -> bool:
     return says_something and _coverage(question, chain) >= _LEAST_COVERAGE and not question.names_a_stranger
 
 
-def _asked_facts(view: View, question: Question, sentence: _Sentence) -> list[FactRow]:
-    return [fact for _, fact in sentence.stated if question.share(relation_terms(view, fact.relation))]
+def _asked_facts(question: Question, sentence: _Sentence) -> list[FactRow]:
+    return [fact for _, fact in sentence.stated if question.relation_share(fact)]
 
 
-def _with_alternatives(
-    view: View, question: Question, chain: _Chain, sentences: Sequence[_Sentence]
-) -> list[_Sentence]:
+def _with_alternatives(question: Question, chain: _Chain, sentences: Sequence[_Sentence]) -> list[_Sentence]:
     """The last step may have several answers, such as the employers that someone has had. Give them in time's order."""
     *earlier, last = chain
     known = {id for sentence in earlier for id in sentence.entities} or set(question.entities)
@@ -153,7 +152,7 @@ def _with_alternatives(
     def slots(fact: FactRow) -> set[tuple[str, int, str]]:
         return {(fact.relation, side, id) for side, id in enumerate(fact.entities) if id in known}
 
-    own = _asked_facts(view, question, last)
+    own = _asked_facts(question, last)
     wanted = {slot for fact in own if not known.issuperset(fact.entities) or fact.value_type for slot in slots(fact)}
     answers = dict.fromkeys(own, last)
     for sentence in sentences:
@@ -168,9 +167,9 @@ def _with_alternatives(
     return list(dict.fromkeys([*earlier, *(answers[fact] for fact in sorted(answers, key=validity)), last]))
 
 
-def _dates_note(view: View, question: Question, sentence: _Sentence) -> str:
+def _dates_note(question: Question, sentence: _Sentence) -> str:
     """A sentence cannot know that a later document ended or disputes what it says."""
-    facts = _asked_facts(view, question, sentence) or [fact for _, fact in sentence.stated]
+    facts = _asked_facts(question, sentence) or [fact for _, fact in sentence.stated]
     noted = [fact for fact in facts if fact.status == "conflicting" or fact.end_is_exclusive or fact.valid_to]
     is_own = any(row.valid_to or row.ended for row, fact in sentence.stated if fact in noted[:1])
     return "" if not noted or is_own else f" ({dates_text(noted[0].valid_from, noted[0].valid_to, noted[0].status)})"

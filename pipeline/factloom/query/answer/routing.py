@@ -2,13 +2,40 @@
 
 import re
 
-_CORPUS = r"data ?set|corpus|collection|documents|articles|texts|sources|reports|data|stories|coverage"
-_BREADTH = re.compile(
-    rf"\b(?:(?:the|these|this|all|across) (?:\w+ )?(?:{_CORPUS})|themes?|trends?|patterns?|topics|overall|overview"
-    r"|summari[sz]e|in general|recurring|big picture)\b",
+from factloom.text.names import NAME_WORD
+from factloom.text.terms import terms
+
+_CORPUS = r"data ?set|corpus|collection|documents|articles|texts|sources|reports|data|stories|coverage|notes|files"
+_WHOLE = re.compile(
+    rf"\b(?:(?:in|across|from|of|on|throughout|do|does|are) (?:all )?(?:the|these|this|all|my|our) (?:{_CORPUS})\b"
+    r"|(?:main|key|common|recurring|major|overall|emerging|top) (?:\w+ )?(?:themes?|topics|trends|patterns|ideas))",
     re.IGNORECASE,
 )
+# Nouns and verbs that ask for a synthesis, and not for a name, a date or a number.
+_SYNTHESIS = re.compile(
+    r"\b(?:themes?|trends?|patterns?|topics|overview|summar\w+|overall|in general|recurring|common|across|various"
+    r"|factors|implications|challenges|strategies|insights|lessons|risks|approaches|perspectives|concerns|issues|ways"
+    r"|roles?|impacts?|influenc\w+|effects?|affects?|shap(?:e|es|ing)|reflect\w*|portray\w*|depict\w*|highlight\w*"
+    r"|discussed|addressed|evolv\w+|emerg\w+|typically|different)\b",
+    re.IGNORECASE,
+)
+_OPEN_ENDED = re.compile(
+    r"\W*(?:how (?:do|does|are|is|has|have|can)|what (?:are|role)|in what ways?|are there|why (?:do|are)|to what extent"
+    r"|summari[sz]e|describe|give|list|what \w+ (?:\w+ )?(?:are|do|can|emerge))\b",
+    re.IGNORECASE,
+)
+_GLOBAL_SCORE = 2
 
 
-def is_global(question: str) -> bool:
-    return bool(_BREADTH.search(question))
+def is_global(question: str, names: int) -> bool:
+    """`names` counts the known entities in the question, which matters where it is typed in lower case."""
+    words = NAME_WORD.findall(question)
+    is_name = [word[0].isupper() and bool(terms(word)) for word in words]
+    capitalized = sum(is_name[at] and (at == 1 or not is_name[at - 1]) for at in range(1, len(words)))
+    particulars = (capitalized or (names if question.islower() else 0)) + bool(re.search(r"\d", question))
+    score = (
+        3 * bool(_WHOLE.search(question))
+        + min(2, len(_SYNTHESIS.findall(question)))
+        + bool(_OPEN_ENDED.match(question))
+    )
+    return score + (-particulars if particulars else 0.5 * (score > 0)) >= _GLOBAL_SCORE - 0.5

@@ -16,8 +16,8 @@ from factloom.text.terms import terms
 Weights = dict[str, dict[str, float]]
 
 _WIDTH, _DEPTH, _DISCOUNT = 6, 4, 0.7
-_NEGLIGIBLE = 0.005
-_WORTH_A_SEARCH = 0.15
+_NEGLIGIBLE = 0.01
+_WORTH_A_SEARCH = 0.2
 _FOLLOW_UP_HITS = 20
 
 
@@ -32,15 +32,15 @@ def default_weights() -> Weights:
     return read_yaml(packaged("configs") / "search.yaml")
 
 
-def search_chains(pool: Pool, weights: Weights) -> list[Hit]:
+def search_chains(features: Features, weights: Weights, *, top_k: int, may_widen: bool = True) -> list[Hit]:
     """A passage's score is its probability at each step, summed with a discount."""
-    question, features = pool.question, Features(pool)
-    pool.add_about(question.subjects, question.entities.values())
+    pool, question = features.pool, features.question
     scores: dict[Member, float] = defaultdict(float)
     best_chain: dict[Member, tuple[float, Chain]] = {}
     beam: list[tuple[float, Chain]] = [(1.0, ())]
     for step in range(_DEPTH if pool.members else 0):
-        widen(pool, beam)
+        if may_widen:
+            widen(pool, beam)
         extended: dict[frozenset[Member], tuple[float, Chain]] = {}
         for probability, chain in beam:
             shares = probability * _next_step(features, chain, weights)
@@ -59,11 +59,11 @@ def search_chains(pool: Pool, weights: Weights) -> list[Hit]:
 
     def via(chain: Chain) -> list[str]:
         asked = [entity.name for entity in question.entities.values() if entity.id in chain[0].entities]
-        return list(dict.fromkeys([*asked, *features.via(chain)]))
+        return list(dict.fromkeys([*asked, *features.links.via(chain)]))
 
     return [
         Hit(member.row, score, via(best_chain[member][1]))
-        for member, score in sorted(scores.items(), key=lambda item: -item[1])
+        for member, score in sorted(scores.items(), key=lambda item: -item[1])[:top_k]
     ]
 
 
@@ -76,7 +76,6 @@ def widen(pool: Pool, beam: list[tuple[float, Chain]]) -> None:
         if chain and missing and probability > _WORTH_A_SEARCH:
             names = (entity.name for _, entity in pool.names_in(chain[-1]))
             linking = {term: question.statistics.idf(term) for name in names for term in terms(name)}
-            pool.add(pool.candidates.matching(PASSAGES, missing, _FOLLOW_UP_HITS))
             pool.add(pool.candidates.matching(PASSAGES, linking | missing, _FOLLOW_UP_HITS))
 
 
@@ -85,8 +84,7 @@ def _next_step(features: Features, chain: Chain, weights: Weights) -> Floats:
     values = features.of(chain)
     scores: Floats = np.sum([w * values[name] for name, w in weights["later" if chain else "first"].items()], axis=0)
     scores[[member.at for member in chain]] = -np.inf
-    stop = (
-        sum(weights["stop"][name] * value for name, value in features.of_stopping(chain).items()) if chain else -np.inf
-    )
+    stopping = features.of_stopping(chain) if chain else None
+    stop = sum(weight * stopping[name] for name, weight in weights["stop"].items()) if stopping else -np.inf
     odds = np.exp(np.append(scores, stop) - max(scores.max(), stop))
     return np.asarray(odds[:-1] / odds.sum())

@@ -4,10 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 
 from factloom.errors import UsageError, did_you_mean
+from factloom.models.embedder import Vector
 from factloom.query.present import Span, present_entities, present_facts, present_spans, present_walks
 from factloom.query.search.candidates import Candidates
 from factloom.query.search.chains import Hit, default_weights, search_chains
-from factloom.query.search.paths import find_walks, relation_terms, stated_facts
+from factloom.query.search.features import Features
+from factloom.query.search.paths import find_walks, stated_facts
 from factloom.query.search.pool import Pool
 from factloom.query.search.question import Question
 from factloom.query.search.reading import read
@@ -18,6 +20,7 @@ from factloom.store.tables import ENTITIES, PASSAGES
 SEARCH_MODES = ("local", "fused", "vector", "keyword")
 
 _CANDIDATES = 60
+_CANDIDATES_FOR_A_CLAUSE = 15
 _FUSION_OFFSET = 60
 _FACTS_SHOWN = 20
 _ENTITIES_SHOWN = 10
@@ -32,18 +35,18 @@ def find_passages(question: Question, candidates: Candidates, mode: str, top_k: 
     if not question.statistics.passages:
         return []
     count = max(_CANDIDATES, top_k)
-    rankings = [
-        *([] if mode == "vector" else [_by_keyword(question, candidates, count)]),
-        *([] if mode == "keyword" else [_by_vector(question, candidates, count)]),
-    ]
     if mode == "local":
-        return search_chains(first_pool(question, candidates, rankings), default_weights())[:top_k]
+        return search_chains(Features(first_pool(question, candidates, count)), default_weights(), top_k=top_k)
+    rankings = [rank(question, candidates, count) for name, rank in _RANKINGS.items() if mode in (name, "fused")]
     return (_fused(rankings) if mode == "fused" else rankings[0])[:top_k]
 
 
-def first_pool(question: Question, candidates: Candidates, rankings: Sequence[list[Hit]]) -> Pool:
+def first_pool(question: Question, candidates: Candidates, count: int = _CANDIDATES) -> Pool:
     pool = Pool(question, candidates)
-    pool.add(hit.row for ranking in rankings for hit in ranking)
+    pool.add(hit.row for rank in _RANKINGS.values() for hit in rank(question, candidates, count))
+    for vector in question.clause_vectors if len(question.clause_vectors) > 1 else ():
+        pool.add(_nearest(candidates, vector, _CANDIDATES_FOR_A_CLAUSE))
+    pool.add_about(question.subjects, question.entities.values())
     return pool
 
 
@@ -76,7 +79,7 @@ def ranked_facts(question: Question, candidates: Candidates, facts: Sequence[Fac
 
     def order(fact: FactRow) -> tuple[bool, bool, float]:
         is_asked_about = not question.entities.keys().isdisjoint(fact.entities)
-        fit = question.share(relation_terms(view, fact.relation)) + 0.2 * is_asked_about
+        fit = question.relation_share(fact) + 0.2 * is_asked_about
         return not question.is_timely(fact), view.is_uncertain(fact), -fit
 
     return sorted(dict.fromkeys(facts), key=order)
@@ -88,8 +91,15 @@ def _by_keyword(question: Question, candidates: Candidates, count: int) -> list[
 
 
 def _by_vector(question: Question, candidates: Candidates, count: int) -> list[Hit]:
-    vectors = candidates.vectors(candidates.nearest(PASSAGES, question.vector, count))
-    return _ranked({row: float(vector @ question.vector) for row, vector in vectors.items()}, count)
+    return _ranked(_nearest(candidates, question.vector, count), count)
+
+
+def _nearest(candidates: Candidates, vector: Vector, count: int) -> dict[PassageRow, float]:
+    found = candidates.vectors(candidates.nearest(PASSAGES, vector, count))
+    return {hit.row: hit.score for hit in _ranked({row: float(other @ vector) for row, other in found.items()}, count)}
+
+
+_RANKINGS = {"keyword": _by_keyword, "vector": _by_vector}
 
 
 def _fused(rankings: Sequence[list[Hit]]) -> list[Hit]:

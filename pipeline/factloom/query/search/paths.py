@@ -1,29 +1,17 @@
 """Paths of facts from a question's entities to the evidence that a search found."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 
-from factloom.ontology import Relation
 from factloom.query.present import Walk
 from factloom.query.search.question import Question
+from factloom.query.search.relations import relation_terms
 from factloom.query.view import View
 from factloom.records import EvidenceRow, FactRow, PassageRow, grouped
-from factloom.text.terms import terms
 
 _LONGEST_WALK = 4
 _WALKS_KEPT = 200
 _PATHS_SHOWN = 5
 _STEP_COST = 0.03
-
-
-def relation_terms(view: View, relation: str) -> frozenset[str]:
-    """The words that a question may use for a relation."""
-    return _relation_terms(relation, view.ontology.relation(relation))
-
-
-@lru_cache(maxsize=20_000)
-def _relation_terms(name: str, relation: Relation) -> frozenset[str]:
-    return frozenset(terms(" ".join([name, *relation.synonyms, *relation.inverses]).replace("_", " ")))
 
 
 def stated_facts(view: View, passages: Sequence[PassageRow]) -> list[tuple[EvidenceRow, FactRow]]:
@@ -41,7 +29,7 @@ def find_walks(view: View, question: Question, stated: Sequence[tuple[EvidenceRo
     leaving = grouped(((entity, fact) for fact in facts for entity in fact.entities), lambda pair: pair[0])
 
     def worth(walk: Walk) -> float:
-        words = {term for fact in walk.facts for term in relation_terms(view, fact.relation)}
+        words = {term for fact in walk.facts for term in relation_terms(view.ontology, fact.relation)}
         joined = len({entity for fact in walk.facts for entity in fact.entities} & question.entities.keys()) - 1
         return (
             question.share(words)

@@ -1,5 +1,6 @@
 """The few hundred passages that one search scores, with what it knows of each."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,10 +10,11 @@ from numpy.typing import NDArray
 
 from factloom.models.embedder import Vector
 from factloom.query.search.candidates import Candidates
+from factloom.query.search.paths import stated_facts
 from factloom.query.search.question import Question
 from factloom.query.search.reading import Reading, read
-from factloom.records import EntityRow, PassageRow
-from factloom.store.tables import ENTITIES, FORMS, PASSAGES, SUBJECTS
+from factloom.records import EntityRow, FactRow, PassageRow, grouped
+from factloom.store.tables import DOCUMENTS, ENTITIES, FORMS, PASSAGES, SUBJECTS
 from factloom.text.terms import terms
 
 Floats = NDArray[np.float64]
@@ -28,14 +30,19 @@ class Member:
     vector: Vector
     term_scores: list[float]
     entities: frozenset[str]
+    facts: list[FactRow]
+    date: str | None
+    in_long_document: bool
 
     @property
     def row(self) -> PassageRow:
         return self.reading.row
 
     @cached_property
-    def bm25(self) -> float:
-        return sum(self.term_scores)
+    def topic(self) -> str | None:
+        """The entity that most of its facts are about."""
+        counts = Counter(id for fact in self.facts for id in (fact.subject, *fact.entities))
+        return max(counts, key=counts.__getitem__, default=None)
 
 
 class Pool:
@@ -56,11 +63,21 @@ class Pool:
             for passage in form.passages:
                 if passage in entities:
                     entities[passage].add(form.entity)
-        question = self.question
-        for reading in map(read, new):
-            scores = question.statistics.bm25(reading, question.weights)
-            row = reading.row
-            self.members.append(Member(len(self.members), reading, vectors[row], scores, frozenset(entities[row.id])))
+        question, documents = self.question, self.view.snapshot.get(DOCUMENTS, (row.document for row in new))
+        stated = grouped(stated_facts(self.view, new), lambda pair: pair[0].passage)
+        for row in new:
+            reading, document = read(row), documents[row.document]
+            member = Member(
+                at=len(self.members),
+                reading=reading,
+                vector=vectors[row],
+                term_scores=question.statistics.bm25(reading, question.weights),
+                entities=frozenset(entities[row.id]),
+                facts=[fact for _, fact in stated.get(row.id, ())],
+                date=document.date,
+                in_long_document=len(document.passages) > 2,
+            )
+            self.members.append(member)
 
     def add_ids(self, ids: Iterable[str]) -> None:
         self.add(self.view.keep_passages(self.view.snapshot.get(PASSAGES, set(ids) - self._seen).values()))

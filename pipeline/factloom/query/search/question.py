@@ -1,14 +1,20 @@
 """A question as search reads it: weighted terms, the things that it names, and the period that it asks about."""
 
+import re
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Container, Iterable
 from functools import cached_property
+from typing import cast
+
+import numpy as np
 
 from factloom.errors import UsageError
 from factloom.models.embedder import Embedder, Vector
 from factloom.query.filters import Timespan
 from factloom.query.names import entities_by_key
-from factloom.query.search.reading import Statistics, runs_of
+from factloom.query.search.reading import Statistics, runs_of, years_in
+from factloom.query.search.relations import relation_terms
+from factloom.query.search.spelling import respelt
 from factloom.query.search.timing import period_in
 from factloom.query.view import View, holds_in
 from factloom.records import EntityRow, FactRow, SubjectRow
@@ -19,31 +25,84 @@ from factloom.text.terms import terms
 
 _MOST_CHARACTERS = 2_000
 _NAMESAKES = 4
+_CLAUSE_BREAK = re.compile(r"[,;?]\s|\s(?:and|or|but|while|whereas|than|compared to|after|before)\s")
+_SHORTEST_CLAUSE, _MOST_CLAUSES = 3, 6
+_INDIRECTION = re.compile(r"(?<=\w )(?:that|which|who|whose|where|of the|by the)\b|['’]s\b")
 
 
 class Question:
-    def __init__(self, text: str, view: View, embedder: Embedder) -> None:
+    def __init__(self, text: str, view: View, embedder: Embedder, *, respell: bool = False) -> None:
         self.text = one_line(storable(text))
         if not self.text:
             raise UsageError("the question is empty; give some words to look for")
         if len(self.text) > _MOST_CHARACTERS:
             view.warnings.append(f"only the first {_MOST_CHARACTERS:,} characters of the question were used")
             self.text = self.text[:_MOST_CHARACTERS]
+        self.as_asked = self.text
         self._view, self._embedder = view, embedder
         self.statistics = Statistics(view.snapshot)
-        self.statistics.load(found := terms(self.text))
+        self.statistics.load(terms(self.text))
+        for word, mended in respelt(self.text, self.statistics).items() if respell else ():
+            self.text = re.sub(rf"\b{word}\b", mended, self.text)
+            view.warnings.append(f"no document has {word!r}, so {mended!r} was searched for")
+        found = terms(self.text)
+        self._relation_terms: dict[str, frozenset[str]] = {}
         self.weights = {term: self.statistics.idf(term) for term in found}
-        self._total_weight = sum(self.weights.values()) or 1.0
+        self.total_weight = sum(self.weights.values()) or 1.0
         self._words = name_words(self.text)
         self.words = f" {' '.join(self._words)} "
 
     @cached_property
     def vector(self) -> Vector:
-        return self._embedder.embed_question(self.text)
+        return cast(Vector, self._embedder.embed_questions([self.text])[0])
 
     def share(self, held: Collection[str]) -> float:
         """How much of the question, by IDF, these terms cover."""
-        return sum(weight for term, weight in self.weights.items() if term in held) / self._total_weight
+        return sum(weight for term, weight in self.weights.items() if term in held) / self.total_weight
+
+    def relation_share(self, fact: FactRow, besides: Container[str] = ()) -> float:
+        """How much of the question a fact's relation covers."""
+        if fact.relation not in self._relation_terms:
+            self._relation_terms[fact.relation] = relation_terms(self._view.ontology, fact.relation).intersection(
+                self.weights
+            )
+        asked = self._relation_terms[fact.relation]
+        return self.share([term for term in asked if term not in besides]) if asked else 0.0
+
+    @cached_property
+    def _clauses(self) -> list[str]:
+        parts = [part for part in _CLAUSE_BREAK.split(self.text) if len(terms(part)) >= _SHORTEST_CLAUSE]
+        return parts[:_MOST_CLAUSES] if len(parts) > 1 else []
+
+    @cached_property
+    def clause_vectors(self) -> Vector:
+        return self._embedder.embed_questions(self._clauses) if self._clauses else self.vector[np.newaxis]
+
+    @cached_property
+    def clause_terms(self) -> Vector:
+        """For each term, whether each clause holds it."""
+        clauses = [terms(clause) for clause in self._clauses or [self.text]]
+        return np.array([[term in clause for clause in clauses] for term in self.weights], np.float32).reshape(
+            -1, len(clauses)
+        )
+
+    @cached_property
+    def indirection(self) -> int:
+        """How often it describes a thing by another, as in "the founder of the firm that…", which takes a hop."""
+        return len(_INDIRECTION.findall(self.text))
+
+    @cached_property
+    def years(self) -> list[int]:
+        return sorted(years_in(self._time[1]))
+
+    @cached_property
+    def names_a_day(self) -> bool:
+        """Or a month. A whole year says little about when something was written."""
+        return bool(self.period and re.search(r"\d-\d", self.period.text))
+
+    @cached_property
+    def specificities(self) -> dict[str, float]:
+        return {id: self.statistics.specificity(entity.passages) for id, entity in self.entities.items()}
 
     @cached_property
     def subject_rows(self) -> list[SubjectRow]:
@@ -53,7 +112,12 @@ class Question:
     def subjects(self) -> dict[str, float]:
         """Each passage subject that the question names, with how well it singles a passage out."""
         counts = Counter(row.key for row in self.subject_rows)
-        return {key: self._specificity(key) / counts[key] ** 0.5 for key in self._longest(counts)}
+        named = {key: self._specificity(key) / counts[key] ** 0.5 for key in self._longest(counts)}
+        # An alias names its entity's subject as well as the subject's own words would.
+        aliased = {
+            key: self.specificities[id] for id, entity in self.entities.items() for key in entity.keys[:_NAMESAKES]
+        }
+        return {key: worth for key, worth in aliased.items() if key not in self._phrases} | named
 
     @cached_property
     def names(self) -> dict[str, list[EntityRow]]:

@@ -1,8 +1,10 @@
 """A text as search reads it: its terms, its sentences, and the runs of words that could be names."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
+from itertools import pairwise
 from math import log
 
 from factloom.records import PassageRow
@@ -14,6 +16,7 @@ from factloom.text.subjects import LONGEST_SUBJECT_WORDS, PASSAGE_COUNT, TERM_CO
 from factloom.text.terms import terms
 
 _K1, _B = 1.2, 0.75
+_YEAR = re.compile(r"\b[12]\d{3}\b")
 
 
 class Statistics:
@@ -73,12 +76,29 @@ class Reading:
         return f" {' '.join(name_words(searched_text(self.row)))} "
 
     @cached_property
+    def vocabulary(self) -> frozenset[str]:
+        return frozenset(self.words.split())
+
+    @cached_property
     def sentences(self) -> list[Sentence]:
         return find_sentences(self.row.text)
 
     @cached_property
     def sentence_terms(self) -> list[frozenset[str]]:
         return [frozenset(terms(self.row.text[start:end])) for start, end, _ in self.sentences]
+
+    @cached_property
+    def years(self) -> set[int]:
+        return years_in(self.row.text)
+
+    def best_window(self, weights: dict[str, float]) -> float:
+        """The most weight that two adjacent sentences hold, with the title."""
+        wanted = [term for term in weights if term in self.terms]
+        title = self.title_terms if self.row.title else ()
+        if len(wanted) < 2:
+            return sum(weights[term] for term in wanted)
+        windows = pairwise([*self.sentence_terms, frozenset()])
+        return max(sum(weights[t] for t in wanted if t in one or t in other or t in title) for one, other in windows)
 
     @cached_property
     def phrases(self) -> dict[str, int]:
@@ -96,6 +116,10 @@ class Reading:
 @lru_cache(maxsize=20_000)
 def read(row: PassageRow) -> Reading:
     return Reading(row)
+
+
+def years_in(text: str) -> set[int]:
+    return set(map(int, _YEAR.findall(text)))
 
 
 def runs_of(words: list[str]) -> Iterator[tuple[int, int, str]]:
