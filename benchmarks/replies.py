@@ -25,7 +25,7 @@ def main():
     settings = {"concurrency": 1, "max_output_tokens": 900, "temperature": 0, "context_tokens": 700}
     index = Index(arguments.work / "replies", model=arguments.model, base_url=arguments.base_url, **settings)
 
-    listing = read_targets(find_targets([ROOT / "data"], {}, SourceOptions()), [], [])
+    listing = read_targets(find_targets([ROOT / "data"], {}, SourceOptions()), [], [], parse_seconds=60)
     outcomes, claims = Counter(), Counter()
     for row, text in list(listing.documents.values())[::-1][: arguments.chunks]:
         result = index.add([{"id": row.id, "title": row.title, "date": row.date, "text": text}])

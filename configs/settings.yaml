@@ -57,12 +57,18 @@ text_field: null
 id_field: null
 title_field: null
 date_field: null
-# mtime: a file that has no other date takes its modification time.
+# Where a file with no other date gets one: metadata (of PDF, Office and EPUB files), mtime, or any (both, in turn).
 date_from: null
+# dmy or mdy, for dates like 03/04/2025. null: what the column's other dates show.
+date_order: null
+# Of text files, such as cp1250. null: worked out for each file.
+encoding: null
 # replace: an edit corrects what a document said. supersede: the earlier version stays as history.
 on_change: null
 # Fail an ingest that has to skip more files and rows than this.
 max_skipped: null
+# Skip a file that takes longer than this to parse.
+parse_seconds: 600
 
 # --- Answers ---
 # How many tokens of evidence the model sees for a local question, and in all for a global one.

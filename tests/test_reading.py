@@ -56,7 +56,7 @@ def test_encodings_line_ends_and_accents_give_one_text(index, tmp_path):
 def test_a_bad_row_is_named_by_its_line_and_costs_only_itself(index, tmp_path):
     bad = [
         "{broken",
-        {"id": "b", "body": "x"},
+        {"id": "b", "words": "x"},
         {"id": "a", "text": "Again."},
         {"text": "x", "date": "03/04/2025"},
         "[1]",
@@ -64,6 +64,7 @@ def test_a_bad_row_is_named_by_its_line_and_costs_only_itself(index, tmp_path):
     write_files(tmp_path, {"rows.jsonl": rows({"id": "a", "text": "Good."}, *bad, "", {"text": "No id."})})
     result = index.ingest(["rows.jsonl"])
     assert result.added == 2
+    result.skipped.sort(key=lambda skip: skip.source)
     assert [skip.source for skip in result.skipped] == [f"rows.jsonl, line {line}" for line in range(2, 7)]
     for skip, word in zip(result.skipped, ["JSON", "--text-field", "taken", "03/04/2025", "object"], strict=True):
         assert word in skip.cause

@@ -4,6 +4,8 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 
 from factloom.document import Document
 from factloom.errors import BudgetError, FactloomError, ModelError, NotFoundError, UsageError
@@ -17,7 +19,7 @@ from factloom.records import Entry, digest
 from factloom.results import Change, IngestResult, Skipped
 from factloom.settings import Settings
 from factloom.shared.memory import check_embedder, save_source, sources_of
-from factloom.store.snapshot import Draft
+from factloom.store.snapshot import Draft, Snapshot
 from factloom.store.store import Store
 from factloom.store.tables import DOCUMENTS, PURGED
 from factloom.update.estimate import estimate
@@ -25,6 +27,7 @@ from factloom.update.extraction import Extracted, extract_documents
 from factloom.update.ledger import read_entries
 from factloom.update.plan import Plan, Step, plan_prune, plan_steps, purged_among
 from factloom.update.purge import resume_purge
+from factloom.update.stamps import recall_reading, save_stamps
 from factloom.update.writer import Edit, Writer
 
 NO_MODEL_NOTICE = "no model is named, so the embedded default is used: rules extract, and reports quote; see --model"
@@ -49,13 +52,17 @@ def ingest_paths(
     if not targets:
         raise UsageError(f"the index at {store.folder} has no source to refresh; give a PATH to ingest")
     run.sources |= {target.source.name: target.source for target in targets}
-    lost = [path for source, part in targets if not (path := source.locate(part)).exists()]
+    lost = [Path(source.path, part) for source, part in targets if source.lacks(part)]
     if lost and paths and not flags.prune:
         raise missing_path(lost[0])
 
     progress.begin("Reading", 0)
-    listing = progress.run("read", lambda: read_targets(targets, run.sources.values(), store.own_paths()))
-    return run.apply(listing)
+
+    def read(head: Snapshot) -> Listing:
+        recall = partial(recall_reading, head)
+        return read_targets(targets, run.sources.values(), store.own_paths(), settings.parse_seconds, recall)
+
+    return run.apply(progress.run("read", lambda: store.read(read, may_be_new=True)))
 
 
 def add_documents(store: Store, documents: Iterable[Document], settings: Settings, progress: Progress) -> IngestResult:
@@ -130,6 +137,7 @@ class _Ingest:
         self.stop = extracted.stop
 
         edit = self._edit(batch, extracted, plan if is_last and not self.stop else Plan())
+        edit.prepare = lambda draft: self._prepare(draft, edit, listing)
         edit.organize = is_last or bool(self.stop)
         passages = [passage for entry in edit.entries.values() if entry for passage in entry.passages]
         try:
@@ -167,11 +175,11 @@ class _Ingest:
                 edit.moves[step.earlier.id] = row.id
             counts[step.action] += 1
             counts["stale"] += entry.document.extraction != self.writer.setup.extraction
-        edit.prepare = lambda draft: self._prepare(draft, edit)
         return edit
 
-    def _prepare(self, draft: Draft, edit: Edit) -> None:
+    def _prepare(self, draft: Draft, edit: Edit, listing: Listing) -> None:
         """Record the sources, and mind what other writers have done since this ingest was planned."""
+        save_stamps(draft, listing.stamped)
         stored = sources_of(draft)
         for name, source in self.sources.items():
             if source == self._sources_found.get(name):
@@ -183,7 +191,7 @@ class _Ingest:
             save_source(draft, name, source)
         for row in draft.get(DOCUMENTS, edit.moves).values():
             # A lone file that was renamed has become another source.
-            if (left := stored.get(row.source or "")) and left.is_file and not left.locate("").exists():
+            if (left := stored.get(row.source or "")) and left.is_file and left.lacks():
                 save_source(draft, left.name, None)
         draft.replace(PURGED, draft.find(PURGED, "id", self.readmitted), [])
         for id in purged_among(draft, [entry.document for entry in edit.entries.values() if entry], set()):
@@ -197,7 +205,7 @@ class _Ingest:
     def _skip_lost_sources(self, listing: Listing, plan: Plan) -> None:
         pruned = {row.source for row in plan.gone}
         for source in {target.source.name: target.source for target in listing.targets}.values():
-            if not source.locate("").exists() and source.name not in pruned:
+            if source.lacks() and source.name not in pruned:
                 cause = f"{source.path} is not there; mount it, or use `factloom sources move` or `remove --source`"
                 listing.skipped.append(Skipped(source=source.name, cause=cause))
 
@@ -243,6 +251,7 @@ class _Ingest:
 
     def _warnings(self, listing: Listing, plan: Plan, stale: int) -> Iterator[str]:
         writer = self.writer
+        yield from listing.warnings
         if not writer.setup.model and any(step.extract for step in plan.steps):
             yield NO_MODEL_NOTICE
         if listing.targets and not listing.documents and not listing.skipped and not plan.gone:

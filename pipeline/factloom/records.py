@@ -74,6 +74,12 @@ class DocumentRow(NamedTuple):
     starts: tuple[int, ...]
     versions: tuple[str, ...] = ()
     is_version: bool = False
+    pages: tuple[int, ...] = ()
+
+    @property
+    def as_read(self) -> "DocumentRow":
+        """Without what indexing added."""
+        return self._replace(extraction="", passages=(), starts=(), versions=())
 
 
 class TextRow(NamedTuple):
@@ -130,6 +136,15 @@ class Entry(NamedTuple):
     passages: list[PassageRow]
     mentions: list[MentionRow]
     statements: list[StatementRow]
+
+
+class StampRow(NamedTuple):
+    """A file's state when it was last read, with hashes of its id and of its documents, and its faults as JSON."""
+
+    file: str
+    stamp: str
+    documents: tuple[str, ...]
+    faults: str
 
 
 class DecisionRow(NamedTuple):

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -32,6 +33,14 @@ _PATH_KEYS = ("index", "ontology", "prompts")
 _Globs = Annotated[tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 
 
+def _known_encoding(name: str) -> str:
+    try:
+        b"a".decode(name, "ignore")
+    except LookupError as error:
+        raise ValueError(f"there is no encoding {name!r}, but there are cp1252, shift_jis and others") from error
+    return name
+
+
 class SourceOptions(BaseModel):
     """How the files of a source are read. None leaves an option as the source remembers it."""
 
@@ -44,7 +53,9 @@ class SourceOptions(BaseModel):
     id_field: str | None = None
     title_field: str | None = None
     date_field: str | None = None
-    date_from: Literal["mtime", "none"] | None = None
+    date_from: Literal["metadata", "mtime", "any", "none"] | None = None
+    date_order: Literal["dmy", "mdy"] | None = None
+    encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
     on_change: Literal["replace", "supersede"] | None = None
 
 
@@ -74,6 +85,7 @@ class Settings(SourceOptions):
     prompts: Path | None
     report_min_entities: PositiveInt
     recluster_share: PositiveFloat | Literal["never"]
+    parse_seconds: PositiveFloat
     max_skipped: NonNegativeInt | None
     context_tokens: PositiveInt
     global_context_tokens: PositiveInt

@@ -46,7 +46,7 @@ def tune(
     setup = Setup.remembered(store.head(may_be_new=True)).overridden(settings)
     chat = setup.chat(settings, Meter(settings))
     targets = find_targets(paths, {}, settings)
-    listing = read_targets(targets, [target.source for target in targets], store.own_paths())
+    listing = read_targets(targets, [target.source for target in targets], store.own_paths(), settings.parse_seconds)
     pieces = sorted(
         (piece for document in listing.documents.values() for piece in _pieces(document)), key=lambda p: digest(p.text)
     )[:sample]

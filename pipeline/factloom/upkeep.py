@@ -2,12 +2,11 @@
 
 import os
 from collections.abc import Collection, Iterator, Sequence
-from pathlib import Path
 
 from factloom.errors import FactloomError, NotFoundError, UsageError
 from factloom.progress import Progress
 from factloom.query.filters import DocumentFilter, Filters, check_commit
-from factloom.read.sources import missing_path
+from factloom.read.sources import is_a_file, location
 from factloom.records import DocumentRow, PurgedRow, digest
 from factloom.results import Change, IngestResult
 from factloom.settings import Settings
@@ -141,19 +140,18 @@ def rebuild(store: Store, settings: Settings, progress: Progress) -> IngestResul
 
 
 def move_source(store: Store, name: str, path: str | os.PathLike[str], settings: Settings, progress: Progress) -> None:
-    place = Path(os.path.realpath(Path(path).expanduser()))
-    if not place.exists():
-        raise missing_path(place)
+    place = location(path)
+    is_file = is_a_file(place)
 
     def prepare(draft: Draft) -> None:
         sources = sources_of(draft)
         DocumentFilter(draft, {"source": name})
-        if sources[name].is_file == place.is_dir():
-            raise UsageError(f"the source {name!r} is a {'file' if place.is_dir() else 'folder'}; give the path of one")
+        if sources[name].is_file != is_file:
+            raise UsageError(f"the source {name!r} is a {'folder' if is_file else 'file'}; give the path of one")
         for other in sources.values():
-            if other.name != name and other.path == str(place):
+            if other.name != name and other.path == place:
                 raise UsageError(f"{place} is already the source {other.name!r}; remove one of the two")
-        save_source(draft, name, sources[name].model_copy(update={"path": str(place)}))
+        save_source(draft, name, sources[name].model_copy(update={"path": place}))
 
     writer = open_writer(store, settings, progress)
     writer.commit(Edit("sources move", prepare=prepare))
@@ -199,7 +197,7 @@ def _record_purge(draft: Draft, rows: Collection[DocumentRow]) -> None:
 
 def _still_in_sources(head: Snapshot, rows: Collection[DocumentRow], verb: str) -> Iterator[str]:
     sources = sources_of(head)
-    present = [row.id for row in rows if row.source in sources and sources[row.source].locate(row.file or "").exists()]
+    present = [row.id for row in rows if row.source in sources and not sources[row.source].lacks(row.file or "")]
     if present:
         which = present[0] + (f" and {len(present) - 1} more" if len(present) > 1 else "")
         yield f"the next ingest will {verb} what the source holds for {which}; change the source, or use --exclude"

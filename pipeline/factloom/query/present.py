@@ -1,6 +1,7 @@
 """Rows as results: names for ids, and spans as offsets into their documents."""
 
 import json
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple, TypeVar
@@ -51,7 +52,7 @@ def together(pages: Sequence[tuple[object, dict[str, Any]]]) -> dict[str, Any]:
 
 def uri_of(view: View, document: DocumentRow) -> str | None:
     source = view.sources.get(document.source or "")
-    return source.locate(document.file or "").as_uri() if source else None
+    return source.uri(document.file or "") if source else None
 
 
 def present_spans(view: View, spans: Collection[Span]) -> dict[Span, Evidence]:
@@ -70,6 +71,7 @@ def present_spans(view: View, spans: Collection[Span]) -> dict[Span, Evidence]:
             text=passage.text[span.start : span.end],
             date=documents[passage.document].date,
             uri=uri,
+            page=bisect_right(documents[passage.document].pages, starts[passage.id] + span.start) or None,
             metadata=metadata,
         )
 

@@ -1,14 +1,18 @@
-"""What a reader finds in a file: the whole of it, or one row."""
+"""What a reader is given, and what it finds in a file: the whole of it, or one row."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from factloom.errors import UnreadableError, UsageError
-from factloom.text.dates import read_date
+from factloom.settings import SourceOptions
+from factloom.text.encoding import decode, one_line, tidy
 
 
 class Part(NamedTuple):
-    """`row` is the id of a row within its file, or None for a whole file."""
+    """`row` is the id of a row within its file, or None for a whole file. `place` says where it is.
+
+    `saved` is the date in a PDF's or an Office file's properties. `pages` are the offsets at which pages start.
+    """
 
     text: str
     title: str | None = None
@@ -16,24 +20,71 @@ class Part(NamedTuple):
     date_source: str | None = None
     metadata: Mapping[str, Any] = {}
     row: str | None = None
-    line: int | None = None
+    place: str | None = None
+    saved: str | None = None
+    pages: tuple[int, ...] = ()
 
 
 class BadPart(NamedTuple):
-    line: int
+    place: str
     cause: str
     row: str | None = None
 
 
-def take(fields: dict[str, Any], name: str) -> Any:
-    """Remove a field and return its value. The name may be in any letter case."""
-    spellings = [key for key in fields if key.strip().casefold() == name.casefold()]
-    return fields.pop(name if name in fields else spellings[0]) if spellings else None
+@dataclass
+class File:
+    """`depth` counts the mails that it is attached to, one inside another."""
+
+    name: str
+    data: bytes
+    options: SourceOptions
+    depth: int = 0
+    warnings: list[str] = field(default_factory=list)
+
+    def text(self) -> str:
+        return decode(self.data, self.options.encoding, self.warnings.append)
 
 
-def take_date(fields: dict[str, Any], name: str) -> str | None:
-    value = take(fields, name)
-    try:
-        return None if value is None or not str(value).strip() else read_date(value)
-    except UsageError as error:
-        raise UnreadableError(str(error)) from error
+Parts = Iterable[Part | BadPart]
+Reader = Callable[[File], Parts]
+
+
+def take(fields: dict[str, Any], names: Sequence[str]) -> Any:
+    """Remove the first of these fields that is there, and return its value."""
+    key = find_field(fields, names)
+    return None if key is None else fields.pop(key)
+
+
+def find_field(keys: Iterable[str], names: Sequence[str]) -> str | None:
+    """Letter case, spaces, hyphens and underscores in a name do not count."""
+    spellings = {_plain(key): key for key in reversed(list(keys))}
+    return next((spellings[_plain(name)] for name in names if _plain(name) in spellings), None)
+
+
+def as_title(value: object) -> str | None:
+    return None if value is None else one_line(tidy(str(value))) or None
+
+
+def paged(pages: Sequence[str]) -> tuple[str, tuple[int, ...]]:
+    """Pages as one text, with the offset of each. A page that ends mid-sentence runs on."""
+    texts: list[str] = []
+    starts, length = [], 0
+    for page in (tidy(page).strip() for page in pages):
+        if texts and page:
+            runs_on = page[0].islower() and not texts[-1].endswith((".", "!", "?", ":"))
+            texts.append(" " if runs_on else "\n\n")
+            length += len(texts[-1])
+        starts.append(length)
+        texts += [page] if page else []
+        length += len(page)
+    return "".join(texts), tuple(starts)
+
+
+def table_text(rows: Iterable[Sequence[str]]) -> str:
+    """A table inside a document, one line a row."""
+    cells = ([one_line(cell) for cell in row] for row in rows)
+    return "\n".join(f"| {' | '.join(row)} |" for row in cells if any(row))
+
+
+def _plain(name: str) -> str:
+    return "".join(filter(str.isalnum, name.casefold()))

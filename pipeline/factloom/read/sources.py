@@ -3,14 +3,16 @@
 import os
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import unquote, urlsplit
 
 from pydantic import BaseModel, ConfigDict
 
 from factloom.errors import NotFoundError, UsageError
+from factloom.read.remote import checked_url, is_remote_file, is_url
 from factloom.settings import SourceOptions
 from factloom.text.encoding import storable
 
@@ -29,11 +31,22 @@ class Source(BaseModel):
         """`file` is a path below the source, or "" for the source itself."""
         return unicodedata.normalize("NFC", f"{self.name}/{file}" if file else self.name)
 
-    def locate(self, file: str) -> Path:
-        return Path(self.path, file)
+    @property
+    def is_remote(self) -> bool:
+        return is_url(self.path)
 
-    def relative(self, path: Path) -> str:
-        return "" if path == Path(self.path) else storable(path.relative_to(self.path).as_posix())
+    def uri(self, file: str) -> str:
+        return (f"{self.path}/{file}" if file else self.path) if self.is_remote else Path(self.path, file).as_uri()
+
+    def lacks(self, file: str = "") -> bool:
+        """Whether a path is plainly not there. Only a listing can tell that of a URL."""
+        return not self.is_remote and not Path(self.path, file).exists()
+
+    def relative(self, path: Path | str) -> str:
+        return storable(Path(path).as_posix()[len(Path(self.path).as_posix()) :].strip("/"))
+
+    def holds(self, path: str) -> bool:
+        return self.is_remote == is_url(path) and Path(path).is_relative_to(self.path)
 
 
 class Target(NamedTuple):
@@ -53,7 +66,7 @@ def find_targets(
     """What `[NAME=]PATH` arguments refer to. No argument means every source."""
     sources = dict(known)
     # Outer paths go first, so that a path inside another of the same call belongs to it.
-    arguments = sorted(map(_split_name, paths), key=lambda argument: len(argument[1].parts))
+    arguments = sorted(map(_split_name, paths), key=lambda argument: len(argument[1]))
     targets = [_target(name, path, sources) for name, path in arguments] or list(map(Target, known.values()))
     changes = {name: value for name in SourceOptions.model_fields if (value := getattr(given, name)) is not None}
     return [
@@ -62,31 +75,10 @@ def find_targets(
     ]
 
 
-def list_files(target: Target, passed_over: Collection[Path], on_error: Callable[[OSError], None]) -> Iterator[Path]:
-    """The files to read, in order. Hidden ones are left out, and no link leads out of the source or in a loop."""
-    source, top = target.source, target.source.locate(target.part)
-    if not top.is_dir():
-        if top.exists() and (source.is_file or _is_wanted(target.part, source.options)):
-            yield top
-        return
-    for folder, folders, files in os.walk(top, onerror=on_error):
-        folders[:] = sorted(
-            name
-            for name in folders
-            if not name.startswith(".")
-            and Path(folder, name) not in passed_over
-            and not _matches(source.relative(Path(folder, name)), source.options.exclude or ())
-        )
-        for name in sorted(files):
-            path = Path(folder, name)
-            leaves = path.is_symlink() and not Path(os.path.realpath(path)).is_relative_to(source.path)
-            is_clutter = name.startswith((".", "~$")) or name in ("Thumbs.db", "desktop.ini")
-            if not (is_clutter or leaves or path in passed_over) and _is_wanted(source.relative(path), source.options):
-                yield path
-
-
 def anchored(argument: str, base: Path) -> str:
     """A `[NAME=]PATH` argument with a relative path read from `base`."""
+    if is_url(argument) or is_url(argument.partition("=")[2]):
+        return argument
     named = None if (base / argument).exists() else _NAMED.fullmatch(argument)
     return (
         f"{named[1]}={base / Path(named[2]).expanduser()}"
@@ -95,42 +87,56 @@ def anchored(argument: str, base: Path) -> str:
     )
 
 
-def _split_name(argument: str | os.PathLike[str]) -> tuple[str | None, Path]:
-    text = os.fspath(argument)
+def location(path: str | os.PathLike[str]) -> str:
+    """A URL, or an absolute path with no link in it."""
+    text = os.fspath(path)
     if not text:
-        raise UsageError("a path is empty; give a file or a folder")
-    named = _NAMED.fullmatch(text) if isinstance(argument, str) and not os.path.lexists(text) else None
-    return named[1] if named else None, Path(os.path.realpath(Path(named[2] if named else text).expanduser()))
+        raise UsageError("a path is empty; give a file, a folder or a URL")
+    if text.startswith("file://"):
+        text = unquote(urlsplit(text).path)
+    return checked_url(text) if is_url(text) else storable(os.path.realpath(Path(text).expanduser()))
 
 
-def _target(name: str | None, path: Path, sources: dict[str, Source]) -> Target:
-    owners = [source for source in sources.values() if path.is_relative_to(source.path)]
+def is_a_file(place: str) -> bool:
+    if is_url(place):
+        return is_remote_file(place)
+    if not os.path.lexists(place):
+        raise missing_path(place)
+    return not Path(place).is_dir()
+
+
+def missing_path(place: str | Path) -> NotFoundError:
+    return NotFoundError(f"{place} does not exist; check the path")
+
+
+def _split_name(argument: str | os.PathLike[str]) -> tuple[str | None, str]:
+    named = _NAMED.fullmatch(argument) if isinstance(argument, str) and not os.path.lexists(argument) else None
+    return (named[1], location(named[2])) if named else (None, location(argument))
+
+
+def _target(name: str | None, path: str, sources: dict[str, Source]) -> Target:
+    owners = [source for source in sources.values() if source.holds(path)]
     if owner := max(owners, key=lambda source: len(source.path), default=None):
         if name not in (None, owner.name):
             raise UsageError(f"{path} already belongs to the source {owner.name!r}; ingest it without {name}=")
         return Target(owner, owner.relative(path))
-    if not os.path.lexists(path):
-        raise missing_path(path)
-    name = unicodedata.normalize("NFC", storable(name or path.name or "root"))
+    is_file = is_a_file(path)
+    name = unicodedata.normalize("NFC", storable(name or Path(path).name or "root"))
     if name in sources:
         raise UsageError(
             f"a source named {name!r} is already at {sources[name].path}; give this one a name, as in "
             f"NAME={path}, or run `factloom sources move {name} {path}` if it has moved"
         )
-    sources[name] = Source(name=name, path=storable(str(path)), is_file=not path.is_dir())
+    sources[name] = Source(name=name, path=path, is_file=is_file)
     return Target(sources[name])
 
 
-def missing_path(path: Path) -> NotFoundError:
-    return NotFoundError(f"{path} does not exist; check the path")
-
-
-def _is_wanted(file: str, options: SourceOptions) -> bool:
+def is_wanted(file: str, options: SourceOptions) -> bool:
     include = [glob for glob in options.include or () if glob]
-    return (not include or _matches(file, include)) and not _matches(file, options.exclude or ())
+    return (not include or matches(file, include)) and not matches(file, options.exclude or ())
 
 
-def _matches(file: str, globs: Collection[str]) -> bool:
+def matches(file: str, globs: Collection[str]) -> bool:
     """A glob may match the path below the source, the last name in it, or one of the folders above."""
     parts = file.split("/")
     names = [*parts, *("/".join(parts[:count]) for count in range(2, len(parts) + 1))]

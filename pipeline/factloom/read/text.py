@@ -7,10 +7,9 @@ from typing import Any, ClassVar
 import yaml
 
 from factloom.errors import UnreadableError
-from factloom.read.parts import Part, take, take_date
+from factloom.read.field_dates import field_date
+from factloom.read.parts import File, Part, as_title, take
 from factloom.resources import yaml_problem
-from factloom.settings import SourceOptions
-from factloom.text.encoding import decode, one_line
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*(\n\s*(?:#.*\n\s*)*[\w\"' -]+:(?s:.*?))\n(?:---|\.\.\.)[ \t]*(?:\n+|\Z)")
 _TITLE = re.compile(r"\s*(?:#{1,6}[ \t]+(.+)|(.+)\n=+[ \t]*(?:\n|\Z))")
@@ -34,26 +33,24 @@ class _Loader(yaml.SafeLoader):
         return super().compose_node(parent, index)
 
 
-def read_plain_text(data: bytes, options: SourceOptions) -> Iterator[Part]:
-    text = decode(data)
+def read_plain_text(file: File) -> Iterator[Part]:
+    text, options = file.text(), file.options
     match = _FRONT_MATTER.match(text)
     fields = _front_matter(match[1]) if match else {}
-    date = take_date(fields, options.date_field or "date")
-    title = take(fields, options.title_field or "title")
-    yield Part(
-        text=text[match.end() :] if match and (fields or date or title) else text,
-        title=None if title is None else one_line(str(title)) or None,
-        date=date,
-        date_source="front matter" if date else None,
-        metadata=fields,
-    )
+    body = text[match.end() :] if match and fields else text
+    date = field_date(take(fields, [options.date_field or "date", "date"]), options.date_order)
+    title = as_title(take(fields, [options.title_field or "title", "title"]))
+    yield Part(body, title, date, "front matter" if date else None, fields)
 
 
-def read_markdown(data: bytes, options: SourceOptions) -> Iterator[Part]:
-    for part in read_plain_text(data, options):
-        heading = _TITLE.match(part.text)
-        title = one_line(heading[1] or heading[2]).removesuffix(" #") if heading else None
-        yield part._replace(title=part.title or title or None)
+def read_markdown(file: File) -> Iterator[Part]:
+    for part in read_plain_text(file):
+        yield part._replace(title=part.title or opening_heading(part.text))
+
+
+def opening_heading(text: str) -> str | None:
+    heading = _TITLE.match(text, 0, 1_000)
+    return as_title((heading[1] or heading[2]).rstrip("# ")) if heading else None
 
 
 def _front_matter(text: str) -> dict[str, Any]:

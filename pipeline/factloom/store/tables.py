@@ -95,6 +95,7 @@ CITATIONS = Table("citations", r.CitationRow, "view", ("entity", "fact", "commun
 OVERDUE = Table("overdue", r.OverdueRow, "view", ("community",), ("community",))
 SUBJECTS = Table("subjects", r.SubjectRow, "view", ("key", "passage"), ("key",))
 TERMS = Table("terms", r.TermRow, "view", ("term", "commit"), ("term",))
+STAMPS = Table("stamps", r.StampRow, "view", ("file",), ("file",))
 PROGRESS = Table("progress", r.SettingRow, "view", ("name",), ("name",))
 
 VECTORS = Table("vectors", r.VectorRow, "vectors", ("key",), ("key",), 250)

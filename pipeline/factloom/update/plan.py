@@ -1,6 +1,5 @@
 """Compare what the sources hold now with the ledger: what is new, changed, moved or gone."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -57,7 +56,7 @@ def plan_steps(
             action, earlier = "moved", max(candidates, key=lambda other: _is_read_alike(other, row))
             candidates.remove(earlier)
         extract = not earlier or not _is_read_alike(earlier, row) or extraction not in (None, earlier.extraction)
-        if earlier and not extract and earlier._replace(extraction="", passages=(), starts=(), versions=()) == row:
+        if earlier and not extract and earlier.as_read == row:
             plan.unchanged.append(earlier)
         else:
             plan.steps.append(Step(action, document, earlier, extract))
@@ -79,7 +78,7 @@ def plan_prune(plan: Plan, head: Snapshot, listing: Listing, *, force: bool) -> 
         rows = [row for row in head.find_prefix(DOCUMENTS, name) if row.source == name and not row.is_version]
         gone = [row for row in rows if row.id not in moved and _is_missing(row, listing, targets)]
         is_empty = not any(document.row.source == name for document in listing.documents.values())
-        is_whole = any(not target.part or target.source.locate(target.part).is_dir() for target in targets)
+        is_whole = any(not target.part or not target.source.lacks(target.part) for target in targets)
         if not gone:
             continue
         if name in listing.incomplete:
@@ -116,5 +115,4 @@ def _is_missing(row: DocumentRow, listing: Listing, targets: list[Target]) -> bo
 def _has_left(row: DocumentRow, listing: Listing, sources: Mapping[str, Source]) -> bool:
     if row.source not in sources or row.is_version or row.id in listing.documents or row.source in listing.incomplete:
         return False
-    path = sources[row.source or ""].locate(row.file or "")
-    return _is_missing(row, listing, listing.targets) or not os.path.lexists(path)
+    return _is_missing(row, listing, listing.targets) or sources[row.source or ""].lacks(row.file or "")

@@ -99,6 +99,8 @@ def _erase(store: Store, head: Snapshot, id_hashes: Collection[str]) -> None:
     now, renamed = _without_entity_text(now, entities)
     now = _without_facts(now, facts, spans)
     now = _without_reports(now, head, facts, renamed)
+    files = {digest(id[:at]) for id in spans for at in (len(id), *(at for at, mark in enumerate(id) if mark == "#"))}
+    now = rewrite(now, t.STAMPS, "file", files, lambda event: None)
     now = _without_decisions(now, spans)
     now = _without_unused_vectors(now)
 

@@ -49,6 +49,8 @@ READING = together(
     click.option("--id-field", metavar="NAME", help="The field that holds a row's id."),
     click.option("--title-field", metavar="NAME", help="The field that holds the title."),
     click.option("--date-field", metavar="NAME", help="The field that holds the date."),
+    click.option("--date-order", type=click.Choice(["dmy", "mdy"]), help="How to read dates like 03/04/2025."),
+    click.option("--encoding", metavar="NAME", help="The encoding of text files, if it cannot be worked out."),
 )
 DOCUMENT_CHOICE = together(
     click.option("--source", multiple=True, metavar="NAME", help="Only documents of this source."),

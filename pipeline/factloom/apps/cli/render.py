@@ -318,7 +318,8 @@ def _counts(counts: Mapping[str, int]) -> str:
 
 
 def _place(evidence: r.Evidence) -> str:
-    return f"{evidence.document}:{evidence.start}-{evidence.end}" + (
+    page = f", page {evidence.page}" if evidence.page else ""
+    return f"{evidence.document}:{evidence.start}-{evidence.end}{page}" + (
         f" ({evidence.date[:10]})" if evidence.date else ""
     )
 

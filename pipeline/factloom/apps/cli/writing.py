@@ -17,7 +17,11 @@ from factloom.apps.cli.running import DONE, run, say
 @click.option("--readmit", multiple=True, metavar="ID", help="Take a purged document in again.")
 @READING
 @click.option("--meta", multiple=True, metavar="K=V", help="Metadata for every document of the source.")
-@click.option("--date-from", type=click.Choice(["mtime", "none"]), help="Where a file with no other date gets one.")
+@click.option(
+    "--date-from",
+    type=click.Choice(["metadata", "mtime", "any", "none"]),
+    help="Where a file with no other date gets one.",
+)
 @click.option("--on-change", type=click.Choice(["replace", "supersede"]), help="Whether an edit corrects or succeeds.")
 @click.option("--max-skipped", type=int, metavar="N", help="Fail if more inputs than this would be skipped.")
 @EMBEDDER_AND_ONTOLOGY

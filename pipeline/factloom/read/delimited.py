@@ -1,0 +1,64 @@
+"""CSV and TSV, with whichever delimiter the file was saved with."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+from factloom.read.parts import BadPart, File, Parts, find_field
+from factloom.read.rows import TEXT_NAMES, documents_of, under_header
+
+_DELIMITERS = ",;\t|"
+_SNIFFED_ROWS = 30
+
+
+def read_delimited(file: File) -> Parts:
+    lines = re.findall(r"[^\n]*\n|[^\n]+", file.text())
+    if declared := re.fullmatch(r'"?sep=(.)"?\n', lines[0]) if lines else None:
+        lines[0] = "\n"
+    delimiter = declared[1] if declared else max(_DELIMITERS, key=lambda candidate: _fit(lines, candidate, file))
+    if not declared and _fit(lines, delimiter, file)[0] and not _fit(lines, delimiter, file)[1]:
+        # One column, whose cells may hold any of the delimiters.
+        delimiter = "\x1f"
+    return documents_of(under_header(list(_records(lines, delimiter)), file.options), file.options)
+
+
+def has_a_text_column(text: str) -> bool:
+    """Whether a file that is not named as a table opens with the header of one."""
+    header = text[:1_000].lstrip().partition("\n")[0]
+    splits = [[cell.strip('" ') for cell in header.split(delimiter)] for delimiter in _DELIMITERS]
+    return any(
+        len(cells) > 1 and max(len(cell.split()) for cell in cells) < 3 and find_field(cells, TEXT_NAMES)
+        for cells in splits
+    )
+
+
+def _fit(lines: Sequence[str], delimiter: str, file: File) -> tuple[bool, int, int]:
+    """A delimiter that reveals a text column wins, and then the one that gives most rows of one width."""
+    rows = [line[1] for line in islice(_records(lines, delimiter), _SNIFFED_ROWS) if not isinstance(line, BadPart)]
+    names = [file.options.text_field] if file.options.text_field else TEXT_NAMES
+    headers = [row for row in rows if find_field((cell for cell in row if len(cell) < 40), names)]
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    width = len(headers[0]) if headers else max(widths, key=lambda width: (widths[width], width), default=0)
+    return bool(headers), widths[width], width
+
+
+def _records(lines: Sequence[str], delimiter: str) -> Iterator[tuple[str, list[Any]] | BadPart]:
+    csv.field_size_limit(2**31 - 1)
+    start = 0
+    while start < len(lines):
+        rest = (lines[at] for at in range(start, len(lines)))
+        reader = csv.reader(rest, delimiter=delimiter, strict=True, skipinitialspace=delimiter != "\t")
+        try:
+            cells = next(reader)
+            yield f"line {start + 1}", cells
+            start += reader.line_num
+        except csv.Error:
+            # Go on from the next line, so that a quote left open does not swallow the rows after it.
+            if lines[start].count('"') % 2:
+                yield BadPart(f"line {start + 1}", "a quotation mark in it is never closed; close it, or double it")
+            else:
+                yield f"line {start + 1}", next(csv.reader([lines[start]], delimiter=delimiter, quoting=csv.QUOTE_NONE))
+            start += 1

@@ -1,0 +1,162 @@
+"""HTML: the article, without navigation or scripts, with its headings, lists and tables as text."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from factloom.read.field_dates import optional_date
+from factloom.read.parts import File, Part, Parts, as_title, table_text
+from factloom.read.text import opening_heading
+from factloom.text.encoding import decode, one_line, tidy
+
+_UNSEEN = {
+    "script",
+    "style",
+    "noscript",
+    "template",
+    "svg",
+    "iframe",
+    "button",
+    "select",
+    "head",
+    "nav",
+    "dialog",
+    "rt",
+}
+_AROUND = {"aside", "footer"}
+_ROLES = {"navigation", "banner", "contentinfo", "complementary", "search", "dialog"}
+_FURNITURE = re.compile(
+    r"(?:^|[\s_-])(?:nav|navbar|navigation|menu|sidebar|breadcrumbs?|footer|cookies?|share|social|related|advert\w*|ads"
+    r"|comments|toc|pagination|newsletter|skip)(?:$|[\s_-])",
+    re.IGNORECASE,
+)
+_BLOCK_TAGS = (
+    "p div section article main header body blockquote ul ol dl dt dd figure figcaption address form hr tr td th"
+)
+_BLOCKS = {*_BLOCK_TAGS.split(), "details", "summary", "center", "caption", "aside", "footer"}
+_DATE_NAMES = (
+    "article:published_time",
+    "datepublished",
+    "date",
+    "dc.date",
+    "dcterms.date",
+    "dcterms.created",
+    "pubdate",
+)
+_BREAK = "\0"
+
+
+def read_html(file: File) -> Parts:
+    declared = re.search(rb"""(?:charset|encoding)=["']?([\w-]+)""", file.data[:4_000])
+    encoding = file.options.encoding
+    if declared and not encoding:
+        try:
+            file.data.decode()
+        except UnicodeDecodeError:
+            with suppress(LookupError):
+                name = codecs.lookup(declared[1].decode()).name
+                # Browsers read Latin-1 as Windows-1252, and a page that says UTF-8 and is not was saved again.
+                encoding = None if name.startswith(("utf", "ascii", "iso8859-1")) else name
+    return [page_of(decode(file.data, encoding, file.warnings.append))]
+
+
+def page_of(markup: str, *, is_web_page: bool = True) -> Part:
+    """A mail or a book's chapter has no furniture around it, so all of its text is kept."""
+    from lxml import etree, html
+
+    parser = html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
+    # XHTML may close any tag in itself, which HTML reads as an opening.
+    root = (
+        etree.fromstring(re.sub(r"<(title|script|style)\b[^<>]*/>", "", markup).encode(), parser)
+        if markup.strip()
+        else None
+    )
+    if root is None:
+        return Part("")
+    metadata = {
+        (tag.get("property") or tag.get("name") or tag.get("itemprop") or "").lower(): tag.get("content")
+        for tag in root.iter("meta")
+    }
+    linked = re.search(r'"datePublished"\s*:\s*"([^"]+)"', markup)
+    title = as_title(metadata.get("og:title") or root.findtext(".//title"))
+    _drop([element for element in root.iter() if _is_unseen(element)])
+    content = _article(root) if is_web_page else root
+    times = content.xpath(".//time[@pubdate or @itemprop='datePublished' or ancestor::header]/@datetime")
+    date = next(filter(None, map(optional_date, [*map(metadata.get, _DATE_NAMES), linked and linked[1], *times])), None)
+    blocks = (
+        "\n".join(filter(None, map(one_line, block.split("\n")))) for block in "".join(_pieces(content)).split(_BREAK)
+    )
+    text = re.sub(r"(?m)(^- .*)\n\n(?=- )", r"\1\n", tidy("\n\n".join(filter(None, blocks))))
+    return Part(text, opening_heading(text) or title, date, "html" if date else None)
+
+
+def _is_unseen(element: Any) -> bool:
+    is_hidden = element.get("hidden") is not None or re.search(r"display:\s*none", element.get("style") or "")
+    return element.tag in _UNSEEN or bool(is_hidden)
+
+
+def _drop(elements: list[Any]) -> None:
+    for element in elements:
+        if element.getparent() is not None:
+            element.drop_tree()
+
+
+def _length(element: Any) -> int:
+    return len(one_line(element.text_content()))
+
+
+def _article(root: Any) -> Any:
+    total = _length(root)
+
+    def is_furniture(element: Any) -> bool:
+        if element.tag in _AROUND or element.get("role") in _ROLES:
+            return True
+        if element.tag == "header":
+            return not element.xpath("ancestor::article or ancestor::main or (.//h1 and not(.//a))")
+        is_named = _FURNITURE.search(f"{element.get('class', '')} {element.get('id', '')}")
+        if is_named and element.tag in ("div", "ul", "section", "span", "a", "p", "form", "table", "td"):
+            # A wrapper of the whole page may be called "has-sidebar".
+            return 2 * _length(element) < total and not element.xpath(".//article or .//main or .//h1")
+        links = element.findall(".//a") if element.tag in ("ul", "p", "td") else []
+        return (
+            len(links) > 2
+            and sum(map(_length, links)) > 0.9 * _length(element)
+            and not element.xpath("ancestor::article")
+        )
+
+    _drop([element for element in root.iter() if is_furniture(element)])
+    for path in ("//article", "//main | //*[@role='main']"):
+        largest = max(root.xpath(path), key=_length, default=None)
+        if largest is not None and 2 * _length(largest) > _length(root):
+            return largest
+    return root
+
+
+def _pieces(root: Any) -> Iterator[str]:
+    """Walked without recursion, since unclosed tags can nest a page thousands deep."""
+    pending: list[Any] = [root]
+    while pending:
+        element = pending.pop()
+        if isinstance(element, str):
+            yield element
+        elif element.tag in ("h1", "h2", "h3", "h4", "h5", "h6"):
+            if heading := one_line(element.text_content()).strip("\u200b¶# "):
+                yield f"{_BREAK}{'#' * int(element.tag[1])} {heading}{_BREAK}"
+        elif element.tag == "table" and not element.xpath(".//table or .//h1 or .//h2 or .//td[count(p) > 1]"):
+            rows = ([" ".join(cell.itertext()) for cell in row.xpath("td | th")] for row in element.iter("tr"))
+            yield f"{_BREAK}{element.findtext('caption') or ''}\n{table_text(rows)}{_BREAK}"
+        elif element.tag == "pre":
+            yield f"{_BREAK}{element.text_content()}{_BREAK}"
+        else:
+            is_in_item = element.tag == "p" and element.getparent().tag == "li"
+            edge = " " if is_in_item else _BREAK if element.tag in _BLOCKS or element.tag == "li" else ""
+            inside = [part for child in element for part in (child, _flowed(child.tail))]
+            pending += reversed(
+                [edge, {"li": "- ", "br": "\n"}.get(element.tag, ""), _flowed(element.text), *inside, edge]
+            )
+
+
+def _flowed(text: str | None) -> str:
+    return re.sub(r"\s+", " ", text or "")

@@ -1,0 +1,66 @@
+"""JSON and JSON Lines, under either name."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from factloom.errors import UnreadableError
+from factloom.read.parts import BadPart, File, Part, Parts, find_field
+from factloom.read.rows import TEXT_NAMES, Row, documents_of
+
+
+def read_json(file: File) -> Parts:
+    text = file.text()
+    lines = text.split("\n")
+    try:
+        whole = _parsed(text)
+    except ValueError as error:
+        rows = list(_line_rows(lines))
+        is_lines = file.name.lower().endswith(("jsonl", "ndjson")) or text.lstrip()[:1] != "["
+        if not rows or (is_lines and any(isinstance(row, Row) for row in rows)):
+            return documents_of(rows, file.options)
+        raise UnreadableError(
+            f"it is not valid JSON ({_problem(error)}, line {getattr(error, 'lineno', 1)}); mend it"
+        ) from error
+    if isinstance(whole, dict) and not find_field(whole, [file.options.text_field or "", *TEXT_NAMES]):
+        lists = [value for value in whole.values() if isinstance(value, list) and value and isinstance(value[0], dict)]
+        whole = lists[0] if len(lists) == 1 else whole
+    if isinstance(whole, list):
+        return documents_of([_row(f"item {number}", item) for number, item in enumerate(whole, 1)], file.options)
+    parts = documents_of([_row("line 1", whole)], file.options)
+    is_one_document = (
+        file.name.lower().endswith(".json")
+        and isinstance(whole, dict)
+        and not find_field(whole, [file.options.id_field or "id"])
+    )
+    return [part._replace(row=None) if is_one_document and isinstance(part, Part) else part for part in parts]
+
+
+def _line_rows(lines: list[str]) -> Iterator[Row | BadPart]:
+    for number, line in enumerate(lines, 1):
+        if bare := line.strip().strip("\ufeff").removesuffix(","):
+            try:
+                yield _row(f"line {number}", _parsed(bare))
+            except ValueError as error:
+                yield BadPart(
+                    f"line {number}", f"it is not valid JSON ({_problem(error)}); put one object on each line"
+                )
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return json.loads(text, strict=False)
+    except RecursionError:
+        raise ValueError("nested too deeply") from None
+
+
+def _problem(error: ValueError) -> str:
+    return str(getattr(error, "msg", error))
+
+
+def _row(place: str, item: object) -> Row | BadPart:
+    return (
+        Row(place, item)
+        if isinstance(item, dict)
+        else BadPart(place, 'it is not a JSON object; write it as {"text": "…"}')
+    )

@@ -1,0 +1,129 @@
+"""The files of a source, on a local disk or behind a URL."""
+
+import os
+from collections.abc import Callable, Collection, Iterator
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from factloom.errors import UnreadableError
+from factloom.read.formats import SNIFFED_BYTES, check_supported
+from factloom.read.limits import check_size
+from factloom.read.remote import describe_failure, file_system
+from factloom.read.sources import Target, is_wanted, matches
+
+_CLUTTER = ("thumbs.db", "desktop.ini", "__macosx", "$recycle.bin", "icon\r")
+
+
+class Origin(NamedTuple):
+    """`file` is a path below the source. `version` changes with the content, where the store can tell."""
+
+    file: str
+    name: str
+    fetch: Callable[[], bytes]
+    modified: Callable[[], datetime | None]
+    version: str | None = None
+
+
+def list_origins(target: Target, passed_over: Collection[Path], on_error: Callable[[str], None]) -> Iterator[Origin]:
+    return _remote(target, on_error) if target.source.is_remote else _local(target, passed_over, on_error)
+
+
+def _is_clutter(name: str) -> bool:
+    return name.startswith((".", "~$")) or name.lower() in _CLUTTER
+
+
+def _local(target: Target, passed_over: Collection[Path], on_error: Callable[[str], None]) -> Iterator[Origin]:
+    """No link leads out of the source or in a loop."""
+    source, top = target.source, Path(target.source.path, target.part)
+
+    def origin(path: Path) -> Origin:
+        return Origin(
+            source.relative(path),
+            path.name,
+            partial(_read, path),
+            lambda: datetime.fromtimestamp(int(path.stat().st_mtime), UTC),
+        )
+
+    if not top.is_dir():
+        if top.exists() and (source.is_file or is_wanted(target.part, source.options)):
+            yield origin(top)
+        return
+    for folder, folders, files in os.walk(
+        top, onerror=lambda error: on_error(f"{error.filename} cannot be listed: {error.strerror}")
+    ):
+        folders[:] = sorted(
+            name
+            for name in folders
+            if not _is_clutter(name)
+            and Path(folder, name) not in passed_over
+            and not matches(source.relative(Path(folder, name)), source.options.exclude or ())
+        )
+        for path in (Path(folder, name) for name in sorted(files)):
+            leaves = path.is_symlink() and not Path(os.path.realpath(path)).is_relative_to(source.path)
+            if not (_is_clutter(path.name) or leaves or path in passed_over) and is_wanted(
+                source.relative(path), source.options
+            ):
+                yield origin(path)
+
+
+def _read(path: Path) -> bytes:
+    if not path.is_file():
+        raise UnreadableError("it is a broken link, a pipe or a device; remove it, or leave it out with --exclude")
+    try:
+        with path.open("rb") as file:
+            check_supported(path.name, start := file.read(SNIFFED_BYTES))
+            check_size(path.stat().st_size)
+            return start + file.read()
+    except OSError as error:
+        raise UnreadableError(f"{error.strerror}; check the file's permissions") from error
+
+
+def _remote(target: Target, on_error: Callable[[str], None]) -> Iterator[Origin]:
+    source = target.source
+    system, root = file_system(source.path)
+    top = f"{root}/{target.part}" if target.part else root
+    try:
+        found = {root: system.info(root)} if source.is_file else system.find(top, detail=True)
+    except Exception as error:  # Each store's library has errors of its own.
+        on_error(f"{source.path} cannot be listed: {describe_failure(error)}")
+        return
+    for path, details in sorted(found.items()):
+        file = path.removeprefix(root).lstrip("/")
+        is_listed = details["type"] == "file" and not path.endswith("/") and not any(map(_is_clutter, file.split("/")))
+        if source.is_file or (is_listed and target.covers(file) and is_wanted(file, source.options)):
+            modified = next(
+                (details[key] for key in ("LastModified", "mtime", "updated", "created") if details.get(key)), None
+            )
+            tag = details.get("ETag") or details.get("etag") or modified
+            fetch = partial(_download, system, path, details.get("size") or 0)
+            yield Origin(
+                file,
+                path.rpartition("/")[2],
+                fetch,
+                partial(_as_time, modified),
+                tag and f"{tag} {details.get('size')}",
+            )
+
+
+def _download(system: Any, path: str, size: int) -> bytes:
+    check_size(size)
+    try:
+        return bytes(system.cat_file(path))
+    except Exception as error:  # As above.
+        raise DownloadError(f"it cannot be downloaded: {describe_failure(error)}; run again") from error
+
+
+class DownloadError(UnreadableError):
+    """Unlike other faults of a file, this one may be gone next time though the file is the same."""
+
+
+def _as_time(value: object) -> datetime | None:
+    return (
+        datetime.fromtimestamp(int(value), UTC)
+        if isinstance(value, float)
+        else value
+        if isinstance(value, datetime)
+        else None
+    )

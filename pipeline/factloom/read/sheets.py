@@ -1,0 +1,67 @@
+"""XLSX workbooks and Parquet files."""
+
+import io
+import re
+import warnings
+from typing import Any
+
+from factloom.errors import UnreadableError
+from factloom.read.field_dates import optional_date
+from factloom.read.limits import check_unpacked
+from factloom.read.parts import BadPart, File, Part, Parts
+from factloom.read.rows import Row, documents_of, under_header
+
+
+def read_workbook(file: File) -> Parts:
+    import openpyxl
+
+    with warnings.catch_warnings():
+        # It warns of styles and extensions that it would lose on saving, which is not done here.
+        warnings.simplefilter("ignore")
+        book = openpyxl.load_workbook(io.BytesIO(file.data), read_only=True, data_only=True)
+        sheets = [(sheet.title, _lines(sheet)) for sheet in book.worksheets if sheet.sheet_state == "visible"]
+    saved = optional_date(book.properties.created)
+    parts: list[Part | BadPart] = []
+    refusals = []
+    for title, lines in sheets:
+        try:
+            # Rows of the first sheet keep their ids when another is added.
+            parts += documents_of(under_header(lines, file.options), file.options, f"{title}/" if parts else "")
+        except UnreadableError as error:
+            refusals.append(BadPart(f"sheet {title}", str(error)))
+    return [*(part._replace(saved=saved) if isinstance(part, Part) else part for part in parts), *refusals]
+
+
+def read_parquet(file: File) -> Parts:
+    import pyarrow.parquet
+
+    table = pyarrow.parquet.ParquetFile(io.BytesIO(file.data))
+    footer = table.metadata
+    check_unpacked(len(file.data), sum(footer.row_group(at).total_byte_size for at in range(footer.num_row_groups)))
+    rows = [
+        Row(
+            f"row {number}",
+            {name: _readable(value) for name, value in fields.items() if not name.startswith("__index")},
+        )
+        for number, fields in enumerate(table.read().to_pylist(), 1)
+    ]
+    return documents_of(rows, file.options)
+
+
+def _lines(sheet: Any) -> list[tuple[str, list[Any]]]:
+    # Some programs write a wrong size for the sheet, which would cut it short.
+    sheet.reset_dimensions()
+    return [
+        (f"sheet {sheet.title}, row {number}", list(map(_shown, row)))
+        for number, row in enumerate(sheet.iter_rows(), 1)
+    ]
+
+
+def _shown(cell: Any) -> Any:
+    """A number that is shown as 007 was typed as an id."""
+    is_padded = isinstance(cell.value, int) and re.fullmatch("00+", cell.number_format or "")
+    return str(cell.value).zfill(len(cell.number_format)) if is_padded else cell.value
+
+
+def _readable(value: Any) -> Any:
+    return value.decode(errors="replace") if isinstance(value, bytes) else value
