@@ -10,7 +10,7 @@ STEPS = ("first", "later", "stop")
 MOST_GOLD = 4
 NEGATIVES = 60
 # The weights that may fall below zero. All others are held at or above it, which keeps them from fitting noise.
-SIGNED = {("later", "bm25"), ("later", "other_document"), ("later", "document_bm25")}
+SIGNED = {("later", "bm25"), ("later", "document_bm25")}
 
 
 @dataclass
@@ -51,7 +51,7 @@ def make_example(features, gold, names, weights):
     return Example(len(gold), states) if gold else None
 
 
-def fit(example_sets, names, penalty=0.001, without=()):
+def fit(example_sets, names, penalty=0.0001, without=()):
     """Each set counts equally. At each state the loss is that of not picking a gold passage, or not stopping."""
     blocks, targets, importance = [], [], []
     for examples in example_sets:

@@ -134,6 +134,8 @@ class _Handler(BaseHTTPRequestHandler):
             server.in_flight -= 1
         make = _embeddings if "/embeddings" in self.path else _completion
         body = reply.body if reply.body is not None else make(call, reply)
+        if call.body.get("stream") and reply.body is None:
+            body, reply.headers = _as_events(body), {"Content-Type": "text/event-stream"}
         data = (body if isinstance(body, str) else json.dumps(body)).encode()
         self.send_response(reply.status)
         for name, value in {"Content-Type": "application/json", "Content-Length": len(data), **reply.headers}.items():
@@ -143,6 +145,13 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+def _as_events(completion):
+    text = completion["choices"][0]["message"]["content"]
+    chunks = [{"choices": [{"delta": {"content": text[at : at + 3]}}]} for at in range(0, len(text), 3)]
+    chunks += [{"choices": [{"delta": {}, "finish_reason": "stop"}]}, {"choices": [], "usage": completion["usage"]}]
+    return "".join(f"data: {json.dumps(chunk)}\n\n" for chunk in chunks) + "data: [DONE]\n\n"
 
 
 def _embeddings(call, reply):

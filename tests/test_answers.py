@@ -4,8 +4,12 @@ import json
 import pytest
 
 from factloom import FactloomError, Index
+from factloom.index import watched
+from factloom.models.tokens import count_tokens
+from factloom.progress import Progress
+from factloom.query.answer.routing import is_global
 from loopback import failure
-from support import FOUR_HOPS, check_invariants, notes, public_data
+from support import FOUR_HOPS, check_invariants, cli, notes, public_data, write_files
 
 MODES = ["local", "fused", "vector", "keyword"]
 
@@ -162,3 +166,77 @@ def test_a_whole_book_gives_exact_spans_and_a_graph_of_its_characters(index):
     index.ingest([public_data("a-christmas-carol.txt")])
     check_invariants(index)
     assert "Scrooge" in index.entities().entities[0].name
+
+
+@pytest.mark.parametrize(
+    "question",
+    ["who funds project kestrel", "Who funds Project Kestrle?", "Who funds Longdive?", "Who pays for a week at sea?"],
+    ids=["lower case", "a typo", "an alias", "no name"],
+)
+def test_local_search_needs_no_exact_name(sample, question):
+    assert any("funds Project Kestrel" in passage.text for passage in sample.search(question, top_k=2).passages)
+
+
+def test_a_global_question_reads_no_more_than_its_budget_and_reports_a_failed_batch(asking, server, monkeypatch):
+    monkeypatch.setattr("factloom.query.answer.overview._TOKENS_IN_A_CALL", 300)
+    server.respond = lambda call: failure(500) if len(server.calls) == 1 else None
+    result = asking.query("What are the themes?", global_context_tokens=1_000, concurrency=1)
+    assert sum(count_tokens(call.text) for call in server.calls) <= 1_100
+    assert "1 of" in result.warnings[0]
+    assert "% of the graph's entities" in result.answer
+
+
+def test_drift_follows_reports_up_with_local_searches(sample, asking, server):
+    server.respond = lambda call: (
+        {"questions": ["Where does Henrik Aalto live?"]} if call.task == "follow_ups" else None
+    )
+    result = asking.query("What do we know about our suppliers?", mode="drift")
+    assert [call.task for call in server.calls] == ["follow_ups", "answer"]
+    assert "lives in Turku" in server.calls[1].text
+    assert_citations_resolve(asking, result)
+    assert_citations_resolve(sample, sample.query("What do we know about batteries?", mode="drift"))
+
+
+@pytest.mark.parametrize("name", ["news/global-", "news/", "chat/", "musique/", "hotpotqa/", "2wiki/", "timeqa/"])
+def test_auto_tells_global_questions_from_local_ones(name):
+    questions = [
+        json.loads(line)["question"]
+        for line in public_data(f"retrieval/{name}questions.jsonl").read_bytes().splitlines()
+    ]
+    assert sum(is_global(question, 0) == ("global" in name) for question in questions) >= 0.9 * len(questions)
+
+
+def test_an_answer_streams_with_its_citations_already_checked(asking, server):
+    server.respond = lambda call: {"answer": 'At "Halden" [2][99], où 😀 she stayed [1].', "citations": []}
+    progress, seen = Progress(), []
+    progress.on_answer = seen.append
+    result = watched(asking, progress).query("Where did Alice work?")
+    assert result.answer == 'At "Halden" [1], où 😀 she stayed [2].' == seen[-1]
+    assert len(set(seen)) > 5
+    assert all(result.answer.startswith(text) for text in seen)
+    assert result.usage.input_tokens > 0
+
+
+def test_eval_compares_modes_and_names_the_worst_misses(sample, asking, server, tmp_path):
+    lines = [
+        {"question": "Who runs three harbours?", "gold": ["aqaba"], "answers": ["Red Sea Ports"]},
+        {
+            "question": "Where does Henrik Aalto live?",
+            "evidence": ["lives  in Turku", "in no document"],
+            "answers": ["Turku"],
+        },
+        {"answers": ["no question"]},
+    ]
+    write_files(tmp_path, {"q.jsonl": "\n".join(map(json.dumps, lines)).encode("utf-16")})
+    result = sample.eval("q.jsonl", mode=["local", "keyword"])
+    assert [(scores.mode, scores.recall.mean, scores.f1) for scores in result.modes] == [
+        ("local", 0.75, None),
+        ("keyword", 0.75, None),
+    ]
+    assert (result.modes[0].recall.low, result.modes[0].recall.high) == (0.5, 1)
+    assert (result.modes[0].misses[0].missing, result.skipped[0].source) == (["in no document"], "q.jsonl, line 3")
+
+    server.respond = lambda call: {"answer": "The Red Sea Ports [1]" if "harbours?" in call.text else "in Turku [1]"}
+    (scores,) = asking.eval("q.jsonl", mode="local").modes
+    assert (scores.exact_match.mean, scores.f1.mean) == (0.5, pytest.approx((1 + 2 / 3) / 2))
+    assert "recall" in cli("eval", "q.jsonl", "--index", sample.folder, "--mode", "fused").stdout

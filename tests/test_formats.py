@@ -104,7 +104,7 @@ PROSE = {
     "western.txt": TEXT.encode("cp1252"),
     "mac.txt": TEXT.encode("mac_roman"),
     "unmarked.txt": TEXT.encode("utf-16-le"),
-    "wrapped.TXT": fill(f"{TEXT} It rained for most of that long and dreary winter.", 50).replace("\n", "\r\n"),
+    "wrapped.TXT": fill(f"{TEXT} It rained for most of that long and dreary winter.", 30).replace("\n", "\r\n"),
     "page.html": f"<html><nav>Bob Stone joined Acme.</nav><script>x</script><article><p>{TEXT}</p></article></html>",
     "latin.htm": f'<meta charset="iso-8859-1"><p>{TEXT}'.encode("cp1252"),
     "page.doc": f"<!DOCTYPE html><p>{TEXT}</p>",

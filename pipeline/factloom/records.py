@@ -27,6 +27,15 @@ def mint_id(prefix: str, seed: str, commit: int, taken: Container[str] = ()) -> 
     return mint_id(prefix, id, commit, taken) if id in taken else id
 
 
+def passage_id(document: str, text: str, occurrence: int) -> str:
+    """It opens with a mark of its document, which keeps a document's passages together in a sorted file."""
+    return f"p{digest(document, length=8)}{digest(document, text, occurrence, length=14)}"
+
+
+def document_mark(passage: str) -> str:
+    return passage[:9]
+
+
 def age_order(id: str) -> tuple[int, str]:
     """Sorts minted ids from the oldest."""
     return int(id.rpartition("-")[2]), id

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from factloom.extract.findings import Findings, FoundFact, SplitDocument, Value
-from factloom.records import DocumentRow, Entry, MentionRow, PassageRow, StatementRow, digest
+from factloom.records import DocumentRow, Entry, MentionRow, PassageRow, StatementRow, digest, passage_id
 from factloom.text.names import name_key
 
 
@@ -54,12 +54,10 @@ def superseded(old: Entry, new: Entry, id: str, when: str) -> Entry:
 
 
 def _passages(row: DocumentRow, texts: list[str]) -> list[PassageRow]:
-    # The shared prefix keeps a document's passages together in a sorted file.
-    prefix = digest(row.id, length=8)
     seen: Counter[str] = Counter()
     passages = []
     for text in texts:
-        passages.append(PassageRow(f"p{prefix}{digest(row.id, text, seen[text], length=14)}", row.id, text, row.title))
+        passages.append(PassageRow(passage_id(row.id, text, seen[text]), row.id, text, row.title))
         seen[text] += 1
     return passages
 

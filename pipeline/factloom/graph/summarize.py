@@ -60,7 +60,7 @@ def extractive_report(community: str, findings: Sequence[Finding]) -> ReportRow:
     uses = Counter(name for finding in findings for name in finding.names)
     names = [name for name, _ in uses.most_common(_NAMES_IN_A_TITLE)]
     title = " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
-    clearest = sorted(findings, key=lambda finding: (finding.unnamed > 0, len(finding.quote) > _LONG_QUOTE))
+    clearest = sorted(findings, key=lambda finding: (finding.unnamed > 0, not _is_plain(finding.quote)))
     quotes = list(dict.fromkeys(finding.quote for finding in clearest))[:_QUOTES_IN_A_SUMMARY]
     return _report(community, title, " ".join(quotes), [f for f in clearest if f.quote in quotes], findings, None)
 
@@ -77,6 +77,11 @@ def model_report(community: str, findings: Sequence[Finding], chat: Chat) -> Rep
     cited = [finding for number, finding in enumerate(findings, 1) if number in numbers]
     title = title or extractive_report(community, findings).title
     return _report(community, title, summary, cited or findings, findings, chat.model_for(REPORT))
+
+
+def _is_plain(quote: str) -> bool:
+    """A whole sentence of modest length, and no headline or caption."""
+    return len(quote) <= _LONG_QUOTE and not quote[0].isdigit() and quote.rstrip("\"'”’)").endswith((".", "。"))
 
 
 def _report(

@@ -17,7 +17,7 @@ ESTIMATE_WARNING = "token counts are estimates, because tiktoken's vocabulary co
 _ENCODING = "o200k_base"
 _WAIT_SECONDS = 10
 _RETRY_AFTER_SECONDS = 86_400
-_PIECE = re.compile(r"[A-Za-z]{1,6}|\d{1,2}|\S|\n")
+_PIECE = re.compile(r"[A-Za-z]{1,6}|\d{1,2}|[!-/:-@\[-`{-~]{1,3}|\S|\n")
 
 
 def count_tokens(text: str) -> int:

@@ -18,6 +18,7 @@ _MARKS = (
 _STRAY = re.compile("[\udc80-\udcff]")
 _CONTROL = re.compile("[\x01-\x08\x0e-\x1a\x1c-\x1f]")
 _SAMPLE = 4_096
+_CHARACTERS_A_STRAY_NUL = 200
 _BINARY = "it holds binary data, and no text; leave it out with --exclude"
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -32,9 +33,11 @@ def decode(data: bytes, encoding: str | None = None, warn: Callable[[str], None]
             f"it is not {encoding} text at byte {error.start}; check the file, and any --encoding"
         ) from error
     text = text.rstrip("\0\x1a")
-    if "\0" in text or len(_CONTROL.findall(text, 0, _SAMPLE)) > max(3, 0.05 * min(len(text), _SAMPLE)):
+    if text.count("\0") > len(text) // _CHARACTERS_A_STRAY_NUL or len(_CONTROL.findall(text, 0, _SAMPLE)) > max(
+        3, 0.05 * min(len(text), _SAMPLE)
+    ):
         raise UnreadableError(_BINARY)
-    return tidy(text.removeprefix("\ufeff"))
+    return tidy(text.removeprefix("\ufeff").replace("\0", ""))
 
 
 def opening(data: bytes) -> str:

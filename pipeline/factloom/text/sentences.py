@@ -39,6 +39,8 @@ _MAY_END_A_SENTENCE = frozenset({"inc", "ltd", "co", "corp", "jr", "sr", "bros",
 _OPENER = re.compile(r"(?:The|A|An|It|Its|He|She|They|We|His|Her|Their|This|These|That|In|On|But|However)\b(?!\.)")
 _WRAPPED_WIDTHS = range(45, 121)
 _RAGGED = 8
+_CONTEXT = 200
+_BROKEN_OFF = re.compile(r"\w\n[a-z]|\b[a-z]{1,4}\n\w|\w[.!?] [A-Z].*\w\n\w")
 
 
 def find_sentences(text: str) -> list[Sentence]:
@@ -64,7 +66,7 @@ def _blocks(text: str) -> Iterator[Sentence]:
     for match in _LINE.finditer(text):
         line = match[0]
         blank = block is None or text.count("\n", block.end, match.start()) > 1
-        if block and not blank and _continues(previous, line):
+        if block and not blank and _continues(previous, line, _is_narrow_prose(text, match.start())):
             block = block._replace(end=match.end())
         else:
             if block:
@@ -76,14 +78,21 @@ def _blocks(text: str) -> Iterator[Sentence]:
         yield block
 
 
-def _continues(previous: str, line: str) -> bool:
+def _is_narrow_prose(text: str, position: int) -> bool:
+    """Short lines are mostly lists, unless those around them break off in mid-sentence."""
+    around = text[max(0, position - _CONTEXT) : position].rpartition("\n\n")[2]
+    around += text[position : position + _CONTEXT].partition("\n\n")[0]
+    return max(map(len, around.split("\n"))) <= _WRAPPED_WIDTHS.start + _RAGGED and bool(_BROKEN_OFF.search(around))
+
+
+def _continues(previous: str, line: str, is_narrow_prose: bool) -> bool:
     if is_heading(previous) or _BLOCK_START.match(line):
         return False
     if previous.rstrip("\"'”’)").endswith((".", "!", "?", "。", "！", "？")):
         return not _ends_sentence(previous, len(previous) - 1, line)
     # A line was wrapped only if the next word did not fit on it, and the next line shows what fits.
     is_full = len(previous) in _WRAPPED_WIDTHS and len(previous) + len(line.split(None, 1)[0]) + _RAGGED >= len(line)
-    return line[0].islower() or previous.endswith(",") or is_full
+    return line[0].islower() or previous.endswith(",") or is_full or is_narrow_prose
 
 
 def _split_block(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:

@@ -23,6 +23,7 @@ _CANDIDATES = 60
 _SIZE_WEIGHT = 0.03
 _VOTE_WEIGHT = 0.5
 _VOTERS = 60
+_LEAST_SHARE_OF_BEST_COSINE = 0.7
 _QUOTABLE_TERMS = range(6, 45)
 _ASKING_WORDS = """
     main key common recurring major overall top important themes topics trends patterns ideas overview summary summarize
@@ -125,6 +126,11 @@ def _votes(question: Question, candidates: Candidates) -> tuple[dict[str, float]
     """
     snapshot = candidates.view.snapshot
     hits = find_passages(question, candidates, "fused", _VOTERS) if topic_terms(question) else []
+    # Abstract words such as "risks" match passages on any subject, which their vectors show to be far off.
+    cosines = {
+        row: float(vector @ question.vector) for row, vector in candidates.vectors([h.row for h in hits]).items()
+    }
+    hits = [hit for hit in hits if cosines[hit.row] >= _LEAST_SHARE_OF_BEST_COSINE * max(cosines.values())]
     forms = snapshot.find(FORMS, "document", (hit.row.document for hit in hits))
     leaves = snapshot.get(MEMBERS, (form.entity for form in forms))
     in_documents = grouped((form for form in forms if form.entity in leaves), lambda form: form.document)

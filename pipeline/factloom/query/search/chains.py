@@ -15,7 +15,7 @@ from factloom.text.terms import terms
 
 Weights = dict[str, dict[str, float]]
 
-_WIDTH, _DEPTH, _DISCOUNT = 6, 4, 0.7
+_WIDTH, _DEPTH, _DISCOUNT = 6, 4, 0.85
 _NEGLIGIBLE = 0.01
 _WORTH_A_SEARCH = 0.2
 _FOLLOW_UP_HITS = 20

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from factloom.query.search.pool import Floats, Member, Pool
+from factloom.store.tables import ENTITIES
+from factloom.text.terms import terms
 
 
 class Link(NamedTuple):
@@ -21,6 +23,7 @@ class Link(NamedTuple):
     fact_link: float = 0
     asked_link: float = 0
     onward_fact: float = 0
+    anchored_link: float = 0
     via: str | None = None
 
 
@@ -37,6 +40,7 @@ class _Lead(NamedTuple):
     specificity: float
     sentence: float
     asked: float | None
+    anchored: float
 
 
 class Links:
@@ -87,12 +91,29 @@ class Links:
 
     def _leads(self, source: Member) -> list[_Lead]:
         question, reading = self._question, source.reading
+        # How much of the question a fact covers, with its relation and the name at its other end.
+        names = self._pool.view.snapshot.get(ENTITIES, (id for fact in source.facts for id in fact.entities))
+        anchored: dict[str, float] = {}
+        for fact in (fact for fact in source.facts if not fact.value_type):
+            for lead, other in (fact.entities, fact.entities[::-1]):
+                share = question.relation_share(fact) + question.share(terms(names[other].name))
+                anchored[lead] = max(anchored.get(lead, 0.0), share)
         leads = []
         for specificity, entity in self._pool.names_in(source):
             sentences = [reading.phrases[key] for key in entity.keys if key in reading.phrases]
             match = max((question.share(reading.sentence_terms[at]) for at in sentences), default=0.0)
             asked = max((question.relation_share(f) for f in source.facts if entity.id in f.entities), default=None)
-            leads.append(_Lead(entity.id, entity.name, f" {max(entity.keys, key=len)} ", specificity, match, asked))
+            leads.append(
+                _Lead(
+                    entity.id,
+                    entity.name,
+                    f" {max(entity.keys, key=len)} ",
+                    specificity,
+                    match,
+                    asked,
+                    anchored.get(entity.id, 0.0),
+                )
+            )
         return leads
 
     def _link(self, source: Member, leads: list[_Lead], subjects: list[str], target: Member) -> Link:
@@ -127,5 +148,6 @@ class Links:
             fact_link=max((specificity**2 for specificity, _ in onward), default=0),
             asked_link=max(lead.specificity * bool(lead.asked) for lead in shared),
             onward_fact=max((specificity * bool(asked) for specificity, asked in onward), default=0),
+            anchored_link=max(lead.specificity * min(1, 3 * lead.anchored) for lead in shared),
             via=shared[0].name,
         )

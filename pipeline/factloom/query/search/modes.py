@@ -46,6 +46,8 @@ def first_pool(question: Question, candidates: Candidates, count: int = _CANDIDA
     pool.add(hit.row for rank in _RANKINGS.values() for hit in rank(question, candidates, count))
     for vector in question.clause_vectors if len(question.clause_vectors) > 1 else ():
         pool.add(_nearest(candidates, vector, _CANDIDATES_FOR_A_CLAUSE))
+    for weights in question.clause_weights:
+        pool.add(candidates.matching(PASSAGES, weights, _CANDIDATES_FOR_A_CLAUSE))
     pool.add_about(question.subjects, question.entities.values())
     return pool
 

@@ -17,7 +17,7 @@ from factloom.query.search.relations import relation_terms
 from factloom.query.search.spelling import respelt
 from factloom.query.search.timing import period_in
 from factloom.query.view import View, holds_in
-from factloom.records import EntityRow, FactRow, SubjectRow
+from factloom.records import EntityRow, FactRow, SubjectRow, document_mark
 from factloom.store.tables import SUBJECTS
 from factloom.text.encoding import one_line, storable
 from factloom.text.names import NAME_WORD, name_words
@@ -27,7 +27,6 @@ _MOST_CHARACTERS = 2_000
 _NAMESAKES = 4
 _CLAUSE_BREAK = re.compile(r"[,;?]\s|\s(?:and|or|but|while|whereas|than|compared to|after|before)\s")
 _SHORTEST_CLAUSE, _MOST_CLAUSES = 3, 6
-_INDIRECTION = re.compile(r"(?<=\w )(?:that|which|who|whose|where|of the|by the)\b|['’]s\b")
 
 
 class Question:
@@ -75,6 +74,12 @@ class Question:
         return parts[:_MOST_CLAUSES] if len(parts) > 1 else []
 
     @cached_property
+    def clause_weights(self) -> list[dict[str, float]]:
+        return [
+            {term: self.weights[term] for term in terms(clause) if term in self.weights} for clause in self._clauses
+        ]
+
+    @cached_property
     def clause_vectors(self) -> Vector:
         return self._embedder.embed_questions(self._clauses) if self._clauses else self.vector[np.newaxis]
 
@@ -85,11 +90,6 @@ class Question:
         return np.array([[term in clause for clause in clauses] for term in self.weights], np.float32).reshape(
             -1, len(clauses)
         )
-
-    @cached_property
-    def indirection(self) -> int:
-        """How often it describes a thing by another, as in "the founder of the firm that…", which takes a hop."""
-        return len(_INDIRECTION.findall(self.text))
 
     @cached_property
     def years(self) -> list[int]:
@@ -111,7 +111,7 @@ class Question:
     @cached_property
     def subjects(self) -> dict[str, float]:
         """Each passage subject that the question names, with how well it singles a passage out."""
-        counts = Counter(row.key for row in self.subject_rows)
+        counts = Counter(key for key, _ in {(row.key, document_mark(row.passage)) for row in self.subject_rows})
         named = {key: self._specificity(key) / counts[key] ** 0.5 for key in self._longest(counts)}
         # An alias names its entity's subject as well as the subject's own words would.
         aliased = {
