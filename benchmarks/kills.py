@@ -4,6 +4,7 @@ Each victim is forked from a warm process, so that the kills fall in the work an
 """
 
 import multiprocessing
+import os
 import random
 import shutil
 import time
@@ -51,6 +52,8 @@ def main():
     arguments = options.parse_args()
     work = arguments.work / "kills"
     shutil.rmtree(work, ignore_errors=True)
+    # The server that forks has imported LanceDB but never used it, so its warning about forks does not apply.
+    os.environ["PYTHONWARNINGS"] = "ignore:lancedb fork support"
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(PRELOADED)
     docs = shutil.copytree(ROOT / "data" / "people", work / "docs")
@@ -81,7 +84,8 @@ def main():
         while outcomes.total() < arguments.kills:
             operation = rng.choice([ingest, purge])
             seconds, after, calls = expected[operation]
-            if not run(context, operation, fresh_copy(), settings, rng.uniform(0, seconds))[1]:
+            # Past the time that it took before, since the machine may be slower now.
+            if not run(context, operation, fresh_copy(), settings, rng.uniform(0, 1.5 * seconds))[1]:
                 continue
             index = Index(work / "index", **settings)
             assert index.verify().ok, index.verify().problems

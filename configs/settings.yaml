@@ -65,6 +65,9 @@ date_order: null
 encoding: null
 # replace: an edit corrects what a document said. supersede: the earlier version stays as history.
 on_change: null
+# Make every ingest, such as a scheduled one, act as if given --prune or --reextract.
+prune: false
+reextract: false
 # Fail an ingest that has to skip more files and rows than this.
 max_skipped: null
 # Skip a file that takes longer than this to parse.

@@ -240,3 +240,10 @@ def test_eval_compares_modes_and_names_the_worst_misses(sample, asking, server, 
     (scores,) = asking.eval("q.jsonl", mode="local").modes
     assert (scores.exact_match.mean, scores.f1.mean) == (0.5, pytest.approx((1 + 2 / 3) / 2))
     assert "recall" in cli("eval", "q.jsonl", "--index", sample.folder, "--mode", "fused").stdout
+
+
+def test_a_name_that_the_model_missed_in_one_document_still_links_it(model_index):
+    others = (f"The harbour crane number {n} was built long ago, and its maker lives abroad." for n in range(30))
+    model_index.add(notes(*others, first="The lighthouse was built by Orla Quinn.", second="Orla Quinn lives in Oslo."))
+    passages = model_index.search("Where does the builder of the lighthouse live?", top_k=2).passages
+    assert [(passage.document, passage.via) for passage in passages] == [("first", []), ("second", ["Orla Quinn"])]

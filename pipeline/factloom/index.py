@@ -70,8 +70,9 @@ class Index:
         **settings: Any,
     ) -> r.IngestResult:
         """Add the new and changed documents under `[NAME=]PATH`s. With none, refresh every source."""
-        flags = ingest.Flags(prune, force, dry_run, reextract, as_list(readmit))
-        return ingest.ingest_paths(self._store, _paths(paths), flags, self._with(settings), self._progress)
+        chosen = self._with(settings)
+        flags = ingest.Flags(prune or chosen.prune, force, dry_run, reextract or chosen.reextract, as_list(readmit))
+        return ingest.ingest_paths(self._store, _paths(paths), flags, chosen, self._progress)
 
     def add(self, documents: Document | Iterable[Document | Mapping[str, Any]], **settings: Any) -> r.IngestResult:
         """Add documents that have no file, or replace those with the same ids."""
@@ -117,11 +118,21 @@ class Index:
         """Make the index, empty, and write settings, an ontology and prompts into a folder."""
         return project.init(self._store, Path(folder).expanduser().absolute())
 
-    def search(self, text: str, *, mode: str = "local", top_k: int = 10, **options: Any) -> r.SearchResult:
-        """Find evidence, with no chat call. `options` are filters and settings."""
+    def search(
+        self,
+        text: str,
+        *,
+        mode: str = "local",
+        top_k: int = 10,
+        limit: int | None = None,
+        offset: int = 0,
+        **options: Any,
+    ) -> r.SearchResult:
+        """Find evidence, with no chat call. `limit` is another name for `top_k`; `options` are filters and settings."""
         filters, settings = self._filters_and_settings(options)
+        count, meter = top_k if limit is None else limit, Meter(settings)
         return self._read(
-            filters, lambda view: search(*self._asking(view, text, mode, settings, Meter(settings)), mode, top_k)
+            filters, lambda view: search(*self._asking(view, text, mode, settings, meter), mode, count, offset)
         )
 
     def query(self, text: str, *, mode: str = "auto", top_k: int = 10, **options: Any) -> r.QueryResult:

@@ -49,7 +49,7 @@ def ingest_paths(
 ) -> IngestResult:
     run = _Ingest(store, "ingest", flags, settings, progress)
     targets = find_targets(paths, run.sources, settings)
-    if not targets:
+    if not targets and not run.writer.head.commit:
         raise UsageError(f"the index at {store.folder} has no source to refresh; give a PATH to ingest")
     run.sources |= {target.source.name: target.source for target in targets}
     lost = [Path(source.path, part) for source, part in targets if source.lacks(part)]
@@ -254,6 +254,8 @@ class _Ingest:
         yield from listing.warnings
         if not writer.setup.model and any(step.extract for step in plan.steps):
             yield NO_MODEL_NOTICE
+        if self.action == "ingest" and not listing.targets:
+            yield "the index has no source to refresh; give a PATH to add one"
         if listing.targets and not listing.documents and not listing.skipped and not plan.gone:
             yield "no documents were found; check the path, and any --include or --exclude"
         if empty := [step.document.row.id for step in plan.steps if not step.document.text.strip()]:

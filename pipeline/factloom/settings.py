@@ -85,6 +85,8 @@ class Settings(SourceOptions):
     prompts: Path | None
     report_min_entities: PositiveInt
     recluster_share: PositiveFloat | Literal["never"]
+    prune: bool
+    reextract: bool
     parse_seconds: PositiveFloat
     max_skipped: NonNegativeInt | None
     context_tokens: PositiveInt

@@ -1,6 +1,7 @@
 """Pairs of entities that may be one thing, and that neither the rules nor a decision has settled."""
 
 from collections.abc import Collection, Iterable, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from factloom.graph.decisions import SPLIT, UNSURE, Anchored
@@ -42,9 +43,14 @@ def ambiguous_pairs(snapshot: Snapshot, entities: Collection[EntityRow]) -> list
         namesakes = _by_entity(block)
         longer = _by_entity(owners[claim.form] for claim in claimants.get(key, ()))
         for at, forms in enumerate(namesakes):
-            larger = [other for other in namesakes[:at] if are_compatible(other, forms)][:_NAMESAKES_COMPARED]
+            larger = islice(
+                (other for other in islice(namesakes, at) if are_compatible(other, forms)), _NAMESAKES_COMPARED
+            )
             doubts += [Doubt(other[0], forms[0], "the same name") for other in larger]
-            fuller = [other for other in longer if other[0].entity != forms[0].entity and are_compatible(other, forms)]
+            possible = (
+                other for other in longer if other[0].entity != forms[0].entity and are_compatible(other, forms)
+            )
+            fuller = list(islice(possible, _MOST_CLAIMANTS + 1))
             if len(fuller) <= _MOST_CLAIMANTS:
                 doubts += [Doubt(other[0], forms[0], "one name may be short for the other") for other in fuller]
     ids = {entity.id for entity in entities}

@@ -17,10 +17,11 @@ def update_communities(draft: Draft, since: int, recluster_share: float | None) 
     churn = draft.recall(PROGRESS, _CHURN, {"clustered": 0, "changed": 0})
     churn["changed"] += len(moved)
     is_due = recluster_share is not None and churn["changed"] >= recluster_share * churn["clustered"]
+    touched = {entity for pair in moved for fact in pair for entity in _ends(fact)}
     if recluster_share == 0 or (moved and (is_due or not churn["clustered"])):
-        churn = {"clustered": _recluster(draft), "changed": 0}
+        churn = {"clustered": _recluster(draft, touched), "changed": 0}
     elif moved:
-        _adjust(draft, [fact for pair in moved for fact in pair if fact])
+        _adjust(draft, touched)
     else:
         return
     draft.remember(PROGRESS, _CHURN, churn)
@@ -30,23 +31,27 @@ def _ends(fact: FactRow | None) -> tuple[str, ...]:
     return fact.entities if fact else ()
 
 
-def _recluster(draft: Draft) -> int:
+def _change(before: Collection[str], after: Collection[str], touched: set[str]) -> int:
+    """How many of a community's entities came, went, or gained or lost a fact."""
+    return len(set(before).symmetric_difference(after) | touched.intersection(after))
+
+
+def _recluster(draft: Draft, touched: set[str]) -> int:
     facts = draft.scan(FACTS)
     top = cluster({entity for fact in facts for entity in fact.entities}, edges_of(facts))
     old = {row.id: row for row in draft.scan(COMMUNITIES)}
     earlier = members_of(draft, old.values())
     clusters = list(_descendants(top))
     ids = match_by_overlap(clusters, earlier)
-    drift = {id: old[id].drift + len(set(found.entities) ^ set(earlier[id])) for found, id in ids.items()}
+    drift = {id: old[id].drift + _change(earlier[id], found.entities, touched) for found, id in ids.items()}
     rows = [row._replace(drift=drift.get(row.id, 0)) for row in _rows(top, "", 0, ids, draft.commit)]
     draft.replace(COMMUNITIES, old.values(), rows)
     draft.replace(MEMBERS, draft.scan(MEMBERS), _members(rows))
     return len(facts)
 
 
-def _adjust(draft: Draft, changed: Sequence[FactRow]) -> None:
+def _adjust(draft: Draft, touched: set[str]) -> None:
     """New entities join the leaf that they have most links to, and those with no fact left leave theirs."""
-    touched = {entity for fact in changed for entity in fact.entities}
     facts = facts_of(draft, touched)
     connected = {entity for fact in facts for entity in fact.entities}
     leaf_of = {entity: row.leaf for entity, row in draft.get(MEMBERS, touched | connected).items()}
@@ -68,7 +73,10 @@ def _adjust(draft: Draft, changed: Sequence[FactRow]) -> None:
         while id:
             row = new[id]
             size = row.size + len(entities[leaf]) - len(before)
-            new[id], id = row._replace(size=size, drift=row.drift + len(entities[leaf] ^ before)), row.parent
+            new[id], id = (
+                row._replace(size=size, drift=row.drift + _change(before, entities[leaf], touched)),
+                row.parent,
+            )
         new |= {row.id: row for row in _reshaped(new[leaf], entities[leaf], inner, draft.commit)}
     islands = _rows(cluster(newcomers - placed.keys(), edges), "", 0, {}, draft.commit)
     rows = [*(row for row in new.values() if row.size), *islands]

@@ -64,9 +64,10 @@ FILTERS = together(
     DOCUMENT_CHOICE,
     click.option("--relation", multiple=True, metavar="R", help="Only facts with this relation."),
 )
+OFFSET = click.option("--offset", type=int, metavar="N", help="Skip this many first.")
 PAGE = together(
     click.option("--limit", type=int, metavar="N", help="Show at most this many.  [default: 50, or all with --json]"),
-    click.option("--offset", type=int, metavar="N", help="Skip this many first."),
+    OFFSET,
 )
 TOP_K = click.option("--top-k", "--limit", "top_k", type=int, metavar="N", help="How many passages.  [default: 10]")
 DRY_RUN = flag("--dry-run", "List what would change, and change nothing.")

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from factloom.apps.cli.options import COMMON, ENDPOINTS, FILTERS, MODEL, PAGE, TOP_K, flag, together
+from factloom.apps.cli.options import COMMON, ENDPOINTS, FILTERS, MODEL, OFFSET, PAGE, TOP_K, flag, together
 from factloom.apps.cli.running import run
 
 _SEARCH_MODES = ["local", "fused", "vector", "keyword"]
@@ -15,6 +15,7 @@ _LISTING = together(FILTERS, PAGE, COMMON)
 @click.argument("text")
 @click.option("--mode", type=click.Choice(_SEARCH_MODES), help="`local`, the default, follows chains of passages.")
 @TOP_K
+@OFFSET
 @FILTERS
 @ENDPOINTS
 @COMMON

@@ -20,7 +20,7 @@ from factloom.query.answer.citations import (
     without_marks,
 )
 from factloom.query.answer.local import asking
-from factloom.query.answer.themes import Theme, coverage_note, evidence_of, sentences_of
+from factloom.query.answer.themes import Theme, coverage_note, evidence_of, sentences_of, topic_terms
 from factloom.query.present import span_of
 from factloom.query.search.candidates import Candidates
 from factloom.query.search.question import Question
@@ -40,7 +40,8 @@ class _Point(NamedTuple):
 
 
 def quote_themes(question: Question, candidates: Candidates, themes: Sequence[Theme]) -> Answer:
-    if question.names_a_stranger:
+    topic = topic_terms(question)
+    if question.names_a_stranger or (topic and not any(map(question.statistics.count, topic))):
         return Answer()
     numbering = Numbering()
     seen: set[str] = set()
@@ -61,7 +62,8 @@ def quote_themes(question: Question, candidates: Candidates, themes: Sequence[Th
 def map_reduce(
     question: Question, candidates: Candidates, themes: Sequence[Theme], chat: Chat, on_text: OnText
 ) -> Answer:
-    view, budget = candidates.view, chat.settings.global_context_tokens
+    view, settings = candidates.view, chat.settings
+    budget = settings.context_tokens if "context_tokens" in settings.given else settings.global_context_tokens
     numbering, ask = Numbering(), asking(view, question)
     batches = _batches(question, themes, numbering, int(budget * (1 - _SHARE_FOR_REDUCING)))
 

@@ -7,7 +7,7 @@ from factloom.text.terms import terms
 
 _CORPUS = r"data ?set|corpus|collection|documents|articles|texts|sources|reports|data|stories|coverage|notes|files"
 _WHOLE = re.compile(
-    rf"\b(?:(?:in|across|from|of|on|throughout|do|does|are) (?:all )?(?:the|these|this|all|my|our) (?:{_CORPUS})\b"
+    rf"\b(?:(?:in|across|from|of|on|throughout|do|does|are|is|to) (?:all )?(?:the|these|this|all|my|our) (?:{_CORPUS})\b"
     r"|(?:main|key|common|recurring|major|overall|emerging|top) (?:\w+ )?(?:themes?|topics|trends|patterns|ideas))",
     re.IGNORECASE,
 )
@@ -25,6 +25,7 @@ _OPEN_ENDED = re.compile(
     re.IGNORECASE,
 )
 _GLOBAL_SCORE = 2
+_SHORT_QUESTION = 10
 
 
 def is_global(question: str, names: int) -> bool:
@@ -33,9 +34,6 @@ def is_global(question: str, names: int) -> bool:
     is_name = [word[0].isupper() and bool(terms(word)) for word in words]
     capitalized = sum(is_name[at] and (at == 1 or not is_name[at - 1]) for at in range(1, len(words)))
     particulars = (capitalized or (names if question.islower() else 0)) + bool(re.search(r"\d", question))
-    score = (
-        3 * bool(_WHOLE.search(question))
-        + min(2, len(_SYNTHESIS.findall(question)))
-        + bool(_OPEN_ENDED.match(question))
-    )
-    return score + (-particulars if particulars else 0.5 * (score > 0)) >= _GLOBAL_SCORE - 0.5
+    synthesis = min(2, len(_SYNTHESIS.findall(question)))
+    score = 3 * bool(_WHOLE.search(question)) + synthesis + bool(_OPEN_ENDED.match(question))
+    return score - particulars >= _GLOBAL_SCORE or (not particulars and synthesis > 0 and len(words) > _SHORT_QUESTION)

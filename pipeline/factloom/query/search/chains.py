@@ -15,7 +15,7 @@ from factloom.text.terms import terms
 
 Weights = dict[str, dict[str, float]]
 
-_WIDTH, _DEPTH, _DISCOUNT = 6, 4, 0.85
+_WIDTH, _DEPTH = 6, 4
 _NEGLIGIBLE = 0.01
 _WORTH_A_SEARCH = 0.2
 _FOLLOW_UP_HITS = 20
@@ -33,12 +33,12 @@ def default_weights() -> Weights:
 
 
 def search_chains(features: Features, weights: Weights, *, top_k: int, may_widen: bool = True) -> list[Hit]:
-    """A passage's score is its probability at each step, summed with a discount."""
+    """A passage's score is its probability at each step, summed. Stopping discounts the later steps."""
     pool, question = features.pool, features.question
     scores: dict[Member, float] = defaultdict(float)
     best_chain: dict[Member, tuple[float, Chain]] = {}
     beam: list[tuple[float, Chain]] = [(1.0, ())]
-    for step in range(_DEPTH if pool.members else 0):
+    for _ in range(_DEPTH if pool.members else 0):
         if may_widen:
             widen(pool, beam)
         extended: dict[frozenset[Member], tuple[float, Chain]] = {}
@@ -48,9 +48,9 @@ def search_chains(features: Features, weights: Weights, *, top_k: int, may_widen
                 member, share = pool.members[at], float(shares[at])
                 if member in chain:
                     continue
-                scores[member] += share * _DISCOUNT**step
-                if share * _DISCOUNT**step > best_chain.get(member, (-1,))[0]:
-                    best_chain[member] = share * _DISCOUNT**step, (*chain, member)
+                scores[member] += share
+                if share > best_chain.get(member, (-1,))[0]:
+                    best_chain[member] = share, (*chain, member)
                 if rank < _WIDTH and share > _NEGLIGIBLE:
                     # The same passages in another order are the same chain.
                     total, first = extended.get(frozenset((*chain, member)), (0.0, (*chain, member)))

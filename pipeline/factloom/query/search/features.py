@@ -48,6 +48,7 @@ class Features:
         return {
             "bias": 1,
             "chain_length": len(chain),
+            "has_hopped": len(chain) > 1,
             "question_length": min(len(question.weights), 25) / 10,
             "covered": question.share({term for member in chain for term in member.reading.terms}),
             "best_cosine": float(self._own["cosine"].max()),

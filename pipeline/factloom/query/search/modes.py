@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from factloom.errors import UsageError, did_you_mean
 from factloom.models.embedder import Vector
-from factloom.query.present import Span, present_entities, present_facts, present_spans, present_walks
+from factloom.query.present import Span, check_page, present_entities, present_facts, present_spans, present_walks
 from factloom.query.search.candidates import Candidates
 from factloom.query.search.chains import Hit, default_weights, search_chains
 from factloom.query.search.features import Features
@@ -52,9 +52,10 @@ def first_pool(question: Question, candidates: Candidates, count: int = _CANDIDA
     return pool
 
 
-def search(question: Question, candidates: Candidates, mode: str, top_k: int) -> SearchResult:
+def search(question: Question, candidates: Candidates, mode: str, top_k: int, offset: int = 0) -> SearchResult:
     view = candidates.view
-    hits = find_passages(question, candidates, mode, top_k)
+    check_page(top_k, offset)
+    hits = find_passages(question, candidates, mode, top_k and top_k + offset)[offset:]
     stated = stated_facts(view, [hit.row for hit in hits])
     walks = find_walks(view, question, stated)
     facts = ranked_facts(question, candidates, [*(f for walk in walks for f in walk.facts), *(f for _, f in stated)])

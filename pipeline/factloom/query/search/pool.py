@@ -21,6 +21,7 @@ Floats = NDArray[np.float64]
 
 _PASSAGES_OF_A_SUBJECT = 30
 _PASSAGES_OF_A_LINK = 25
+_LONGEST_MISSED_NAME = 4
 
 
 @dataclass(eq=False)
@@ -105,7 +106,7 @@ class Pool:
         """The entities that could link a passage to another, the most specific first. The question's are no links."""
         if member not in self._names:
             question, statistics = self.question, self.question.statistics
-            rows = self.view.snapshot.get(ENTITIES, member.entities - question.entities.keys()).values()
+            rows = [row for row in self._known_in(member) if row.id not in question.entities]
             rows_left = [row for row in rows if not any(f" {key} " in question.words for key in row.keys)]
             words = {row.id: terms(row.name) for row in rows_left}
             statistics.load(found[0] for found in words.values() if len(found) == 1)
@@ -116,3 +117,12 @@ class Pool:
             ]
             self._names[member] = sorted(rated, key=lambda pair: (-pair[0], pair[1].name))
         return self._names[member]
+
+    def _known_in(self, member: Member) -> Iterable[EntityRow]:
+        """Its own entities, and those that other documents know and that its extractor passed over."""
+        snapshot = self.view.snapshot
+        own = snapshot.get(ENTITIES, member.entities)
+        taken = "|".join(f" {key} " for row in own.values() for key in row.keys)
+        short = (phrase for phrase in member.reading.phrases if phrase.count(" ") < _LONGEST_MISSED_NAME)
+        forms = snapshot.find(FORMS, "key", (phrase for phrase in short if f" {phrase} " not in taken))
+        return (own | snapshot.get(ENTITIES, (form.entity for form in forms))).values()

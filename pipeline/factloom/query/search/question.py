@@ -41,7 +41,7 @@ class Question:
         self._view, self._embedder = view, embedder
         self.statistics = Statistics(view.snapshot)
         self.statistics.load(terms(self.text))
-        for word, mended in respelt(self.text, self.statistics).items() if respell else ():
+        for word, mended in respelt(self.text, view.snapshot, self.statistics).items() if respell else ():
             self.text = re.sub(rf"\b{word}\b", mended, self.text)
             view.warnings.append(f"no document has {word!r}, so {mended!r} was searched for")
         found = terms(self.text)

@@ -1,28 +1,43 @@
-"""Mend a question's typos against the words that the passages hold."""
+"""Mend mistyped names in a question.
+
+Other words are left alone: one that no document has is far more often a synonym than a slip.
+"""
 
 import re
 from string import ascii_lowercase
 
-from factloom.query.search.reading import Statistics
+from factloom.query.search.reading import Statistics, runs_of
+from factloom.store.snapshot import Snapshot
+from factloom.store.tables import CLAIMS, FORMS, SUBJECTS
+from factloom.text.names import name_words
 from factloom.text.terms import terms
 
 _WORD = re.compile(r"\b[A-Za-z]{5,20}\b")
 _MOST_MENDED = 4
 
 
-def respelt(text: str, statistics: Statistics) -> dict[str, str]:
-    """Each word that no passage holds, with the commonest one that is a single slip away."""
+def respelt(text: str, snapshot: Snapshot, statistics: Statistics) -> dict[str, str]:
+    """Each word that no passage holds, with one a single slip away that completes a known name."""
     unknown = [
         word for word in dict.fromkeys(_WORD.findall(text)) if terms(word) and not statistics.count(terms(word)[0])
     ]
-    mended = {}
-    for word in unknown[:_MOST_MENDED]:
+    words, mended = name_words(text), {}
+    for word in sorted(unknown, key=str.islower)[:_MOST_MENDED]:
         stems = {variant: found[0] for variant in _slips(word.lower()) if (found := terms(variant))}
         statistics.load(stems.values())
-        # Several spellings share a stem, and the one with the same letters is likeliest.
-        best = max(stems, key=lambda v: (statistics.count(stems[v]), sorted(v) == sorted(word.lower()), len(v), v))
-        if statistics.count(stems[best]):
-            mended[word] = best.capitalize() if word[0].isupper() else best
+        phrases = {
+            phrase: variant
+            for variant in sorted(variant for variant, stem in stems.items() if statistics.count(stem))
+            for _, _, phrase in runs_of([variant if other == word.lower() else other for other in words])
+            if variant in phrase.split()
+        }
+        keys = {row.key for row in snapshot.find(FORMS, "key", phrases)}
+        keys |= {row.key for row in snapshot.find(CLAIMS, "key", phrases)}
+        keys |= {row.key for row in snapshot.find(SUBJECTS, "key", phrases)}
+        # Where the question capitalises its names, a word in lower case must be part of a longer one.
+        if names := [key for key in keys if " " in key or not word.islower() or text.islower()]:
+            best = phrases[max(names, key=lambda key: (key.count(" "), statistics.count(stems[phrases[key]]), key))]
+            mended[word] = best if word.islower() else best.capitalize()
     return mended
 
 
