@@ -309,3 +309,19 @@ def test_rebuild_applies_another_ontology_and_another_embedder_needs_it(index, t
         index.add(notes(TEAM), embedder=folder)
     index.rebuild(embedder=folder)
     assert len(index.search("Alice", mode="vector", commit=first.commit).passages) == 2
+
+
+def test_only_an_ingest_changes_the_model_that_an_index_remembers(model_index):
+    model_index.add(notes(TEAM, ACME, secret=SECRET))
+    model_index.remove("secret", model="none")
+    model_index.rebuild(model="none")
+    assert (model_index.stats().model, model_index.stats().lag["reports"]) == ("mock", 1)
+    model_index.add([], model="none")
+    assert model_index.stats().model is None
+
+
+def test_prune_can_be_a_setting(index, docs, tmp_path):
+    index.ingest([docs])
+    (docs / "team.txt").unlink()
+    write_files(tmp_path, {"nightly.yaml": "prune: true"})
+    assert Index(index.folder, config="nightly.yaml").ingest().removed == 1

@@ -18,7 +18,7 @@ from factloom.read.sources import Source, find_targets, missing_path
 from factloom.records import Entry, digest
 from factloom.results import Change, IngestResult, Skipped
 from factloom.settings import Settings
-from factloom.shared.memory import check_embedder, save_source, sources_of
+from factloom.shared.memory import Setup, check_embedder, save_source, sources_of
 from factloom.store.snapshot import Draft, Snapshot
 from factloom.store.store import Store
 from factloom.store.tables import DOCUMENTS, PURGED
@@ -138,6 +138,7 @@ class _Ingest:
 
         edit = self._edit(batch, extracted, plan if is_last and not self.stop else Plan())
         edit.prepare = lambda draft: self._prepare(draft, edit, listing)
+        edit.remembers = Setup.__match_args__
         edit.organize = is_last or bool(self.stop)
         passages = [passage for entry in edit.entries.values() if entry for passage in entry.passages]
         try:

@@ -20,6 +20,8 @@ from factloom.update.plan import purged_among
 from factloom.update.purge import PURGING, resume_purge
 from factloom.update.writer import Edit, Writer
 
+_REBUILT_WITH = ("embedder", "embedder_endpoint", "ontology")
+
 
 def remove(
     store: Store,
@@ -130,7 +132,9 @@ def rebuild(store: Store, settings: Settings, progress: Progress) -> IngestResul
 
     had_views = writer.head.manifest.views_from <= writer.head.commit
     has_communities = bool(writer.head.find(COMMUNITIES, "parent", [""]))
-    writer.commit(Edit("rebuild", prepare=prepare, rederive=True, recluster=not has_communities))
+    writer.commit(
+        Edit("rebuild", prepare=prepare, remembers=_REBUILT_WITH, rederive=True, recluster=not has_communities)
+    )
     resume_purge(store)
     lance = Lance(store)
     with lance.locked():

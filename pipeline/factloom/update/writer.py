@@ -2,7 +2,7 @@
 
 import getpass
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
@@ -41,6 +41,7 @@ class Edit:
     """`entries` maps ids to new entries, or to None for a removal. `moves` maps old ids to new ones.
 
     `prepare` runs first on each draft, and may refuse it. `organize` brings communities and reports up to date.
+    `remembers` names the parts of the command's setup that become the index's. The others serve this command alone.
     """
 
     action: str
@@ -51,6 +52,7 @@ class Edit:
     organize: bool = True
     recluster: bool = False
     rederive: bool = False
+    remembers: Collection[str] = ()
 
 
 class Writer:
@@ -68,6 +70,7 @@ class Writer:
         self.failures: list[FactloomError] = []
         self.read_head: Callable[[], Snapshot] = partial(store.head, may_be_new=True)
         self._logged: Tally = {}
+        self._keeps_model = False
 
     def connect(self, *, required: bool = True) -> None:
         """Set the model up. Where it would only write reports, they can wait for one that works."""
@@ -152,13 +155,15 @@ class Writer:
     def _merge(self, draft: Draft, edit: Edit) -> Draft:
         edit.prepare(draft)
         stored = Setup.remembered(draft)
-        if edit.action != "rebuild":
+        if not edit.rederive:
             check_embedder(draft, self.setup.embedder)
         # What this command did not set stays as the newest commit has it.
+        chosen = {name: getattr(self.setup, name) for name in edit.remembers}
         setup = replace(
-            stored, **{k: v for k in stored.__match_args__ if (v := getattr(self.setup, k)) != getattr(self._found, k)}
+            stored, **{name: value for name, value in chosen.items() if value != getattr(self._found, name)}
         )
         setup.save(draft)
+        self._keeps_model = bool(setup.model)
         rederive = edit.rederive or setup.ontology != stored.ontology
 
         write_entries(draft, edit.entries)
@@ -195,7 +200,7 @@ class Writer:
         return draft
 
     def _wants_model(self, community: CommunityRow) -> bool:
-        return bool(self.setup.model) and community.size >= self.settings.report_min_entities
+        return bool(self.setup.model or self._keeps_model) and community.size >= self.settings.report_min_entities
 
 
 def _derive(

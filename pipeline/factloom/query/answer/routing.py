@@ -7,7 +7,8 @@ from factloom.text.terms import terms
 
 _CORPUS = r"data ?set|corpus|collection|documents|articles|texts|sources|reports|data|stories|coverage|notes|files"
 _WHOLE = re.compile(
-    rf"\b(?:(?:in|across|from|of|on|throughout|do|does|are|is|to) (?:all )?(?:the|these|this|all|my|our) (?:{_CORPUS})\b"
+    rf"\b(?:(?:in|across|from|of|on|throughout|do|does|are|is|to) (?:all )?"
+    rf"(?:the|these|this|all|my|our) (?:{_CORPUS})\b"
     r"|(?:main|key|common|recurring|major|overall|emerging|top) (?:\w+ )?(?:themes?|topics|trends|patterns|ideas))",
     re.IGNORECASE,
 )
