@@ -22,15 +22,20 @@ types:
 #   identifying    its value cannot change, so namesakes with different values are different entities
 #   synonyms       other names for it
 #   inverses       names for it read backwards
+#   between        the types of its subject and object; a statement that has them swapped is turned round
+#   synonyms_between  names that mean it only between those types
 #   words          further words that a question may use for it
 relations:
   works_at:
+    between: [person, organization]
+    synonyms_between: [joined, joins]
     words: [job, career, join, staff]
     one_at_a_time: object
     synonyms: [works_for, work_at, work_for, worked_at, worked_for, employed_by, employed_at, employee_of, hired_by,
                employer, has_employer]
     inverses: [employs, employed, hired, has_employee]
   ceo_of:
+    between: [person, organization]
     words: [boss, runs]
     one_at_a_time: subject
     synonyms: [chief_executive_of, chief_executive_officer_of]
@@ -40,10 +45,13 @@ relations:
     one_at_a_time: object
     synonyms: [reported_to, has_manager]
   lives_in:
+    between: [person, place]
+    synonyms_between: [moved_to]
     words: [home, move]
     one_at_a_time: object
     synonyms: [lived_in, resides_in, resided_in, resident_of, relocated_to]
   headquartered_in:
+    between: [organization, place]
     words: [office, located]
     one_at_a_time: object
     synonyms: [based_in, has_headquarters_in, headquarters_in, headquarters]
@@ -65,6 +73,7 @@ relations:
     synonyms: [acquires, bought, purchased]
     inverses: [acquired_by, bought_by, purchased_by]
   founded:
+    between: [person, organization]
     synonyms: [founder_of, co_founded, co_founder_of, cofounded]
     inverses: [founded_by, co_founded_by]
   member_of:
@@ -119,9 +128,11 @@ relations:
     symmetric: true
     synonyms: [brother_of, sister_of]
   studied_at:
+    between: [person, organization]
     words: [school, education]
     synonyms: [educated_at, graduated_from, studies_at]
   born_in:
+    between: [person, place]
     words: [hometown]
     synonyms: [birthplace, place_of_birth]
   died_in:

@@ -210,3 +210,11 @@ def test_a_report_that_fails_is_quoted_for_now_and_written_by_the_next_run(model
     server.respond = lambda call: None
     assert model_index.add(documents).usage.stages["report"].calls == 1
     assert [community.model for community in model_index.communities().communities] == ["mock"]
+
+
+def test_a_small_models_spelling_and_direction_are_put_right(model_index, server):
+    entities = [{"name": "alice_moyo", "type": "person"}, {"name": "ACME", "type": "company"}]
+    said = [("alice_moyo", "joined", "ACME"), ("ACME", "ceo_of", "alice_moyo"), ("ACME", "founded_by", "alice_moyo")]
+    server.respond = lambda call: {"entities": entities, "facts": [list(triple) for triple in said]}
+    model_index.add(notes("Alice Moyo founded Acme, joined it and is its chief executive."))
+    assert triples(model_index.facts()) == [("Alice Moyo", r, "Acme") for r in ("ceo_of", "founded", "works_at")]

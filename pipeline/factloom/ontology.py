@@ -22,6 +22,8 @@ class Relation(BaseModel):
     synonyms: tuple[str, ...] = ()
     inverses: tuple[str, ...] = ()
     words: tuple[str, ...] = ()
+    between: tuple[str, str] | None = None
+    synonyms_between: tuple[str, ...] = ()
 
     @property
     def binds_its_object(self) -> bool:
@@ -93,6 +95,18 @@ class Ontology(BaseModel):
             return self.properties.get(relation)
         own = self.type(self.kind(subject_type)).properties
         return next((kind for name, kind in own.items() if snake_case(name) == relation), None)
+
+    def typed_relation(self, name: str, subject_type: str, object_type: str) -> tuple[str, bool]:
+        """What a statement means, given the types of its ends, and whether it has them the wrong way round."""
+        kinds = self.kind(subject_type), self.kind(object_type)
+        name = self._typed_synonyms.get((name, kinds), name)
+        listed, is_inverse = self.canonical_relation(name)
+        expected = self.relation(listed).between
+        return name, kinds[0] != kinds[1] and expected == (kinds if is_inverse else kinds[::-1])
+
+    @cached_property
+    def _typed_synonyms(self) -> dict[tuple[str, tuple[str, str] | None], str]:
+        return {(word, r.between): name for name, r in self.relations.items() for word in r.synonyms_between}
 
     def known_name(self, name: str, type: str) -> tuple[str, str] | None:
         """The usual name and the type of a thing that `aliases` lists, unless `type` says that this is another."""

@@ -14,8 +14,19 @@ from factloom.shared.memory import save_source, sources_of
 from factloom.store.lance import SEARCHED, Lance
 from factloom.store.snapshot import Draft, Snapshot
 from factloom.store.store import Store
-from factloom.store.tables import COMMUNITIES, DECISIONS, DOCUMENTS, PASSAGES, PURGED, SETTINGS, STORED, TERMS, VERDICTS
-from factloom.update.ledger import index_passages, read_entries
+from factloom.store.tables import (
+    COMMUNITIES,
+    DECISIONS,
+    DOCUMENTS,
+    PASSAGES,
+    PURGED,
+    SETTINGS,
+    STORED,
+    SUBJECTS,
+    TERMS,
+    VERDICTS,
+)
+from factloom.update.ledger import index_passages, read_entries, subjects_of
 from factloom.update.plan import purged_among
 from factloom.update.purge import PURGING, resume_purge
 from factloom.update.writer import Edit, Writer
@@ -124,8 +135,10 @@ def rebuild(store: Store, settings: Settings, progress: Progress) -> IngestResul
     writer.connect(required=False)
 
     def prepare(draft: Draft) -> None:
+        passages = draft.scan(PASSAGES)
         if not draft.manifest.files.get(TERMS.stored_as("term")):
-            index_passages(draft, [], draft.scan(PASSAGES))
+            index_passages(draft, [], passages)
+        draft.replace(SUBJECTS, draft.scan(SUBJECTS), subjects_of(passages))
         # Closed rows too, so that earlier commits can still be searched.
         writer.vectors.add_to(draft, [row for table in SEARCHED for row, _, is_live in draft.events(table) if is_live])
         draft.remember(SETTINGS, "rebuilt", draft.commit)

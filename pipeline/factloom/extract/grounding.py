@@ -12,6 +12,7 @@ from factloom.extract.reply import ClaimedEntity, ClaimedFact, Claims
 from factloom.periods import Period, between, period_of
 from factloom.records import grouped
 from factloom.text.dates import find_dates, read_date
+from factloom.text.encoding import one_line
 from factloom.text.names import NAME_WORD, name_key, name_words, snake_case, split_qualifier
 from factloom.text.numbers import NUMBER
 from factloom.text.terms import STOP_WORDS, fold, terms
@@ -66,6 +67,14 @@ class _Text:
                 return same_case if same_case and spelling[0].isupper() else found
         return []
 
+    def as_written(self, name: str) -> str:
+        """The text's own spelling of a name that a model gave as `acme_corp` or in another case."""
+        bare, qualifier = split_qualifier(name)
+        written = [one_line(self.chunk.text[place.start : place.end]) for place in self.places(bare)]
+        if not written or bare in written or not (bare.islower() or bare.isupper() or "_" in bare):
+            return name
+        return written[0] + f" ({qualifier})" * bool(qualifier)
+
     def title_names(self, name: str) -> bool:
         return f" {name_key(name)} " in f" {' '.join(name_words(self.chunk.title or ''))} "
 
@@ -108,7 +117,7 @@ class _Grounder:
             spellings.insert(0, entity.name)
         if not spellings:
             return None
-        name = Name(spellings[0], snake_case(entity.type))
+        name = Name(self.text.as_written(spellings[0]), snake_case(entity.type))
         self._places.setdefault(name, []).extend([*places, *(place for found in aliases.values() for place in found)])
         self._descriptions.setdefault(name, entity.description[:_LONGEST_DESCRIPTION])
         for spelling in dict.fromkeys([entity.name, *spellings]):

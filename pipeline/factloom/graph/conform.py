@@ -14,7 +14,7 @@ _BOOLEANS = {"true": "true", "yes": "true", "false": "false", "no": "false"}
 
 def conforming_statements(statements: Sequence[StatementRow], ontology: Ontology) -> list[StatementRow]:
     kept = []
-    for statement in statements:
+    for statement in (_the_right_way_round(statement, ontology) for statement in statements):
         relation = ontology.canonical_relation(statement.relation, statement.value_type)[0]
         value_type = ontology.property_type(relation, statement.subject_type)
         if value_type:
@@ -35,6 +35,14 @@ def conforming_mentions(
         return mentions
     stated = {name for s in statements for name in ((s.subject,) if s.value_type else (s.subject, s.object))}
     return [m for m in mentions if (ontology.kind(m.type) if m.type else m.full_name in stated)]
+
+
+def _the_right_way_round(s: StatementRow, ontology: Ontology) -> StatementRow:
+    """Small models write "Acme ceo_of Alice", which the types give away."""
+    relation, is_reversed = ontology.typed_relation(s.relation, s.subject_type, s.object_type)
+    if is_reversed:
+        s = s._replace(subject=s.object, subject_type=s.object_type, object=s.subject, object_type=s.subject_type)
+    return s._replace(relation=relation)
 
 
 def _admits(ontology: Ontology, *types: str) -> bool:

@@ -3,7 +3,7 @@
 import re
 
 from factloom.records import EntityRow, PassageRow, ReportRow, digest
-from factloom.text.names import name_key, name_words
+from factloom.text.names import has_personal_shape, name_key, name_words
 
 # Rows of the term table that count passages and their terms. No real term holds a space.
 PASSAGE_COUNT = " passages"
@@ -11,13 +11,20 @@ TERM_COUNT = " terms"
 
 LONGEST_SUBJECT_WORDS = 12
 _HEADING = re.compile(r"#{1,6}[ \t]+(.+)")
-_OPENING = re.compile(r"([^\n(,.:;]{2,80}?)\s*(?:\(|,|\s(?:is|was|are|were)\s)")
+# Up to the first comma, and past it for a title that has one.
+_OPENINGS = [
+    re.compile(
+        rf"(?!(?:It|He|She|They|This|There|We|I)\b)([^\n(;{stop}]{{2,80}}?)\s*(?:[(;{stop}]|\s(?:is|was|are|were)\s)"
+    )
+    for stop in (",", "")
+]
+_FIRST_NAME = re.compile(r"\b[A-Z][\w'’-]+(?: [A-Z][\w'’-]+)+")
 
 
 def subject_keys(passage: PassageRow) -> set[str]:
     """Its title, with and without a trailing parenthesis; else its heading or its opening name."""
-    subject = passage.title or _inferred_subject(passage.text)
-    keys = {name_key(subject), " ".join(name_words(subject))} if subject else set()
+    subjects = [passage.title] if passage.title else _inferred_subjects(passage.text)
+    keys = {key for subject in subjects for key in (name_key(subject), " ".join(name_words(subject)))}
     return {key for key in keys if 0 < len(key.split()) <= LONGEST_SUBJECT_WORDS}
 
 
@@ -33,10 +40,12 @@ def vector_key(embedder: str, text: str) -> str:
     return digest(embedder, text)
 
 
-def _inferred_subject(text: str) -> str | None:
+def _inferred_subjects(text: str) -> list[str]:
+    """Prose opens with a person's whole name, and others call them by the first and last of it, or a nickname."""
     if heading := _HEADING.match(text):
-        return heading[1]
-    opening = _OPENING.match(text)
-    words = opening[1].split() if opening else []
-    is_name = bool(words) and 2 * sum(not word.islower() for word in words) > len(words)
-    return " ".join(words) if is_name else None
+        return [heading[1]]
+    openings = [match[1] for pattern in _OPENINGS if (match := pattern.match(text))]
+    names = [name for name in openings if 2 * sum(not word.islower() for word in name.split()) > len(name.split())]
+    names = names or ([first[0]] if (first := _FIRST_NAME.search(text, 0, 200)) else [])
+    words = names[0].replace('"', " ").split() if names else []
+    return [*names, *(f"{word} {words[-1]}" for word in (words[:-1] if has_personal_shape(words) else ()))]

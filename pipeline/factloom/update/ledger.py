@@ -38,10 +38,14 @@ def write_entries(draft: Draft, entries: Mapping[str, Entry | None]) -> None:
 
 def index_passages(draft: Draft, gone: Sequence[PassageRow], new: Sequence[PassageRow]) -> None:
     """Keep the subjects and the term counts in step with the passages."""
-    draft.replace(SUBJECTS, *([SubjectRow(key, p.id) for p in side for key in subject_keys(p)] for side in (gone, new)))
+    draft.replace(SUBJECTS, subjects_of(gone), subjects_of(new))
     changes = term_counts(new)
     changes.subtract(term_counts(gone))
     draft.replace(TERMS, [], [TermRow(term, draft.commit, change) for term, change in changes.items() if change])
+
+
+def subjects_of(passages: Iterable[PassageRow]) -> list[SubjectRow]:
+    return [SubjectRow(key, passage.id) for passage in passages for key in subject_keys(passage)]
 
 
 def term_counts(passages: Iterable[PassageRow]) -> Counter[str]:

@@ -11,7 +11,8 @@ from factloom.models.streaming import field_so_far
 from factloom.query.present import Span, Walk
 from factloom.text.encoding import storable
 
-ANSWER_SCHEMA = strict_object(answer=STRING, citations=INTEGERS)
+# Citations come first, so that a model finds its evidence before it commits to an answer.
+ANSWER_SCHEMA = strict_object(citations=INTEGERS, answer=STRING)
 
 _MARK = re.compile(r"( ?)\[(\d{1,9}(?:\s*[,;]\s*\d{1,9})*)\]")
 _OPEN_MARK = re.compile(r" ?\[[\d,; ]*$")
