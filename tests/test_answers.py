@@ -247,3 +247,28 @@ def test_a_name_that_the_model_missed_in_one_document_still_links_it(model_index
     model_index.add(notes(*others, first="The lighthouse was built by Orla Quinn.", second="Orla Quinn lives in Oslo."))
     passages = model_index.search("Where does the builder of the lighthouse live?", top_k=2).passages
     assert [(passage.document, passage.via) for passage in passages] == [("first", []), ("second", ["Orla Quinn"])]
+
+
+@pytest.mark.parametrize(
+    ("question", "words"),
+    [
+        ("Where did Alice work before Brightwater Energy?", "joined Halden Robotics"),
+        ("Who was the chief executive before Daniel Okoro?", "Ingrid Solberg is the chief executive"),
+        ("Where did Alice work in 2019?", "no answer"),
+        ("What happened in October 2024?", "Daniel Okoro became"),
+    ],
+)
+def test_quoted_answers_mind_sequence_and_period(sample, question, words):
+    assert words in sample.query(question).answer
+
+
+def test_a_heading_leads_to_what_stands_under_it(index):
+    page = "# Leave policy\n\nStaff get thirty days a year.\n\n## Action items\n\n- Book the room\n- Call the printer"
+    index.add(notes(page, "Alice Moyo joined Acme in January 2023."))
+    assert index.query("What are the action items?").answer == "- Book the room [1]\n- Call the printer [2]"
+    assert "thirty days" in index.query("Give me a summary of the leave policy").answer
+
+
+def test_ranges_and_labelled_marks_are_citations_and_a_year_is_not(asking, server):
+    server.respond = lambda call: {"answer": "One [Passage 3]. Others [1-2]. See [2019] UKSC 5.", "citations": []}
+    assert asking.query("Where did Alice work?").answer == "One [1]. Others [2][3]. See [2019] UKSC 5."

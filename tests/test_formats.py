@@ -289,3 +289,36 @@ def test_real_files_yield_what_is_expected_of_them(index):
     }
     for row in (row for row in expected if row["phrase"]):
         assert row["phrase"] in " ".join(texts[texts["id"].str.startswith(f"documents/{row['file']}")]["text"])
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "kept"),
+    [
+        ("a.csv", "name,kind\nPlan,report\nIntro,Article\nOutro,video", ["Plan", "Intro", "Outro"]),
+        ("a.csv", "name,published\nIntro,true", ["Intro"]),
+        ("a.json", '{"description": "Ann Lee joined Acme.", "authors": [{"name": "Bo"}]}', ["Ann Lee", "Bo"]),
+        ("a.md", "---\ntitle: Notes: a thing\n---\nThe body.", ["The body."]),
+        (
+            "a.html",
+            '<p>A long opening paragraph of the page.<section id="share-options"><h2>X</h2><p>Vesting.',
+            ["Vesting"],
+        ),
+        (
+            "a.html",
+            "<article><p>The first, and much the longer one.</p></article><article>Second.</article>",
+            ["Second"],
+        ),
+    ],
+    ids=[
+        "a cell that says article",
+        "published as a flag",
+        "one list in a document",
+        "loose front matter",
+        "section",
+        "articles",
+    ],
+)
+def test_content_that_looks_like_structure_is_kept(index, tmp_path, name, content, kept):
+    result, found = read(index, tmp_path, {name: content})
+    text = " ".join(row.text for row in found.values())
+    assert (result.skipped, [words for words in kept if words not in text]) == ([], [])

@@ -218,3 +218,58 @@ def test_a_small_models_spelling_and_direction_are_put_right(model_index, server
     server.respond = lambda call: {"entities": entities, "facts": [list(triple) for triple in said]}
     model_index.add(notes("Alice Moyo founded Acme, joined it and is its chief executive."))
     assert triples(model_index.facts()) == [("Alice Moyo", r, "Acme") for r in ("ceo_of", "founded", "works_at")]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f"```json\n{ANSWER}\n```\n```json\n{json.dumps({'entities': []})}\n```",
+        f'{ANSWER} With nothing to say I would have written {{"entities": [], "facts": []}}.',
+        json.dumps({"relationships": [FACT]}).replace('"relation"', '"predicate"').replace("}]", ",},]"),
+    ],
+    ids=["two fences", "a quoted empty reply", "other keys and trailing commas"],
+)
+def test_facts_are_found_wherever_a_reply_puts_them(model_index, server, content):
+    server.respond = lambda call: content
+    model_index.add(notes(JOINED))
+    assert triples(model_index.facts()) == ALICE_AT_ACME
+
+
+@pytest.mark.parametrize(
+    "content", ['{"entities": [{"name": "Acme"}], "facts": [{"subj', "{'entities': [{'aliases': []}]}"]
+)
+def test_a_broken_reply_is_not_taken_for_no_facts(model_index, server, content):
+    server.respond = lambda call: content
+    assert model_index.add(notes(JOINED)).pending == 1
+
+
+def test_amounts_and_numbers_are_values_however_the_text_writes_them(model_index, server):
+    said = {
+        "raised": "€5 million",
+        "price": "3.5",
+        "users": "7000000",
+        "sites": "12",
+        "staff": "2000",
+        "published": "1984",
+    }
+    facts = [["Acme", relation, target] for relation, target in said.items()]
+    server.respond = lambda call: {"entities": [{"name": "1984", "type": "novel"}], "facts": facts}
+    model_index.add(
+        notes(
+            "Acme raised €5 million, charges 3.50, has 7 million users, twelve sites and 2000 employees. "
+            "It published 1984."
+        )
+    )
+    assert {fact.relation: (fact.object, fact.value_type) for fact in model_index.facts().facts} == {
+        "raised": ("€5 million", "text"),
+        "price": (3.5, "number"),
+        "users": (7_000_000, "number"),
+        "sites": (12, "number"),
+        "staff": (2000, "number"),
+        "published": ("1984", None),
+    }
+
+
+def test_a_sentence_about_someone_else_supports_no_fact(model_index, server):
+    server.respond = lambda call: {"entities": [], "facts": [FACT | {"object": "Globex", "sentences": [2]}]}
+    assert model_index.add(notes(f"{JOINED} Bo Lind joined Globex.")).dropped == {"facts not in the text": 1}

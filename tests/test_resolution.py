@@ -295,3 +295,29 @@ def test_tune_proposes_an_ontology_that_an_ingest_takes(either_index, server, tm
     assert ("acquainted_with" in either_index.stats().relations) == bool(server.calls)
     with pytest.raises(FactloomError, match="already there"):
         either_index.tune(["docs"])
+
+
+def test_names_that_a_statement_tells_apart_stay_apart(model_index, server):
+    people = [{"name": name, "type": "person"} for name in ("Mr Moyo", "Ms Moyo", "George Washington")]
+    facts = [["Mr Moyo", "married_to", "Ms Moyo"], ["Ms Moyo", "lives_in", "Washington"]]
+    server.respond = lambda call: {"entities": people, "facts": facts} if call.task == "extraction" else None
+    model_index.add(notes("George Washington is dead. Mr Moyo married Ms Moyo. Ms Moyo lives in Washington."))
+    assert triples(model_index.facts("Ms Moyo")) == [
+        ("Mr Moyo", "married_to", "Ms Moyo"),
+        ("Ms Moyo", "lives_in", "Washington"),
+    ]
+
+
+def test_an_undone_verdict_is_not_asked_again_when_its_documents_change(model_index, server):
+    server.respond = saying("same")
+    model_index.add(notes(*DOUBTFUL.values()))
+    model_index.undo(model_index.review().decisions[0].id)
+    model_index.add(notes(later="Alice Moyo knows Bob Ray."))
+    model_index.remove("note-1")
+    assert "Moyo" in names(model_index)
+
+
+def test_retracting_a_wrong_date_of_birth_reunites_a_person(index):
+    index.add(notes("Di Fox was born on 3 May 1970.", "Di Fox was born on 3 May 1907."))
+    index.retract(next(fact.id for fact in index.facts().facts if fact.object == "1907-05-03"))
+    assert names(index) == ["Di Fox"]

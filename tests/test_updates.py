@@ -325,3 +325,36 @@ def test_prune_can_be_a_setting(index, docs, tmp_path):
     (docs / "team.txt").unlink()
     write_files(tmp_path, {"nightly.yaml": "prune: true"})
     assert Index(index.folder, config="nightly.yaml").ingest().removed == 1
+
+
+def test_purging_a_file_erases_rows_that_left_it_earlier_and_readmitting_takes_its_id(index, tmp_path):
+    write_files(tmp_path, {"rows.csv": f"text\n{SECRET}\n{ACME}"})
+    index.ingest(["rows.csv"])
+    write_files(tmp_path, {"rows.csv": f"text\n{BIGTECH}\n{ACME}"})
+    assert any("--prune removes" in warning for warning in index.ingest().warnings)
+    index.ingest(prune=True)
+    index.remove("rows.csv", purge=True)
+    assert files_holding(index.folder, "xylqz") == []
+    assert (index.ingest().added, index.ingest(readmit="rows.csv").added) == (0, 2)
+
+
+def test_a_document_that_was_never_committed_can_be_purged_from_the_cache(model_index, server, docs):
+    write_files(
+        docs, {"long.txt": f"{SECRET}\n\n" + "".join(f"Filler number {n} goes here. " for n in range(600)) + "Refuse."}
+    )
+    server.respond = lambda call: "" if "Refuse." in call.text else None
+    assert model_index.ingest([docs]).pending == 1
+    assert files_holding(model_index.folder, "xylqz")
+    model_index.remove("docs/long.txt", purge=True)
+    assert files_holding(model_index.folder, "xylqz") == []
+
+
+@pytest.mark.parametrize("name", ["a.md", "z.md"])
+def test_a_superseded_page_answers_for_its_own_time_whatever_it_is_called(index, tmp_path, name):
+    for date, firm in (("2024-01-01", "Acme"), ("2025-01-01", "Globex")):
+        write_files(tmp_path / "wiki", {"p.md": f"---\ndate: {date}\n---\nAnn Lee works at {firm}."})
+        index.ingest(["wiki"], on_change="supersede")
+    (tmp_path / "wiki" / "p.md").rename(tmp_path / "wiki" / name)
+    index.ingest()
+    assert triples(index.facts(at=2024)) == [("Ann Lee", "works_at", "Acme")]
+    assert index.query("Where did Ann Lee work in 2024?").answer.startswith("Ann Lee works at Acme.")

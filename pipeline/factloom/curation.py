@@ -3,7 +3,17 @@
 from collections.abc import Callable, Sequence
 
 from factloom.errors import NotFoundError, UsageError
-from factloom.graph.decisions import ANY_START, MERGE, RETRACT, SPLIT, UNSURE, Anchor, packed, retraction_anchor
+from factloom.graph.decisions import (
+    ANY_START,
+    APART,
+    MERGE,
+    RETRACT,
+    SPLIT,
+    Anchor,
+    anchors_of,
+    packed,
+    retraction_anchor,
+)
 from factloom.graph.wording import fact_text
 from factloom.query.names import find_entity
 from factloom.query.review import doubts_of
@@ -99,8 +109,10 @@ def undoing(id: str) -> Decide:
         if not decisions and not verdicts:
             raise NotFoundError(f"there is no decision {id!r} in force; `factloom review` lists them")
         draft.replace(DECISIONS, decisions, [])
-        # Kept as unsure, so that the next ingest does not ask again and get the same verdict.
-        draft.replace(VERDICTS, verdicts, [row._replace(action=UNSURE) for row in verdicts])
+        draft.replace(VERDICTS, verdicts, [])
+        # Recorded as the person's own word, so that the model is not asked about these names again.
+        for row in verdicts:
+            _record(draft, APART, row.first_key, row.second_key, list(anchors_of(row)))
         return id, f"undid the {(decisions or verdicts)[0].action} {id}"
 
     return decision

@@ -25,7 +25,7 @@ from factloom.store.tables import DOCUMENTS, PURGED
 from factloom.update.estimate import estimate
 from factloom.update.extraction import Extracted, extract_documents
 from factloom.update.ledger import read_entries
-from factloom.update.plan import Plan, Step, plan_prune, plan_steps, purged_among
+from factloom.update.plan import Plan, Step, left_behind, plan_prune, plan_steps, purged_among
 from factloom.update.purge import resume_purge
 from factloom.update.stamps import recall_reading, save_stamps
 from factloom.update.writer import Edit, Writer
@@ -89,9 +89,13 @@ class _Ingest:
     def apply(self, listing: Listing) -> IngestResult:
         writer, flags = self.writer, self.flags
         extraction = writer.setup.extraction if flags.reextract else None
+        rows_of_files = (id for id in listing.documents if id.startswith(tuple(f"{file}#" for file in flags.readmit)))
+        self.readmitted.update(map(digest, rows_of_files))
         plan = plan_steps(writer.head, listing, self.sources, extraction, self.readmitted)
         if flags.prune:
             plan_prune(plan, writer.head, listing, force=flags.force)
+        else:
+            listing.warnings += left_behind(plan, writer.head, listing)
         self._skip_lost_sources(listing, plan)
         self._check_skipped(listing)
         if flags.dry_run:

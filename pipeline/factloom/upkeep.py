@@ -1,6 +1,7 @@
 """The writes other than an ingest: remove, revert, recluster, rebuild, and moving a source."""
 
 import os
+import re
 from collections.abc import Collection, Iterator, Sequence
 
 from factloom.errors import FactloomError, NotFoundError, UsageError
@@ -12,12 +13,14 @@ from factloom.results import Change, IngestResult
 from factloom.settings import Settings
 from factloom.shared.memory import save_source, sources_of
 from factloom.store.lance import SEARCHED, Lance
+from factloom.store.replies import ReplyCache
 from factloom.store.snapshot import Draft, Snapshot
 from factloom.store.store import Store
 from factloom.store.tables import (
     COMMUNITIES,
     DECISIONS,
     DOCUMENTS,
+    ENTITIES,
     PASSAGES,
     PURGED,
     SETTINGS,
@@ -48,9 +51,9 @@ def remove(
         raise UsageError("nothing to remove was named; give document ids, --source or --where")
     writer = open_writer(store, settings, progress, dry_run=dry_run)
     head = writer.head
-    chosen = DocumentFilter(head, filters)
-    rows = _named_documents(head, ids, purge) if ids else [row for row in head.scan(DOCUMENTS) if not row.is_version]
-    rows = [row for row in rows if chosen.allows(row)]
+    erasable = _ever_held(store, head) if purge else []
+    chosen = DocumentFilter(head, filters, {row.source for row in erasable if row.source})
+    rows = [row for row in _named_documents(head, ids, erasable, purge=purge) if chosen.allows(row)]
     live = list(head.get(DOCUMENTS, (row.id for row in rows)).values())
     whole_sources = chosen.sources if not ids and not filters.get("where") else set()
     warnings = [] if rows else ["no document matches, so nothing was removed"]
@@ -68,7 +71,7 @@ def remove(
         for name in whole_sources:
             save_source(draft, name, None)
         if purge and rows:
-            _record_purge(draft, rows)
+            _record_purge(draft, rows, ids)
 
     edit.prepare = prepare
     writer.commit(edit)
@@ -191,24 +194,38 @@ def _finish(writer: Writer, warnings: list[str], **counts: int) -> IngestResult:
     return result.model_copy(update=counts)
 
 
-def _named_documents(head: Snapshot, ids: Sequence[str], with_removed: bool) -> list[DocumentRow]:
-    """The id of a file stands for all of its rows."""
+def _ever_held(store: Store, head: Snapshot) -> list[DocumentRow]:
+    """Every version of every document, and those that were never committed but left replies in the cache."""
+    rows = list(dict.fromkeys(row for row, _, _ in head.events(DOCUMENTS) if not row.is_version))
+    cached = ReplyCache(store).documents() - {row.id for row in rows} - {row.id for row, _, _ in head.events(ENTITIES)}
+    return rows + [
+        DocumentRow(id, re.split("[/#]", id)[0], None, None, None, None, "{}", "", "", (), ()) for id in sorted(cached)
+    ]
+
+
+def _named_documents(
+    head: Snapshot, ids: Sequence[str], erasable: list[DocumentRow], *, purge: bool
+) -> list[DocumentRow]:
+    """The id of a file stands for all of its rows. No id stands for every document."""
+    if not ids:
+        return erasable or [row for row in head.scan(DOCUMENTS) if not row.is_version]
     rows = []
     for id in dict.fromkeys(ids):
-        found = head.find(DOCUMENTS, "id", [id]) or head.find_prefix(DOCUMENTS, f"{id}#")
-        if with_removed and not found:
-            found = [row for row, _, _ in head.history(DOCUMENTS, "id", [id])][-1:]
-        if not found and not (with_removed and head.find(PURGED, "id", [digest(id)])):
+        found = [*head.find(DOCUMENTS, "id", [id]), *head.find_prefix(DOCUMENTS, f"{id}#")]
+        found += [row for row in erasable if f"{row.id}#".startswith(f"{id}#")]
+        if not found and not (purge and head.find(PURGED, "id", [digest(id)])):
             raise NotFoundError(f"there is no document {id!r}; `factloom documents` lists the ids")
         rows += found
-    return rows
+    return list(dict.fromkeys(rows))
 
 
-def _record_purge(draft: Draft, rows: Collection[DocumentRow]) -> None:
+def _record_purge(draft: Draft, rows: Collection[DocumentRow], ids: Sequence[str]) -> None:
     hashes = {digest(row.id) for row in rows}
-    history = (old for old, _, _ in draft.history(DOCUMENTS, "id", (row.id for row in rows)))
-    marks = [PurgedRow(digest(old.id), old.content if old.passages else "") for old in history]
-    draft.replace(PURGED, draft.find(PURGED, "id", hashes), marks)
+    marks = [PurgedRow(digest(row.id), row.content if row.passages else "") for row in rows]
+    # A file's own id, so that `--readmit` takes what `--purge` took.
+    marks += [PurgedRow(digest(id), "") for id in ids if digest(id) not in hashes]
+    present = draft.find(PURGED, "id", (mark.id for mark in marks))
+    draft.replace(PURGED, present, [*present, *marks])
     draft.remember(SETTINGS, PURGING, sorted({*hashes, *draft.recall(SETTINGS, PURGING, [])}))
 
 

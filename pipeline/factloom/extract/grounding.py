@@ -9,6 +9,7 @@ from typing import NamedTuple
 from factloom.errors import UsageError
 from factloom.extract.findings import Findings, FoundFact, FoundName, Name, SplitDocument, Value
 from factloom.extract.reply import ClaimedEntity, ClaimedFact, Claims
+from factloom.extract.values import as_value, counts_something, holds_number
 from factloom.periods import Period, between, period_of
 from factloom.records import grouped
 from factloom.text.dates import find_dates, read_date
@@ -20,6 +21,10 @@ from factloom.text.terms import STOP_WORDS, fold, terms
 _DIGITS = re.compile(r"\d+(?:[.,]\d+)*")
 _NO_DATE = frozenset({"", "null", "none", "n/a", "unknown", "present", "now", "current", "ongoing"})
 _LONGEST_DESCRIPTION = 300
+_TYPES_NAMED_BY_NUMBERS = frozenset({"work", "book", "novel", "film", "album", "song", "product", "organization"})
+_PRONOUN = re.compile(
+    r"\b(?:he|she|it|they|him|her|them|his|its|their|i|we|my|our|me|us|you|your|the)\b", re.IGNORECASE
+)
 
 
 class _Word(NamedTuple):
@@ -93,7 +98,7 @@ def ground(claims: Claims, chunk: SplitDocument) -> tuple[Findings, Counter[str]
     grounder = _Grounder(_Text(chunk))
     grounder.counts["malformed items"] += claims.malformed
     for entity in claims.entities:
-        if not _as_value(entity.name) and not grounder.add_entity(entity):
+        if _is_a_thing(entity) and not grounder.add_entity(entity):
             grounder.counts["names not in the text"] += 1
     facts = [fact for claim in claims.facts for fact in grounder.facts(claim)]
     return Findings(grounder.mentions(), facts), +grounder.counts
@@ -145,7 +150,7 @@ class _Grounder:
             self.counts["facts not in the text"] += 1
             return []
         numbers = self._sentences(claim, self._sentences_of(subject), target_at)
-        if not numbers:
+        if not numbers or self._is_about_another(numbers, subject, target):
             self.counts["facts not in the text"] += 1
             return []
         first, last = self._date(claim.valid_from, numbers, "first"), self._date(claim.valid_to, numbers, "last")
@@ -167,31 +172,43 @@ class _Grounder:
         ]
         if listed:
             return min(listed, key=lambda name: (name == other_than, fold(name.text) != fold(spelling)))
-        return None if _as_value(spelling) else self.add_entity(ClaimedEntity(spelling, "", "", []))
+        return None if as_value(spelling) else self.add_entity(ClaimedEntity(spelling, "", "", []))
 
     def _object(self, spelling: str, subject: Name | None) -> tuple[Name | Value | None, set[int]]:
         """The object, and the sentences that hold it."""
         numbers = range(len(self.text.sentences))
         if spelling.lower() in ("true", "false") and not self.text.places(spelling):
             return Value(spelling.lower(), "boolean"), set()
-        value = _as_value(spelling)
+        value = None if fold(spelling) in self._by_spelling else as_value(spelling)
         if value and value.type == "date":
-            found = {number for number in numbers if self._supports(value.text, number)}
+            found = {
+                n
+                for n in numbers
+                if self._supports(value.text, n) and not counts_something(self.text.sentence(n), spelling)
+            }
             if found:
                 return value, found
         if value and NUMBER.fullmatch(spelling):
-            value = Value(spelling.replace(",", ""), "number")
-            digits = value.text.lstrip("-")
-            found = {
-                n for n in numbers if digits in (d.replace(",", "") for d in _DIGITS.findall(self.text.sentence(n)))
-            }
-            return (value if found else None), found
+            found = {number for number in numbers if holds_number(self.text.sentence(number), spelling)}
+            return (Value(spelling.replace(",", ""), "number") if found else None), found
         if name := self._name(spelling, subject):
             return name, self._sentences_of(name)
         # A phrase in the model's own words stands as a value, if one sentence holds all of its terms.
         wanted = set(terms(spelling))
         found = {number for number in numbers if wanted and wanted <= self.text.terms[number]}
         return (Value(spelling, "text") if found else None), found
+
+    def _is_about_another(self, numbers: list[int], subject: Name, target: Name | Value) -> bool:
+        """Whether the sentence opens with a third name, and has no word that could stand for the subject."""
+        if self._sentences_of(subject).intersection(numbers) or self.text.title_names(subject.text):
+            return False
+        start = self.text.sentences[numbers[0]].start
+        opens_with = [name for name, places in self._places.items() if any(place.start == start for place in places)]
+        opening = self.text.sentence(numbers[0])
+        has_a_name = (opens_with and target not in opens_with) or (
+            not opens_with and re.match(r"[A-Z]\w+ [A-Z]\w+ [a-z]", opening)
+        )
+        return bool(has_a_name) and not any(_PRONOUN.search(self.text.sentence(number)) for number in numbers)
 
     def _sentences_of(self, name: Name) -> set[int]:
         return {place.sentence for place in self._places[name]}
@@ -251,14 +268,10 @@ def _folded(word: str) -> str:
     return "and" if word == "&" else fold(word)
 
 
+def _is_a_thing(entity: ClaimedEntity) -> bool:
+    """A date or an amount is no entity, unless its type says that it names one, as the novel 1984 does."""
+    return not as_value(entity.name) or snake_case(entity.type) in _TYPES_NAMED_BY_NUMBERS
+
+
 def can_be_a_name(text: str) -> bool:
     return bool(NAME_WORD.search(text)) and (fold(text) not in STOP_WORDS or (text.isupper() and text != "I"))
-
-
-def _as_value(text: str) -> Value | None:
-    if NUMBER.fullmatch(text) and not re.fullmatch(r"1\d{3}|20\d\d", text):
-        return Value(text.replace(",", ""), "number")
-    if any(character.isdigit() for character in text):
-        with suppress(UsageError):
-            return Value(read_date(text), "date")
-    return None

@@ -1,5 +1,6 @@
 """The `extraction` call: its schema, its input, and its reply as claims that are still to be checked."""
 
+import re
 from typing import Any, NamedTuple
 
 from factloom.errors import ReplyError
@@ -14,8 +15,12 @@ from factloom.models.replies import (
     as_text,
     json_values,
     strict_object,
+    without_thinking,
 )
 from factloom.text.encoding import one_line
+
+_SECTIONS = ("entities", "facts", "relationships", "relations", "triples")
+_TRAILING_COMMA = re.compile(r",\s*([}\]])")
 
 
 class ClaimedEntity(NamedTuple):
@@ -48,26 +53,27 @@ def render_chunk(chunk: SplitDocument) -> str:
 
 
 def parse_claims(reply: str) -> Claims:
-    items = _items(json_values(reply))
-    if items is None:
-        raise ReplyError("the model's reply held no entities or facts as JSON; run again, or use a stronger model")
-    entities = [entity for item in items if (entity := _entity(item))]
+    """A reply that leaves it in doubt whether there were facts is a failure, and not "nothing found"."""
+    values = json_values(_TRAILING_COMMA.sub(r"\1", reply))
+    sections = [section for value in values if (section := _sections(value))]
+    parts = [part for section in sections for part in section.values()] if sections else values
+    items = [item for part in parts for item in as_list(part)]
+    entities = [entity for item in items if (sections or isinstance(item, dict)) and (entity := _entity(item))]
     facts = [fact for item in items if (fact := _fact(item))]
-    return Claims(entities, facts, len(items) - len(entities) - len(facts))
+    offered = [section[key] for section in sections for key in section.keys() - {"entities"}]
+    says_there_are_none = (offered and not any(offered)) or without_thinking(reply).strip("`json \n") == "[]"
+    # Where the facts are all there but malformed, asking again would likely give the same.
+    is_whole = any(section.get("facts") for section in sections) and entities
+    if not (facts or says_there_are_none or is_whole):
+        raise ReplyError("the model's reply held no readable facts as JSON; run again, or use a stronger model")
+    return Claims(entities, facts, len(items) - len(entities) - len(facts) if sections else 0)
 
 
-def _items(values: list[Any]) -> list[Any] | None:
-    """The entities and facts of a reply in one list, or None if it is no answer to the call."""
-    for value in reversed(values):
-        # Small models echo the schema, at times with their answer inside it.
-        content = value.get("properties", value.get("extraction", value)) if isinstance(value, dict) else None
-        if isinstance(content, dict):
-            lists = [content[key] for key in ("entities", "facts") if key in content]
-            if any(isinstance(part, list) for part in lists) or lists == [None, None]:
-                return [item for part in lists for item in as_list(part)]
-    loose = [item for value in values for item in as_list(value)]
-    is_answer = values == [[]] or any(_fact(item) or (isinstance(item, dict) and _entity(item)) for item in loose)
-    return loose if is_answer else None
+def _sections(value: Any) -> dict[str, Any]:
+    """The lists of an object that answers the call. Small models echo the schema, at times with their answer in it."""
+    content = value.get("properties", value.get("extraction", value)) if isinstance(value, dict) else None
+    found = {key: content[key] for key in _SECTIONS if key in content} if isinstance(content, dict) else {}
+    return {key: part for key, part in found.items() if isinstance(part, list | None) or _fact(part)}
 
 
 def _entity(item: object) -> ClaimedEntity | None:
@@ -85,6 +91,7 @@ def _fact(item: object) -> ClaimedFact | None:
     fields = dict(zip(parts, item, strict=True)) if isinstance(item, list) and len(item) == len(parts) else item
     if not isinstance(fields, dict):
         return None
+    fields = {"relation": fields.get("predicate"), **fields}
     subject, relation, target = (as_text(fields.get(part)) for part in parts)
     if not (subject and relation and target):
         return None

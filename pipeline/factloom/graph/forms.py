@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from factloom.ontology import Ontology
 from factloom.records import BY_MODEL, ClaimRow, DocumentRow, FormRow, MentionRow, StatementRow, cover, digest, grouped
 from factloom.text.encoding import one_line
-from factloom.text.names import has_personal_shape, initials, name_key, split_qualifier, without_honorific
+from factloom.text.names import has_personal_shape, initials, name_key, name_words, split_qualifier, without_honorific
 
 PERSON = "person"
 QUALIFIER = "qualifier"
@@ -23,6 +23,7 @@ class _Thing:
     key: str
     kind: str
     qualifier: str
+    implied_kind: str = ""
     names: list[tuple[str, str]] = field(default_factory=list)
     absorbed: list[tuple[str, str]] = field(default_factory=list)
 
@@ -39,7 +40,7 @@ def name_forms(
     mentions_of = grouped(mentions, lambda mention: (mention.full_name, mention.type))
     names = mentions_of.keys() | {name for statement in statements for name in _names_in(statement)}
     things = _fold_short_forms(
-        _things(sorted(names), ontology), mentions_of, first_seen, document.extraction.startswith(BY_MODEL)
+        _things(sorted(names), statements, ontology), mentions_of, first_seen, document.extraction.startswith(BY_MODEL)
     )
     thing_of = {name: thing for thing in things for name in (*thing.names, *thing.absorbed)}
 
@@ -119,18 +120,31 @@ def _qualifier(name: str) -> str:
     return "" if qualifier.isupper() else one_line(qualifier).casefold()
 
 
-def _things(names: Sequence[tuple[str, str]], ontology: Ontology) -> list[_Thing]:
+def _things(names: Sequence[tuple[str, str]], statements: Sequence[StatementRow], ontology: Ontology) -> list[_Thing]:
     """Names with one key are one thing, unless a type or a qualifier tells them apart."""
     things: list[_Thing] = []
+    qualifiers = {name: _qualifier(name[0]) for name in names}
+    implied = {}
+    for statement in statements:
+        ends = _names_in(statement)
+        # "Mr Moyo married Ms Moyo": what the key leaves out is all that tells these two apart.
+        extras = [" ".join(word for word in name_words(text) if word not in name_key(text).split()) for text, _ in ends]
+        if len(set(extras) - {"", "the"}) == 2 and name_key(ends[0][0]) == name_key(ends[1][0]):
+            qualifiers.update(zip(ends, extras, strict=True))
+        between = ontology.relation(statement.relation).between
+        if between and len(ends) == 2:
+            implied[ends[1]] = between[1]
     usual = {name: (None if _qualifier(name[0]) else ontology.known_name(*name)) or name for name in names}
     for key, namesakes in grouped(names, lambda name: name_key(usual[name][0])).items():
         block: list[_Thing] = []
-        by_traits = grouped(namesakes, lambda name: (ontology.kind(usual[name][1]), _qualifier(name[0])))
+        by_traits = grouped(namesakes, lambda name: (ontology.kind(usual[name][1]), qualifiers[name]))
         for kind, qualifier in sorted(by_traits, key=lambda traits: (not traits[0], not traits[1], traits)):
             fits = [thing for thing in block if kind in ("", thing.kind) and qualifier in ("", thing.qualifier)]
             if len(fits) != 1:
                 block.append(_Thing(key, kind, qualifier))
             (fits[0] if len(fits) == 1 else block[-1]).names.extend(by_traits[kind, qualifier])
+        for thing in block:
+            thing.implied_kind = next(filter(None, map(implied.get, thing.names)), "")
         things += block
     return things
 
@@ -160,6 +174,8 @@ def _fold_short_forms(
 
     def fits(short: _Thing, long: _Thing, way: str) -> bool:
         if short.qualifier or (short.kind and long.kind and short.kind != long.kind):
+            return False
+        if way != "stated" and long.kind == PERSON and short.implied_kind not in ("", PERSON):
             return False
         if way == "acronym":
             return long.kind != PERSON and all(text.removeprefix("the ").isupper() for text, _ in short.names)
@@ -233,7 +249,8 @@ def _claimed_keys(thing: _Thing, spellings: Sequence[str]) -> tuple[tuple[str, .
             set(key.split()) <= words
             or len(key) < _SHORTEST_SAFE_ACRONYM
             or (thing.kind == PERSON and " " not in key)
-            or spelling.removeprefix("The ").islower()
+            or spelling.islower()
+            or (spelling.lower().startswith("the ") and " " not in key)
         )
         (short_keys if is_vague else alias_keys).add(key)
     return tuple(sorted(alias_keys)), tuple(sorted(short_keys - alias_keys))

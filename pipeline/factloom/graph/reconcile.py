@@ -214,7 +214,7 @@ def _end(spell: _Spell, successor: _Bound | None) -> _Bound | None:
     if stated := [end for end in own if not end.cause]:
         return _most_precise(stated, max(stated, key=lambda end: (end.stop, end.text)))
     inferred = filter(None, [successor, _withdrawal(spell.members), *own])
-    return min(inferred, key=lambda end: (end.stop, end), default=None)
+    return min(inferred, key=lambda end: (end.stop, end != successor, end), default=None)
 
 
 def _most_precise(bounds: Sequence[_Bound], outermost: _Bound) -> _Bound:

@@ -1,7 +1,7 @@
 """The filters that every read takes, checked and parsed."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import date
 from typing import NamedTuple, TypedDict
 
@@ -67,6 +67,8 @@ def key_values(pairs: Mapping[str, object] | str | Sequence[str] | None, option:
 
 
 def check_commit(head: Snapshot, commit: int) -> None:
+    if not isinstance(commit, int):
+        raise UsageError(f"the commit {commit!r} is not a number; `factloom log` lists them")
     if not 1 <= commit <= head.commit:
         raise NotFoundError(f"there is no commit {commit}; the newest is {head.commit}, and `factloom log` lists them")
 
@@ -93,10 +95,10 @@ def snapshot_for(head: Snapshot, filters: Filters) -> Snapshot:
 
 
 class DocumentFilter:
-    def __init__(self, head: Snapshot, filters: Filters) -> None:
+    def __init__(self, head: Snapshot, filters: Filters, former_sources: Collection[str] = ()) -> None:
         self.sources = set(as_list(filters.get("source")))
         known = sources_of(head) if self.sources else {}
-        for name in self.sources - known.keys():
+        for name in self.sources - known.keys() - set(former_sources):
             raise NotFoundError(
                 f"there is no source {name!r}; {did_you_mean(name, known) if known else 'ingest one first'}"
             )

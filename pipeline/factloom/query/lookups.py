@@ -144,12 +144,13 @@ def documents(view: View, limit: int | None, offset: int) -> DocumentsResult:
 
 
 def sources(view: View) -> SourcesResult:
-    counts = Counter(row.source for row in view.snapshot.scan(DOCUMENTS) if not row.is_version)
+    counts = Counter(row.source for row in view.snapshot.scan(DOCUMENTS) if view.allows(row) and not row.is_version)
     listed = [
         SourceInfo(
             name=name, path=s.path, documents=counts[name], options=s.options.model_dump(mode="json", exclude_none=True)
         )
         for name, s in sources_of(view.snapshot).items()
+        if counts[name] or not view.is_filtered
     ]
     return SourcesResult(sources=listed, warnings=view.warnings)
 

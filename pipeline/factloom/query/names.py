@@ -65,7 +65,7 @@ def _narrowed(entities: Sequence[EntityRow], name: str) -> list[EntityRow]:
     qualifier = fold(split_qualifier(name)[1])
     spelt = fold(one_line(name))
     chosen = [row for row in entities if qualifier and (qualifier == row.type or spelt in map(fold, row.aliases))]
-    return chosen or list(entities)
+    return chosen or [row for row in entities if fold(row.name) == spelt] or list(entities)
 
 
 def _described(entity: EntityRow) -> str:

@@ -31,6 +31,7 @@ class View:
         self._documents = DocumentFilter(head if self.snapshot.commit == 0 else self.snapshot, filters)
         self._relations = self._known_relations(as_list(filters.get("relation")))
         self.is_filtered = bool(self.at or self._relations or self._documents.is_active)
+        self.with_versions = bool(self.at)
         self.warnings: list[str] = []
         if self.snapshot.commit == 0:
             self.warnings.append(
@@ -102,9 +103,13 @@ class View:
         return [entity for entity in entities if entity.id in ids]
 
     def keep_passages(self, passages: Collection[PassageRow]) -> list[PassageRow]:
-        """Superseded text is searched only under `at`, which drops a passage whose dated facts all miss the period."""
+        """Superseded text is searched only for a period. `at` drops a passage whose dated facts all miss the period."""
         documents = self.snapshot.get(DOCUMENTS, (passage.document for passage in passages))
-        kept = [p for p in passages if self.allows(row := documents[p.document]) and (self.at or not row.is_version)]
+        kept = [
+            p
+            for p in passages
+            if self.allows(row := documents[p.document]) and (self.with_versions or not row.is_version)
+        ]
         if not self.at and not self._relations:
             return kept
         stated = grouped(self.stated_in(kept), lambda pair: pair[0].passage)

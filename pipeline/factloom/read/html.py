@@ -107,6 +107,12 @@ def _length(element: Any) -> int:
     return len(one_line(element.text_content()))
 
 
+def _is_prose_section(element: Any) -> bool:
+    """Generators make a section's id from its heading, which may be "Share options"."""
+    is_named_for_itself = not _FURNITURE.search(element.get("class", "")) and element.xpath("(h2 or h3 or h4) and p")
+    return bool(is_named_for_itself) and 3 * sum(map(_length, element.iter("a"))) < _length(element)
+
+
 def _article(root: Any) -> Any:
     total = _length(root)
 
@@ -116,7 +122,11 @@ def _article(root: Any) -> Any:
         if element.tag == "header":
             return not element.xpath("ancestor::article or ancestor::main or (.//h1 and not(.//a))")
         is_named = _FURNITURE.search(f"{element.get('class', '')} {element.get('id', '')}")
-        if is_named and element.tag in ("div", "ul", "section", "span", "a", "p", "form", "table", "td"):
+        if (
+            is_named
+            and not _is_prose_section(element)
+            and element.tag in ("div", "ul", "section", "span", "a", "p", "form", "table", "td")
+        ):
             # A wrapper of the whole page may be called "has-sidebar".
             return 2 * _length(element) < total and not element.xpath(".//article or .//main or .//h1")
         links = element.findall(".//a") if element.tag in ("ul", "p", "td") else []
@@ -130,7 +140,8 @@ def _article(root: Any) -> Any:
     for path in ("//article", "//main | //*[@role='main']"):
         largest = max(root.xpath(path), key=_length, default=None)
         if largest is not None and 2 * _length(largest) > _length(root):
-            return largest
+            has_siblings = largest.xpath("preceding-sibling::article or following-sibling::article")
+            return largest.getparent() if has_siblings else largest
     return root
 
 

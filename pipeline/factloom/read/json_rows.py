@@ -24,7 +24,14 @@ def read_json(file: File) -> Parts:
         ) from error
     if isinstance(whole, dict) and not find_field(whole, [file.options.text_field or "", *TEXT_NAMES]):
         lists = [value for value in whole.values() if isinstance(value, list) and value and isinstance(value[0], dict)]
-        whole = lists[0] if len(lists) == 1 else whole
+        # Beside a list of rows there may be a count or a link, but prose or a name belongs to a document of its own.
+        has_content = find_field(whole, ["id", "name", "title"]) or any(
+            isinstance(v, str) and " " in v.strip() for v in whole.values()
+        )
+        is_envelope = len(lists) == 1 and (
+            not has_content or find_field(lists[0][0], [file.options.text_field or "", *TEXT_NAMES])
+        )
+        whole = lists[0] if is_envelope else whole
     if isinstance(whole, list):
         return documents_of([_row(f"item {number}", item) for number, item in enumerate(whole, 1)], file.options)
     parts = documents_of([_row("line 1", whole)], file.options)

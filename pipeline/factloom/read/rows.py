@@ -35,7 +35,16 @@ def documents_of(rows: Sequence[Row | BadPart], options: SourceOptions, prefix: 
         )
     has_text = bool(find_field(columns, _names(options.text_field, TEXT_NAMES)))
     dated_by = find_field(columns, _names(options.date_field, _DATE_NAMES))
-    order = options.date_order or order_of(fields.get(dated_by or "") for fields in good)
+    dates = [fields.get(dated_by or "") for fields in good]
+    order = options.date_order or order_of(dates)
+    if (
+        not options.date_field
+        and dated_by
+        and not any(character.isdigit() for value in dates for character in str(value or ""))
+    ):
+        # Such as `published: true`.
+        others = (name for name in _DATE_NAMES if find_field(columns, [name]) not in (None, dated_by))
+        options = options.model_copy(update={"date_field": next(others, "no date field")})
     for row in rows:
         part = _document(row, options, order, has_text=has_text) if isinstance(row, Row) else row
         yield part._replace(row=prefix + part.row) if part.row else part
@@ -53,7 +62,8 @@ def under_header(lines: Sequence[tuple[str, list[Any]] | BadPart], options: Sour
         at for at, cells in top if find_field(map(cell_text, cells), wanted) and 2 * widths[at] > max(widths.values())
     ]
     wide = [at for at in widths if 2 * widths[at] > max(widths.values())]
-    start = (named or wide)[0]
+    # A data cell may say "article" too, so a row as wide that comes earlier is the header.
+    start = next((at for at in named if all(widths[other] < widths[at] for other in wide if other < at)), wide[0])
     header = [cell_text(cell).strip() for cell in dict(top)[start]]
     names: list[str] = []
     for number, name in enumerate(header, 1):

@@ -6,7 +6,6 @@ from typing import Any, ClassVar
 
 import yaml
 
-from factloom.errors import UnreadableError
 from factloom.read.field_dates import field_date
 from factloom.read.parts import File, Part, as_title, take
 from factloom.resources import yaml_problem
@@ -36,7 +35,7 @@ class _Loader(yaml.SafeLoader):
 def read_plain_text(file: File) -> Iterator[Part]:
     text, options = file.text(), file.options
     match = _FRONT_MATTER.match(text)
-    fields = _front_matter(match[1]) if match else {}
+    fields = _front_matter(match[1], file) if match else {}
     body = text[match.end() :] if match and fields else text
     date = field_date(take(fields, [options.date_field or "date", "date"]), options.date_order)
     title = as_title(take(fields, [options.title_field or "title", "title"]))
@@ -53,11 +52,10 @@ def opening_heading(text: str) -> str | None:
     return as_title((heading[1] or heading[2]).rstrip("# ")) if heading else None
 
 
-def _front_matter(text: str) -> dict[str, Any]:
+def _front_matter(text: str, file: File) -> dict[str, Any]:
     try:
         fields = yaml.load(text, _Loader)
     except (yaml.YAMLError, ValueError, RecursionError) as error:
-        raise UnreadableError(
-            f"its front matter is not valid YAML ({yaml_problem(error)}); mend or remove it"
-        ) from error
+        file.warnings.append(f"its front matter is not valid YAML ({yaml_problem(error)}), so it was read line by line")
+        fields = {key: value.strip("\"' ") for key, value in re.findall(r"(?m)^([\w -]+):[ \t]+(.+)", text)}
     return {str(key): value for key, value in fields.items()} if isinstance(fields, dict) else {}

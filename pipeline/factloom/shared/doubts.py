@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from factloom.graph.decisions import SPLIT, UNSURE, Anchored
+from factloom.graph.decisions import APART, SPLIT, UNSURE, Anchored
 from factloom.graph.resolve import are_compatible
 from factloom.graph.verdicts import Witness
 from factloom.records import EntityRow, FormRow, cover, grouped
@@ -61,6 +61,7 @@ def unsettled(snapshot: Snapshot, doubts: Sequence[Doubt], *, with_unsure: bool)
     """Without those that a person split, or that a model has judged."""
     keys = {form.key for doubt in doubts for form in (doubt.first, doubt.second)}
     verdicts = [row for row in snapshot.find(VERDICTS, "first_key", keys) if not (with_unsure and row.action == UNSURE)]
+    verdicts += [row for row in snapshot.scan(DECISIONS) if row.action == APART]
     forms = snapshot.find(FORMS, "key", keys | {row.second_key for row in verdicts})
     anchored, entity_of = Anchored(forms), {form.id: form.entity for form in forms}
     judged = {frozenset(form.entity for form in anchored.sides(row, entity_of) or ()) for row in verdicts}

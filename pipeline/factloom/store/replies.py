@@ -48,6 +48,9 @@ class ReplyCache:
             if vacuum:
                 database.execute("VACUUM")
 
+    def documents(self) -> set[str]:
+        return set(self._select("SELECT DISTINCT document FROM rests_on"))
+
     def check(self) -> None:
         if self._select("PRAGMA quick_check") not in ([], ["ok"]):
             raise self._damage()

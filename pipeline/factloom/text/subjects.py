@@ -18,6 +18,10 @@ _OPENINGS = [
     )
     for stop in (",", "")
 ]
+_ALTERNATIVE = re.compile(r" (?:or|born|also known as) ")
+_DEFINED = re.compile(
+    r"(?!(?:It|He|She|This|That|There)\b)([A-Z\d][^\s(]*(?: [^\s(]+){0,7}?) ?(?:\([^\n]*?\) ?)?(?:is|was) an? "
+)
 _FIRST_NAME = re.compile(r"\b[A-Z][\w'’-]+(?: [A-Z][\w'’-]+)+")
 
 
@@ -45,7 +49,10 @@ def _inferred_subjects(text: str) -> list[str]:
     if heading := _HEADING.match(text):
         return [heading[1]]
     openings = [match[1] for pattern in _OPENINGS if (match := pattern.match(text))]
+    openings += _ALTERNATIVE.split(openings[0]) if openings else []
     names = [name for name in openings if 2 * sum(not word.islower() for word in name.split()) > len(name.split())]
+    # What is defined as "a film" or the like is a name, however few capitals it has.
+    names += [defined[1]] if (defined := _DEFINED.match(text)) else []
     names = names or ([first[0]] if (first := _FIRST_NAME.search(text, 0, 200)) else [])
     words = names[0].replace('"', " ").split() if names else []
     return [*names, *(f"{word} {words[-1]}" for word in (words[:-1] if has_personal_shape(words) else ()))]

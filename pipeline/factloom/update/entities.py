@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from factloom.graph.conform import conforming_mentions, conforming_statements
+from factloom.graph.conform import conforming_mentions
 from factloom.graph.decisions import MERGE, SPLIT, anchors_of, apply_decisions
 from factloom.graph.forms import claims_of, name_forms
 from factloom.graph.resolve import assign_ids, describe, is_linked, resolve
@@ -18,9 +18,9 @@ from factloom.store.tables import (
     FORMS,
     MENTIONS,
     REDIRECTS,
-    STATEMENTS,
     VERDICTS,
 )
+from factloom.update.statements import admitted_statements
 from factloom.update.verdicts import verdicts_on
 
 
@@ -56,10 +56,10 @@ def update_entities(
 
 def _forms(draft: Draft, documents: Collection[str], ontology: Ontology) -> list[FormRow]:
     mentions = grouped(draft.find(MENTIONS, "document", documents), lambda row: row.document)
-    statements = grouped(draft.find(STATEMENTS, "document", documents), lambda row: row.document)
+    statements = admitted_statements(draft, documents, ontology)
     forms = []
     for id, row in draft.get(DOCUMENTS, documents).items():
-        stated = conforming_statements(statements.get(id, []), ontology)
+        stated = statements.get(id, [])
         forms += name_forms(row, conforming_mentions(mentions.get(id, []), stated, ontology), stated, ontology)
     return forms
 

@@ -1,22 +1,17 @@
 """Reconcile again the facts that changed statements bear on, and only those."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
-from factloom.graph.conform import conforming_statements
-from factloom.graph.decisions import RETRACT, Anchor, anchors_of, retracts
 from factloom.graph.reconcile import Slot, as_evidence, reconcile, scope_of, with_ids
 from factloom.ontology import Ontology
-from factloom.records import DecisionRow, EvidenceRow, FactRow, grouped
+from factloom.records import EvidenceRow, FactRow, grouped
 from factloom.store.snapshot import Draft
-from factloom.store.tables import DECISIONS, DOCUMENTS, EVIDENCE, FACTS, FORMS, STATEMENTS
+from factloom.store.tables import DOCUMENTS, EVIDENCE, FACTS, FORMS
+from factloom.update.statements import admitted_statements
 
 
 def update_facts(draft: Draft, documents: Collection[str], ontology: Ontology, *, all_of_them: bool = False) -> None:
     """`all_of_them` reconciles the documents' unchanged statements too, as a new ontology needs."""
-    documents = {
-        *documents,
-        *(anchor.document for anchor in _retractions(row for row, _, _ in draft.pending(DECISIONS))),
-    }
     stored = draft.find(EVIDENCE, "document", documents)
     old = {row._replace(fact="") for row in stored}
     new = set(_evidence(draft, documents, ontology))
@@ -37,17 +32,11 @@ def update_facts(draft: Draft, documents: Collection[str], ontology: Ontology, *
 def _evidence(draft: Draft, documents: Collection[str], ontology: Ontology) -> list[EvidenceRow]:
     rows = draft.get(DOCUMENTS, documents)
     forms = grouped(draft.find(FORMS, "document", documents), lambda form: form.document)
-    retracted = grouped(_retractions(draft.scan(DECISIONS)), lambda anchor: anchor.document)
     evidence: list[EvidenceRow] = []
-    for id, statements in grouped(draft.find(STATEMENTS, "document", documents), lambda row: row.document).items():
-        entity_of = {name: form.entity for form in forms.get(id, ()) for name in form.covers}
-        kept = [s for s in statements if not any(retracts(anchor, s, ontology) for anchor in retracted.get(id, ()))]
-        evidence += as_evidence(conforming_statements(kept, ontology), entity_of, rows[id].date, ontology)
+    for id, statements in admitted_statements(draft, documents, ontology).items():
+        entity_of = {name: form.entity for form in forms[id] for name in form.covers}
+        evidence += as_evidence(statements, entity_of, rows[id].date, ontology)
     return evidence
-
-
-def _retractions(decisions: Iterable[DecisionRow]) -> list[Anchor]:
-    return [anchor for row in decisions if row.action == RETRACT for anchor in anchors_of(row)]
 
 
 def _facts_in_scope(draft: Draft, slots: set[Slot], ontology: Ontology) -> list[FactRow]:

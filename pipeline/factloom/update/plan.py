@@ -97,6 +97,20 @@ def plan_prune(plan: Plan, head: Snapshot, listing: Listing, *, force: bool) -> 
             plan.gone += gone
 
 
+def left_behind(plan: Plan, head: Snapshot, listing: Listing) -> list[str]:
+    """A row with no id is known by its content, so editing it looks like adding one and deleting another."""
+    added = (step.document.row for step in plan.steps if step.action == "added")
+    files = {file for row in added if row.source and (file := row.id.rpartition("#")[0])}
+    moved = {step.earlier.id for step in plan.steps if step.earlier}
+    rows = (row for file in sorted(files) for row in head.find_prefix(DOCUMENTS, f"{file}#"))
+    gone = [
+        row.id
+        for row in rows
+        if not row.is_version and row.id not in moved and _is_missing(row, listing, listing.targets)
+    ]
+    return [f"{len(gone)} rows, such as {gone[0]}, are no longer in their files; --prune removes them"] if gone else []
+
+
 def _is_read_alike(row: DocumentRow, other: DocumentRow) -> bool:
     return (row.content, row.title, row.date) == (other.content, other.title, other.date)
 

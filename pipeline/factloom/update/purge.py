@@ -104,7 +104,9 @@ def _erase(store: Store, head: Snapshot, id_hashes: Collection[str]) -> None:
     now = _without_decisions(now, spans)
     now = _without_unused_vectors(now)
 
-    ReplyCache(store).erase([*spans, *entities, UNCOMMITTED_VECTORS])
+    replies = ReplyCache(store)
+    uncommitted = (id for id in replies.documents() if digest(id) in id_hashes)
+    replies.erase([*uncommitted, *spans, *entities, UNCOMMITTED_VECTORS])
     draft = Draft(now)
     draft.remember(t.SETTINGS, PURGING, None)
     if head.recall(t.PROGRESS, ORGANIZED) == head.commit:

@@ -30,6 +30,7 @@ from factloom.update.entities import update_entities
 from factloom.update.facts import update_facts
 from factloom.update.ledger import write_entries
 from factloom.update.reports import mark_overdue, update_reports, withdraw_outdated_reports
+from factloom.update.statements import newly_retracted_in
 from factloom.update.vectors import VectorMaker
 from factloom.update.verdicts import ask_verdicts, carry_decisions
 
@@ -206,6 +207,7 @@ class Writer:
 def _derive(
     draft: Draft, documents: set[str], moves: Mapping[str, str], ontology: Ontology, *, all_of_them: bool
 ) -> None:
+    documents = documents | newly_retracted_in(draft)
     renamed_in = update_entities(draft, documents, moves, ontology, all_of_them=all_of_them)
     update_facts(draft, documents | renamed_in, ontology, all_of_them=all_of_them)
     withdraw_outdated_reports(draft)

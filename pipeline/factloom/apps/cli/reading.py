@@ -81,12 +81,18 @@ def documents(**options: Any) -> int:
 
 @click.command()
 @click.argument("move", nargs=-1, metavar="[move NAME PATH]")
+@FILTERS
 @COMMON
 def sources(move: tuple[str, ...], **options: Any) -> int:
     """List sources, or say where one is now."""
     if move and (len(move) != 3 or move[0] != "move"):
         raise click.UsageError("Give no argument, or `move NAME PATH`.")
-    return run("sources_move", options | {"name": move[1], "path": move[2]}) if move else run("sources", options)
+    if not move:
+        return run("sources", options)
+    return run(
+        "sources_move",
+        {name: options[name] for name in ("index", "config", "as_json")} | {"name": move[1], "path": move[2]},
+    )
 
 
 @click.command()

@@ -14,8 +14,9 @@ from factloom.text.encoding import storable
 # Citations come first, so that a model finds its evidence before it commits to an answer.
 ANSWER_SCHEMA = strict_object(citations=INTEGERS, answer=STRING)
 
-_MARK = re.compile(r"( ?)\[(\d{1,9}(?:\s*[,;]\s*\d{1,9})*)\]")
-_OPEN_MARK = re.compile(r" ?\[[\d,; ]*$")
+# Three digits at most, since a year in brackets is no citation: [2019] UKSC 5.
+_MARK = re.compile(r"( ?)\[(?:\^|[A-Z][a-z]+ )?(\d{1,3}(?:\s*[,;–-]\s*\d{1,3})*)\]")
+_OPEN_MARK = re.compile(r" ?\[[^\]]{0,20}$")
 
 OnText = Callable[[str], None] | None
 
@@ -42,11 +43,16 @@ class Numbering:
 
 def unmarked(text: str) -> str:
     """A document's own footnote marks must not pass for citations."""
-    return _MARK.sub(r"\1(\2)", text)
+    return _MARK.sub(lambda mark: mark[0].replace("[", "(").replace("]", ")"), text)
 
 
 def marked_numbers(text: str) -> list[int]:
-    return [number for match in _MARK.finditer(text) for number in as_numbers(match[2])]
+    return [number for match in _MARK.finditer(text) for number in _numbers(match)]
+
+
+def _numbers(mark: re.Match[str]) -> list[int]:
+    ranges = re.findall(r"(\d+)(?:\s*[–-]\s*(\d+))?", mark[2])
+    return [number for first, last in ranges for number in range(int(first), int(last or first) + 1)]
 
 
 def without_marks(text: str) -> str:
@@ -89,7 +95,7 @@ def _checked(text: str, listed: Sequence[int], shown: dict[int, Span], warnings:
     numbering = Numbering()
 
     def renumbered(match: re.Match[str]) -> str:
-        marks = "".join(dict.fromkeys(numbering.mark(shown[n]) for n in as_numbers(match[2]) if n in shown))
+        marks = "".join(dict.fromkeys(numbering.mark(shown[n]) for n in _numbers(match) if n in shown))
         return match[1] + marks if marks else ""
 
     cited = marked_numbers(text)

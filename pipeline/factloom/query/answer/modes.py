@@ -30,7 +30,8 @@ def query(
     view = candidates.view
     if mode not in QUERY_MODES:
         raise UsageError(f"there is no query mode {mode!r}; {did_you_mean(mode, QUERY_MODES)}")
-    if mode == "auto":
+    is_auto = mode == "auto"
+    if is_auto:
         mode = "global" if is_global(question.as_asked, len(question.names)) else "local"
     if mode == "global":
         answer = _global(question, candidates, chat, on_text)
@@ -38,6 +39,9 @@ def query(
         answer = drift(question, candidates, find_themes(question, candidates), chat, on_text)
     else:
         answer = _local(question, candidates, mode, top_k, chat, on_text)
+    if is_auto and mode == "global" and not answer.text:
+        # Reports cover only what has entities, and the passages may still hold it.
+        mode, answer = "local", _local(question, candidates, "local", top_k, chat, on_text)
     spans = present_spans(view, answer.spans)
     period = view.at or question.period
     return QueryResult(

@@ -24,6 +24,7 @@ from factloom.query.answer.themes import Theme, coverage_note, evidence_of, sent
 from factloom.query.present import span_of
 from factloom.query.search.candidates import Candidates
 from factloom.query.search.question import Question
+from factloom.text.terms import terms
 
 _THEMES_QUOTED = 6
 _QUOTES_IN_A_THEME = 3
@@ -41,7 +42,7 @@ class _Point(NamedTuple):
 
 def quote_themes(question: Question, candidates: Candidates, themes: Sequence[Theme]) -> Answer:
     topic = topic_terms(question)
-    if question.names_a_stranger or (topic and not any(map(question.statistics.count, topic))):
+    if question.names_a_stranger:
         return Answer()
     numbering = Numbering()
     seen: set[str] = set()
@@ -56,6 +57,8 @@ def quote_themes(question: Question, candidates: Candidates, themes: Sequence[Th
             sections.append("\n".join([unmarked(theme.report.title), *lines]))
         if len(sections) == _THEMES_QUOTED:
             break
+    if topic and topic.isdisjoint(terms(" ".join(sections))):
+        return Answer()
     return Answer("\n\n".join([*sections, coverage_note(candidates, used)]), numbering.spans)
 
 

@@ -1,5 +1,6 @@
 """A local answer with no model: the few sentences that together cover the question."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -13,7 +14,7 @@ from factloom.query.search.reading import read
 from factloom.query.search.relations import relation_terms
 from factloom.query.view import View
 from factloom.records import EvidenceRow, FactRow, PassageRow, cover, grouped
-from factloom.store.tables import FORMS, MENTIONS
+from factloom.store.tables import DOCUMENTS, FORMS, MENTIONS
 from factloom.text.sentences import is_heading
 from factloom.text.terms import terms
 
@@ -24,6 +25,13 @@ _RANK_COST = 0.004
 _WRONG_PERIOD_COST = 0.3
 _LEAST_COVERAGE = 0.4
 _ALTERNATIVES = 4
+# Words that ask for something without saying what.
+_EMPTY_TERMS = frozenset(
+    terms("happen happened change summarize summarise summary tell describe give explain know much many")
+)
+_SEQUENCE = re.compile(
+    r"\b(?:before|after|previous(?:ly)?|prior|next|succeed(?:ed)?|preceded?|replaced?)\b", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +45,8 @@ class _Sentence:
     entities: frozenset[str]
     stated: tuple[tuple[EvidenceRow, FactRow], ...]
     cost: float
+    heading: frozenset[str]
+    is_superseded: bool
 
 
 _Chain = tuple[_Sentence, ...]
@@ -45,9 +55,9 @@ _Chain = tuple[_Sentence, ...]
 def quote_answer(view: View, question: Question, passages: Sequence[PassageRow]) -> Answer:
     sentences = _sentences(view, question, passages)
     chain = _best_chain(question, sentences)
-    if not _is_an_answer(question, chain):
+    if not _is_an_answer(question, chain) or _misses_the_period(question, sentences):
         return Answer()
-    quoted = _with_alternatives(question, chain, sentences)
+    quoted = _with_alternatives(view, question, chain, sentences)
     numbering = Numbering()
     text = "\n".join(
         f"{unmarked(quotation(s.text))}{_dates_note(question, s)} {numbering.mark(s.span)}" for s in quoted
@@ -56,7 +66,7 @@ def quote_answer(view: View, question: Question, passages: Sequence[PassageRow])
 
 
 def _sentences(view: View, question: Question, passages: Sequence[PassageRow]) -> list[_Sentence]:
-    documents = {passage.document for passage in passages}
+    documents = view.snapshot.get(DOCUMENTS, (passage.document for passage in passages))
     forms = {
         (form.document, name): form for form in view.snapshot.find(FORMS, "document", documents) for name in form.covers
     }
@@ -67,8 +77,9 @@ def _sentences(view: View, question: Question, passages: Sequence[PassageRow]) -
 
     sentences = []
     for rank, passage in enumerate(passages):
-        reading = read(passage)
+        reading, heading = read(passage), frozenset[str]()
         for (start, end, _), words in zip(reading.sentences, reading.sentence_terms, strict=True):
+            heading = words.intersection(question.weights) if is_heading(passage.text[start:end]) else heading
             here = [pair for pair in stated.get(passage.id, ()) if pair[0].start < end and start < pair[0].end]
             kept = tuple(pair for pair in here if pair[1] in passing)
             if (here and not kept) or is_heading(passage.text[start:end]) or len(words) < 2:
@@ -80,7 +91,7 @@ def _sentences(view: View, question: Question, passages: Sequence[PassageRow]) -
                 if start <= m.start < end and (m.document, cover(m.full_name, m.type)) in forms
             ]
             entities = frozenset([*(form.entity for form in named), *(id for fact in facts for id in fact.entities)])
-            said = {*words, *(term for id in entities for term in asked.get(id, ()))}
+            said = {*words, *heading, *(term for id in entities for term in asked.get(id, ()))}
             said.update(term for fact in facts for term in relation_terms(view.ontology, fact.relation))
             kinds = (word for form in named for word in (form.type, *view.ontology.type(form.type).synonyms))
             context = {*reading.title_terms, *terms(" ".join(kinds))}
@@ -101,6 +112,8 @@ def _sentences(view: View, question: Question, passages: Sequence[PassageRow]) -
                     entities,
                     kept,
                     cost,
+                    heading,
+                    documents[passage.document].is_version,
                 )
             )
     return sentences
@@ -108,7 +121,9 @@ def _sentences(view: View, question: Question, passages: Sequence[PassageRow]) -
 
 def _coverage(question: Question, chain: _Chain) -> float:
     said = {term for sentence in chain for term in sentence.covers}
-    return question.share(said) + 0.7 * question.share({term for sentence in chain for term in sentence.context} - said)
+    context = {term for sentence in chain for term in sentence.context} - said - _EMPTY_TERMS
+    covered = question.share(said - _EMPTY_TERMS) + 0.7 * question.share(context)
+    return covered / max(1e-9, 1 - question.share(_EMPTY_TERMS))
 
 
 def _best_chain(question: Question, sentences: Sequence[_Sentence]) -> _Chain:
@@ -135,16 +150,36 @@ def _best_chain(question: Question, sentences: Sequence[_Sentence]) -> _Chain:
 
 def _is_an_answer(question: Question, chain: _Chain) -> bool:
     """It must say something of what is asked, besides naming what the question names."""
-    asked = question.weights.keys() - question.name_terms - question.period_terms
+    asked = question.weights.keys() - question.name_terms - question.period_terms - _EMPTY_TERMS
     says_something = not asked or any(asked & sentence.covers for sentence in chain)
     return says_something and _coverage(question, chain) >= _LEAST_COVERAGE and not question.names_a_stranger
+
+
+def _misses_the_period(question: Question, sentences: Sequence[_Sentence]) -> bool:
+    """Whether all that is known of the question's entities, on what it asks, held at other times."""
+    about = [
+        s for s in sentences if not question.entities.keys().isdisjoint(s.entities) or s.context & question.name_terms
+    ]
+    facts = [
+        fact
+        for s in about
+        for fact in _asked_facts(question, s)
+        if not question.entities.keys().isdisjoint(fact.entities)
+    ]
+    return (
+        bool(facts)
+        and not any(map(question.is_timely, facts))
+        and not any(question.period_terms & s.covers for s in about)
+    )
 
 
 def _asked_facts(question: Question, sentence: _Sentence) -> list[FactRow]:
     return [fact for _, fact in sentence.stated if question.relation_share(fact)]
 
 
-def _with_alternatives(question: Question, chain: _Chain, sentences: Sequence[_Sentence]) -> list[_Sentence]:
+def _with_alternatives(
+    view: View, question: Question, chain: _Chain, sentences: Sequence[_Sentence]
+) -> list[_Sentence]:
     """The last step may have several answers, such as the employers that someone has had. Give them in time's order."""
     *earlier, last = chain
     known = {id for sentence in earlier for id in sentence.entities} or set(question.entities)
@@ -154,7 +189,15 @@ def _with_alternatives(question: Question, chain: _Chain, sentences: Sequence[_S
 
     own = _asked_facts(question, last)
     wanted = {slot for fact in own if not known.issuperset(fact.entities) or fact.value_type for slot in slots(fact)}
-    answers = dict.fromkeys(own, last)
+    if _SEQUENCE.search(question.text) and not question.period:
+        # "Before BigTech" names one step of a sequence, and asks for its neighbours.
+        own = [fact for sentence in chain for fact in _asked_facts(question, sentence)]
+        for fact in own:
+            side = int(view.ontology.relation(fact.relation).one_at_a_time == "subject" and not fact.value_type)
+            wanted.add((fact.relation, side, fact.entities[side]))
+            known.add(fact.entities[side])
+        earlier = [sentence for sentence in earlier if not _asked_facts(question, sentence)]
+    answers = {fact: sentence for sentence in chain for _, fact in sentence.stated if fact in own}
     for sentence in sentences:
         for _, fact in sentence.stated:
             if (
@@ -164,7 +207,13 @@ def _with_alternatives(question: Question, chain: _Chain, sentences: Sequence[_S
                 and len(answers) < _ALTERNATIVES
             ):
                 answers.setdefault(fact, sentence)
-    return list(dict.fromkeys([*earlier, *(answers[fact] for fact in sorted(answers, key=validity)), last]))
+    # A question that a heading answers wants what stands under it.
+    is_a_section = last.heading and last.covers - question.name_terms <= last.heading
+    section = [
+        s for s in sentences if is_a_section and (s.span.passage, s.heading) == (last.span.passage, last.heading)
+    ]
+    in_time = (answers[fact] for fact in sorted(answers, key=validity))
+    return list(dict.fromkeys([*earlier, *in_time, *section[:_ALTERNATIVES], last]))
 
 
 def _dates_note(question: Question, sentence: _Sentence) -> str:
@@ -172,4 +221,6 @@ def _dates_note(question: Question, sentence: _Sentence) -> str:
     facts = _asked_facts(question, sentence) or [fact for _, fact in sentence.stated]
     noted = [fact for fact in facts if fact.status == "conflicting" or fact.end_is_exclusive or fact.valid_to]
     is_own = any(row.valid_to or row.ended for row, fact in sentence.stated if fact in noted[:1])
+    if not noted and sentence.is_superseded:
+        return " (from a superseded version)"
     return "" if not noted or is_own else f" ({dates_text(noted[0].valid_from, noted[0].valid_to, noted[0].status)})"

@@ -34,7 +34,8 @@ def find_passages(question: Question, candidates: Candidates, mode: str, top_k: 
         raise UsageError(f"--top-k is {top_k}; give 1 or more")
     if not question.statistics.passages:
         return []
-    count = max(_CANDIDATES, top_k)
+    count = max(_CANDIDATES, min(top_k, question.statistics.passages))
+    candidates.view.with_versions |= bool(question.period and question.period.text != "now")
     if mode == "local":
         return search_chains(Features(first_pool(question, candidates, count)), default_weights(), top_k=top_k)
     rankings = [rank(question, candidates, count) for name, rank in _RANKINGS.items() if mode in (name, "fused")]

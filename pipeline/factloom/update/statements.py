@@ -1,0 +1,29 @@
+"""The statements that count: those that nobody retracted, as the ontology admits them."""
+
+from collections.abc import Collection, Iterable
+
+from factloom.graph.conform import conforming_statements
+from factloom.graph.decisions import RETRACT, Anchor, anchors_of, retracts
+from factloom.ontology import Ontology
+from factloom.records import DecisionRow, StatementRow, grouped
+from factloom.store.snapshot import Draft
+from factloom.store.tables import DECISIONS, STATEMENTS
+
+
+def admitted_statements(draft: Draft, documents: Collection[str], ontology: Ontology) -> dict[str, list[StatementRow]]:
+    retracted = grouped(_retractions(draft.scan(DECISIONS)), lambda anchor: anchor.document)
+    kept = [
+        statement
+        for statement in draft.find(STATEMENTS, "document", documents)
+        if not any(retracts(anchor, statement, ontology) for anchor in retracted.get(statement.document, ()))
+    ]
+    return grouped(conforming_statements(kept, ontology), lambda statement: statement.document)
+
+
+def newly_retracted_in(draft: Draft) -> set[str]:
+    """The documents in which this commit makes or undoes a retraction."""
+    return {anchor.document for anchor in _retractions(row for row, _, _ in draft.pending(DECISIONS))}
+
+
+def _retractions(decisions: Iterable[DecisionRow]) -> list[Anchor]:
+    return [anchor for row in decisions if row.action == RETRACT for anchor in anchors_of(row)]
