@@ -169,7 +169,7 @@ def _misses_the_period(question: Question, sentences: Sequence[_Sentence]) -> bo
     return (
         bool(facts)
         and not any(map(question.is_timely, facts))
-        and not any(question.period_terms & s.covers for s in about)
+        and not any(question.period_terms.intersection(terms(s.text)) for s in about)
     )
 
 
