@@ -321,3 +321,10 @@ def test_retracting_a_wrong_date_of_birth_reunites_a_person(index):
     index.add(notes("Di Fox was born on 3 May 1970.", "Di Fox was born on 3 May 1907."))
     index.retract(next(fact.id for fact in index.facts().facts if fact.object == "1907-05-03"))
     assert names(index) == ["Di Fox"]
+
+
+def test_one_passing_remark_does_not_describe_a_widely_named_thing(index):
+    index.add(notes(remark="Norland is a dreary country."))
+    assert index.entity("Norland").description == "a dreary country"
+    index.add(notes(*(f"Firm{n} is based in Norland." for n in range(8))))
+    assert index.entity("Norland").description == ""

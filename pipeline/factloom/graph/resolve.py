@@ -17,6 +17,7 @@ from factloom.text.terms import terms
 
 # Untyped forms join a type that has this share of the typed ones: the rest are most likely mistyped.
 _DOMINANT_SHARE = 0.75
+_WIDELY_NAMED = 8
 
 
 class _Traits(NamedTuple):
@@ -221,14 +222,19 @@ def describe(id: str, forms: Sequence[FormRow]) -> EntityRow:
         agreement = sum(echoes[term] > 1 for term in words.get(form.description, ()))
         return bool(form.description), agreement, form.mentions, len(form.description), form.description
 
+    described = max(forms, key=merit)
+    mentions = sum(form.mentions for form in forms)
+    # One passing remark on something that many documents name is more often an opinion than a description.
+    is_a_remark = not merit(described)[1] and len(forms) >= _WIDELY_NAMED and 3 * described.mentions < mentions
+    is_a_remark = is_a_remark and 2 * sum(bool(form.description) for form in forms) < len(forms)
     return EntityRow(
         id=id,
         name=named.name,
         type=commonest(form.kind for form in forms) or commonest(form.type for form in forms),
-        description=max(forms, key=merit).description,
+        description="" if is_a_remark else described.description,
         aliases=tuple(sorted({name for form in forms for name in (form.name, *form.aliases)} - {named.name})),
         keys=tuple(sorted({form.key for form in forms})),
-        mentions=sum(form.mentions for form in forms),
+        mentions=mentions,
         passages=len({passage for form in forms for passage in form.passages}),
         documents=len({form.document for form in forms}),
     )
