@@ -36,6 +36,11 @@ def document_mark(passage: str) -> str:
     return passage[:9]
 
 
+def commit_id(commit: int) -> str:
+    """Padded, so that ids sort as their numbers do."""
+    return f"{commit:010d}"
+
+
 def age_order(id: str) -> tuple[int, str]:
     """Sorts minted ids from the oldest."""
     return int(id.rpartition("-")[2]), id

@@ -14,6 +14,7 @@ import pyarrow as pa
 
 from factloom.errors import StorageError
 from factloom.models.embedder import Vector
+from factloom.records import commit_id
 from factloom.store.disk import write_atomically, writing_to
 from factloom.store.snapshot import Snapshot
 from factloom.store.store import Store
@@ -192,7 +193,7 @@ def _is_untidy(mark: Mark) -> bool:
 
 
 def _stamp(head: Snapshot, commit: int) -> list[object]:
-    times = [row.time for row in head.find(COMMITS, "id", [f"{commit:010d}"])]
+    times = [row.time for row in head.find(COMMITS, "id", [commit_id(commit)])]
     return [head.manifest.identity, head.recall(SETTINGS, "embedder"), *times]
 
 

@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Collection, Mapping
 
-from factloom.errors import FactloomError, StorageError
+from factloom.errors import FactloomError
 from factloom.graph.summarize import extractive_report, model_report
 from factloom.models.chat import Chat
-from factloom.models.parallel import in_order
 from factloom.progress import Progress
 from factloom.records import CitationRow, CommunityRow, OverdueRow, ReportRow
 from factloom.shared.findings import findings_of, leading_findings
 from factloom.store.snapshot import Draft
 from factloom.store.tables import CITATIONS, COMMUNITIES, ENTITIES, EVIDENCE, FACTS, OVERDUE, REPORTS
+from factloom.update.calls import try_each
 
 _DRIFT_THAT_OUTDATES = 0.1
 
@@ -53,24 +53,12 @@ def update_reports(
     reports: dict[str, ReportRow | None] = {old.id: None for old, new in changes if old and not new}
     reports |= {id: extractive_report(id, findings[id]) for id in due}
     owed = {id for id, community in due.items() if wants_model(community)}
-    failures = []
+    failures: list[FactloomError] = []
     if chat and owed:
         progress.begin("Writing reports", len(owed))
-
-        def write(id: str) -> ReportRow | FactloomError:
-            try:
-                return model_report(id, findings[id], chat)
-            except StorageError:
-                raise
-            except FactloomError as error:
-                return error
-
-        for outcome in in_order(write, sorted(owed), chat.settings.concurrency, lambda _: progress.advance()):
-            if isinstance(outcome, ReportRow):
-                reports[outcome.community] = outcome
-                owed.remove(outcome.community)
-            else:
-                failures.append(outcome)
+        written, failures = try_each(lambda id: model_report(id, findings[id], chat), sorted(owed), chat, progress)
+        reports |= {report.community: report for report in written}
+        owed -= {report.community for report in written}
     _put(draft, reports)
     draft.replace(OVERDUE, overdue, map(OverdueRow, owed))
     draft.replace(COMMUNITIES, due.values(), [community._replace(drift=0) for community in due.values()])

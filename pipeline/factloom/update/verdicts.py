@@ -2,16 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 
-from factloom.errors import FactloomError, StorageError
+from factloom.errors import FactloomError
 from factloom.graph.decisions import anchors_of, moved
-from factloom.graph.verdicts import PAIRS_IN_A_CALL, Witness, judge
+from factloom.graph.verdicts import PAIRS_IN_A_CALL, judge
 from factloom.models.chat import Chat
-from factloom.models.parallel import in_order
 from factloom.progress import Progress
 from factloom.records import DecisionRow
 from factloom.shared.doubts import Doubt, witnesses
 from factloom.store.snapshot import Draft, Snapshot
 from factloom.store.tables import DECISIONS, FORMS, VERDICTS
+from factloom.update.calls import try_each
 
 
 def ask_verdicts(
@@ -20,18 +20,9 @@ def ask_verdicts(
     pairs = sorted(witnesses(snapshot, doubts), key=lambda pair: (str(pair[0]), str(pair[1])))
     batches = [pairs[at : at + PAIRS_IN_A_CALL] for at in range(0, len(pairs), PAIRS_IN_A_CALL)]
 
-    def attempt(batch: list[tuple[Witness, Witness]]) -> list[DecisionRow] | FactloomError:
-        try:
-            return judge(batch, chat, snapshot.commit)
-        except StorageError:
-            raise
-        except FactloomError as error:
-            return error
-
     progress.begin("Judging names", len(batches))
-    outcomes = in_order(attempt, batches, chat.settings.concurrency, lambda _: progress.advance())
-    rows = [row for outcome in outcomes if isinstance(outcome, list) for row in outcome]
-    return rows, [outcome for outcome in outcomes if isinstance(outcome, FactloomError)]
+    judged, failures = try_each(lambda batch: judge(batch, chat, snapshot.commit), batches, chat, progress)
+    return [row for rows in judged for row in rows], failures
 
 
 def carry_decisions(draft: Draft, moves: Mapping[str, str]) -> None:

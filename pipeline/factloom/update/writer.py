@@ -15,7 +15,7 @@ from factloom.models.remote import UNCOMMITTED_VECTORS, RemoteEmbedder
 from factloom.ontology import Ontology
 from factloom.periods import instant, now, period_of
 from factloom.progress import Progress
-from factloom.records import CommitRow, CommunityRow, Entry
+from factloom.records import CommitRow, CommunityRow, Entry, commit_id
 from factloom.results import Usage
 from factloom.settings import Settings
 from factloom.shared.doubts import ambiguous_pairs, unsettled
@@ -216,7 +216,7 @@ def _derive(
 def log_commit(draft: Draft, action: str, counts: Mapping[str, int], usage: Usage) -> None:
     time = now()
     # Recorded time must rise even when the clock steps back.
-    for previous in draft.find(COMMITS, "id", [f"{draft.commit - 1:010d}"]):
+    for previous in draft.find(COMMITS, "id", [commit_id(draft.commit - 1)]):
         if not period_of(previous.time).precedes(period_of(time)):
             time = instant(datetime.fromisoformat(previous.time) + timedelta(microseconds=1))
     actor = "unknown"
@@ -224,5 +224,5 @@ def log_commit(draft: Draft, action: str, counts: Mapping[str, int], usage: Usag
         actor = getpass.getuser()
     counted = json.dumps({name: count for name, count in counts.items() if count})
     draft.replace(
-        COMMITS, [], [CommitRow(f"{draft.commit:010d}", time, action, actor, counted, usage.model_dump_json())]
+        COMMITS, [], [CommitRow(commit_id(draft.commit), time, action, actor, counted, usage.model_dump_json())]
     )

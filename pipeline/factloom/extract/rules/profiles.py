@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from factloom.extract.findings import Name
 from factloom.extract.rules.claims import Claim
-from factloom.extract.rules.grammar import CONJUNCTIONS, word_set
+from factloom.extract.rules.grammar import word_set
 from factloom.extract.rules.nouns import NOUN_TYPES, WORK
 from factloom.extract.rules.roles import Lookup, ends_a_phrase
 from factloom.extract.rules.sketch import Sketch, noun_phrase_end
@@ -13,7 +13,6 @@ from factloom.text.names import name_key, split_qualifier
 
 _DEFINES = re.compile(r" (?:is|was|are|were) (?:an?|the|one) ")
 _MOST_ASSOCIATIONS = 6
-_ANOTHER_CLAUSE = (CONJUNCTIONS - {"and", "or"}) | word_set('; : "')
 _WORKS = word_set("play story series ep track hit collection memoir autobiography")
 
 
