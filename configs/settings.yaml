@@ -77,3 +77,11 @@ parse_seconds: 600
 # How many tokens of evidence the model sees for a local question, and in all for a global one.
 context_tokens: 4000
 global_context_tokens: 20000
+
+# --- Agents ---
+# When the model or the embedder is down, do what can be done without it, and warn. `serve` and `mcp` turn this on.
+fall_back: false
+# What one Cypher query may take and return.
+cypher_seconds: 10
+cypher_megabytes: 1024
+cypher_rows: 10000

@@ -1,5 +1,6 @@
 """`Index`: the public API."""
 
+import datetime
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
@@ -81,6 +82,65 @@ class Index:
         except ValidationError as error:
             raise UsageError(f"not a document: {first_problem(error)}; give each an id and a text") from error
         return ingest.add_documents(self._store, checked, self._with(settings), self._progress)
+
+    def remember(
+        self,
+        text: str | Sequence[Mapping[str, Any]],
+        *,
+        id: str | None = None,
+        date: When | None = None,
+        speaker: str | None = None,
+        tags: Sequence[str] | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        **settings: Any,
+    ) -> r.WriteResult:
+        """Extract and keep a note, or messages that each have `speaker`, `text` and `date`. The same `id` replaces."""
+        from factloom import notes
+
+        note = notes.Note(text, id, date, speaker, tags, metadata)
+        return notes.remember(self._store, note, self._with(settings), self._progress)
+
+    def put_entity(
+        self,
+        name: str | None = None,
+        type: str | None = None,
+        *,
+        properties: Mapping[str, Any] | None = None,
+        content: str | None = None,
+        tags: Sequence[str] | None = None,
+        aliases: Sequence[str] | None = None,
+        ref: str | None = None,
+        valid_from: When | None = None,
+        valid_to: When | None = None,
+    ) -> r.WriteResult:
+        """Make or patch an entity, with no chat call. Each change of a property is a version, and None ends one."""
+        return self.write(entities=[_arguments(locals())])
+
+    def put_fact(
+        self,
+        subject: str,
+        relation: str,
+        object: str | bool | int | float | datetime.date,
+        *,
+        valid_from: When | None = None,
+        valid_to: When | None = None,
+        properties: Mapping[str, Any] | None = None,
+        replace: bool = False,
+        content: str | None = None,
+        tags: Sequence[str] | None = None,
+        subject_type: str | None = None,
+        object_type: str | None = None,
+    ) -> r.WriteResult:
+        """State a fact, with no chat call. `replace` ends the subject's earlier facts on this relation."""
+        return self.write(facts=[_arguments(locals())])
+
+    def write(
+        self, entities: Sequence[Mapping[str, Any]] = (), facts: Sequence[Mapping[str, Any]] = ()
+    ) -> r.WriteResult:
+        """The arguments of `put_entity` and `put_fact`, many at once. All of them are committed, or none."""
+        from factloom import direct
+
+        return direct.write(self._store, entities, facts, self._settings, self._progress)
 
     def remove(
         self,
@@ -274,6 +334,64 @@ class Index:
         compare = history.recorded_diff if recorded else history.valid_diff
         return self._read(filters, lambda view: compare(view, name, since, until, limit, offset))
 
+    def context(
+        self,
+        name: str | None = None,
+        *,
+        text: str | None = None,
+        context_tokens: int | None = None,
+        **filters: Unpack[Filters],
+    ) -> r.ContextResult:
+        """Current facts for a prompt: those around an entity, those that bear on a text, or else the newest."""
+        from factloom.query.context import context
+
+        settings = self._with({"context_tokens": context_tokens})
+
+        def gather(view: View) -> r.ContextResult:
+            asking = self._asking(view, text, "local", settings, Meter(settings)) if text else None
+            return context(view, name, asking, settings.context_tokens)
+
+        return self._read(filters | {"at": filters.get("at") or "now"}, gather)
+
+    def cypher(
+        self,
+        query: str,
+        params: Mapping[str, Any] | Sequence[str] | None = None,
+        *,
+        limit: int | None = None,
+        offset: int = 0,
+        **filters: Unpack[Filters],
+    ) -> r.CypherResult:
+        """Run a read-only Cypher query on the part of the graph that passes the filters."""
+        from factloom.query.cypher import cypher
+
+        return self._read(filters, lambda view: cypher(view, query, params, limit, offset, self._settings))
+
+    def schema(self, **filters: Unpack[Filters]) -> r.SchemaResult:
+        """The labels, columns, types and relations that a Cypher query can use, with examples."""
+        from factloom.query.cypher import schema
+
+        return self._read(filters, schema)
+
+    def subgraph(
+        self,
+        names: str | Sequence[str] = (),
+        *,
+        community: str | None = None,
+        limit: int = 150,
+        **filters: Unpack[Filters],
+    ) -> r.SubgraphResult:
+        """Nodes and edges to draw: these entities with their neighbours, a community, or the best-connected part."""
+        from factloom.query.subgraph import subgraph
+
+        return self._read(filters, lambda view: subgraph(view, as_list(names), community, limit))
+
+    def document(
+        self, id: str, *, start: int = 0, end: int | None = None, **filters: Unpack[Filters]
+    ) -> r.DocumentResult:
+        """A document with its stored text, which spans are offsets into, or with a part of it."""
+        return self._read(filters, lambda view: lookups.document(view, id, start, end))
+
     def communities(
         self, level: int | None = None, *, limit: int | None = None, offset: int = 0, **filters: Unpack[Filters]
     ) -> r.CommunitiesResult:
@@ -303,11 +421,10 @@ class Index:
         return self._read(filters, lambda view: tables.data_frame(view, name))
 
     def export(self, dest: StrPath, *, format: str = "parquet", **filters: Unpack[Filters]) -> r.FilesResult:
-        """Write each table as `dest/NAME.parquet`."""
-        if format != "parquet":
-            raise UsageError(f"there is no export format {format!r}; use parquet")
-        written = self._read(filters, lambda view: tables.export_parquet(view, Path(dest).expanduser()))
-        return r.FilesResult(files=list(map(str, written)))
+        """Write the graph as `parquet` tables or `neo4j` import files in a folder, or as a `graphml` or `html` file."""
+        from factloom.query.export import export
+
+        return self._read(filters, lambda view: export(view, Path(dest).expanduser(), format))
 
     def _with(self, settings: dict[str, Any]) -> Settings:
         if isinstance(settings.get("meta"), list | tuple):
@@ -335,6 +452,17 @@ class Index:
 
 def _paths(paths: StrPath | Sequence[StrPath] | None) -> list[StrPath]:
     return [paths] if isinstance(paths, str | os.PathLike) else list(paths or ())
+
+
+def _arguments(local_names: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in local_names.items() if name != "self"}
+
+
+def health(index: Index) -> r.HealthResult:
+    """Let a server check an index's parts: its files, its search index, its embedder and its model."""
+    from factloom.query.health import check
+
+    return check(index._store, index._lance, index._settings)
 
 
 def watched(index: Index, progress: Progress) -> Index:

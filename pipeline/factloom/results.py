@@ -193,10 +193,17 @@ class QueryResult(Result):
 
 
 class EntityResult(Page, Entity):
-    """An entity with a page of its facts, and the ids of its communities from the top down."""
+    """An entity with a page of its facts, and the ids of its communities from the top down.
+
+    `properties` are the values that hold now, or under `at`. `content`, `tags` and `ref` come from `put_entity`.
+    """
 
     facts: list[Fact]
     communities: list[str]
+    properties: dict[str, JsonValue] = {}
+    content: str | None = None
+    tags: list[str] = []
+    ref: str | None = None
 
 
 class EntitiesResult(Page):
@@ -213,6 +220,14 @@ class CommunitiesResult(Page):
 
 class DocumentsResult(Page):
     documents: list[DocumentInfo]
+
+
+class DocumentResult(Result, DocumentInfo):
+    """`text` is the part of the stored text from `start` on, and `length` counts all of it."""
+
+    text: str
+    start: int
+    length: int
 
 
 class SourcesResult(Result):
@@ -401,3 +416,80 @@ class EvalResult(Result):
     modes: list[ModeScores]
     skipped: list[Skipped]
     usage: Usage
+
+
+class WriteResult(Result):
+    """`id` is what `remove` takes. `entities` and `facts` are those that the write states, as they now stand."""
+
+    id: str
+    commit: int
+    entities: list[Entity]
+    facts: list[Fact]
+    usage: Usage = Usage()
+
+
+class ContextResult(Result):
+    """`text` is a block for a prompt, with a line for each of `facts`."""
+
+    text: str
+    tokens: int
+    facts: list[Fact]
+    truncated: bool
+
+
+class CypherResult(Result):
+    """Each row maps `columns` to values."""
+
+    columns: list[str]
+    rows: list[dict[str, JsonValue]]
+    truncated: bool
+
+
+class SchemaResult(Result):
+    """`text` is all that a model needs to write Cypher. `nodes` and `relationships` map labels to typed columns."""
+
+    text: str
+    nodes: dict[str, dict[str, str]]
+    relationships: dict[str, dict[str, str]]
+    entity_types: dict[str, int]
+    relations: dict[str, int]
+    examples: list[str]
+
+
+class Node(_Frozen):
+    """`communities` are its communities' ids, from the top down."""
+
+    id: str
+    name: str
+    type: str | None
+    degree: int
+    communities: list[str]
+
+
+class Edge(_Frozen):
+    """A fact between two entities, without its evidence."""
+
+    id: str
+    subject_id: str
+    relation: str
+    object_id: str
+    valid_from: str | None
+    valid_to: str | None
+    status: Literal["open", "ended", "conflicting"]
+
+
+class SubgraphResult(Result):
+    """`earliest` and `latest` are the outermost dates of the edges."""
+
+    nodes: list[Node]
+    edges: list[Edge]
+    earliest: str | None
+    latest: str | None
+    truncated: bool
+
+
+class HealthResult(Result):
+    """Each part is `ok`, `unused`, or the reason why it does not work. `ready` needs only the index."""
+
+    ready: bool
+    parts: dict[str, str]

@@ -91,6 +91,10 @@ class Settings(SourceOptions):
     max_skipped: NonNegativeInt | None
     context_tokens: PositiveInt
     global_context_tokens: PositiveInt
+    fall_back: bool
+    cypher_seconds: PositiveFloat
+    cypher_megabytes: PositiveInt
+    cypher_rows: PositiveInt
     given: frozenset[str] = frozenset()
 
     @field_validator("api_key_env", "embedder_api_key_env")

@@ -4,17 +4,19 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 
+from factloom.errors import NotFoundError, UsageError
 from factloom.graph.reconcile import validity
 from factloom.query.names import find_entity
 from factloom.query.present import degrees_in, page, present_entities, present_facts, uri_of
 from factloom.query.reports import reports_in_view
 from factloom.query.view import View
-from factloom.records import CommunityRow, EntityRow, FactRow
+from factloom.records import CommunityRow, DocumentRow, EntityRow, FactRow
 from factloom.results import (
     Commit,
     CommunitiesResult,
     Community,
     DocumentInfo,
+    DocumentResult,
     DocumentsResult,
     EntitiesResult,
     EntityResult,
@@ -33,6 +35,7 @@ from factloom.store.tables import (
     ENTITIES,
     FACTS,
     MEMBERS,
+    TEXTS,
 )
 from factloom.text.terms import fold, terms
 
@@ -127,8 +130,23 @@ def present_communities(view: View, rows: Sequence[CommunityRow]) -> list[Commun
 def documents(view: View, limit: int | None, offset: int) -> DocumentsResult:
     rows = [row for row in view.snapshot.scan(DOCUMENTS) if view.allows(row)]
     part, cut = page(rows, limit, offset)
+    return DocumentsResult(documents=_present_documents(view, part), **cut, warnings=view.warnings)
+
+
+def document(view: View, id: str, start: int, end: int | None) -> DocumentResult:
+    rows = [row for row in view.snapshot.find(DOCUMENTS, "id", [id]) if view.allows(row)]
+    if not rows:
+        raise NotFoundError(f"there is no document {id!r}; `factloom documents` lists the ids")
+    if start < 0 or (end is not None and end < start):
+        raise UsageError(f"no text runs from {start} to {end}; give a start of 0 or more, and an end after it")
+    text = view.snapshot.get(TEXTS, [id])[id].text
+    info = _present_documents(view, rows)[0]
+    return DocumentResult(**dict(info), text=text[start:end], start=start, length=len(text), warnings=view.warnings)
+
+
+def _present_documents(view: View, rows: Sequence[DocumentRow]) -> list[DocumentInfo]:
     extraction = Setup.remembered(view.snapshot).extraction
-    listed = [
+    return [
         DocumentInfo.model_validate(
             row._asdict()
             | {
@@ -138,9 +156,8 @@ def documents(view: View, limit: int | None, offset: int) -> DocumentsResult:
                 "stale": row.extraction != extraction and not row.is_version,
             }
         )
-        for row in part
+        for row in rows
     ]
-    return DocumentsResult(documents=listed, **cut, warnings=view.warnings)
 
 
 def sources(view: View) -> SourcesResult:
