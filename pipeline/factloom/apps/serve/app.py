@@ -1,0 +1,50 @@
+"""The HTTP application, put together."""
+
+import re
+from importlib.metadata import version
+
+from fastapi import FastAPI, Request, Response
+from starlette.exceptions import HTTPException
+
+from factloom.apps.serve.failures import Refusal, as_refusal
+from factloom.apps.serve.guard import Guard, Rules, refused
+from factloom.apps.serve.pages import add_pages
+from factloom.apps.serve.routes import add_verbs
+from factloom.apps.serve.service import Service
+from factloom.apps.serve.verbs import VERBS
+from factloom.errors import FactloomError, did_you_mean
+
+_VERB_ROUTE = re.compile(r"/v1/indexes/[^/]+/([^/]{1,64})")
+
+
+def application(service: Service, rules: Rules) -> FastAPI:
+    app = FastAPI(
+        title="factloom",
+        summary="A knowledge graph of dated facts.",
+        version=version("factloom"),
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        exception_handlers={FactloomError: _failed, HTTPException: _unrouted, Exception: _failed},
+    )
+    app.add_middleware(Guard, rules=rules)
+    add_verbs(app, service)
+    add_pages(app)
+    app.get("/healthz")(lambda: {"ok": True})
+    return app
+
+
+async def _failed(request: Request, error: Exception) -> Response:
+    return refused(as_refusal(error))
+
+
+async def _unrouted(request: Request, error: HTTPException) -> Response:
+    path = request.scope["path"]
+    if error.status_code == 405:
+        message = f"{path} does not take {request.method}; use {(error.headers or {}).get('Allow', 'POST')}"
+    elif route := _VERB_ROUTE.fullmatch(path):
+        message = f"no verb {route[1]!r} is served; {did_you_mean(route[1], VERBS)}"
+    else:
+        message = f"there is no route {path!r}; verbs are at /v1/indexes/NAME/VERB, and /docs lists them"
+    return refused(Refusal(error.status_code, message, error.headers))

@@ -1,0 +1,61 @@
+"""From whatever went wrong, to an HTTP status and one line for a remote caller."""
+
+import logging
+import re
+from collections.abc import Mapping
+
+from factloom.errors import (
+    BudgetError,
+    FactloomError,
+    ModelError,
+    NotFoundError,
+    ReplyError,
+    UnreadableError,
+    UsageError,
+)
+
+_LONGEST_LINE = 1_500
+_STATUSES = [
+    (UsageError | UnreadableError, 422),
+    (NotFoundError, 404),
+    (BudgetError, 429),
+    (ReplyError, 502),
+    (ModelError, 503),
+]
+_AMBIGUOUS = re.compile(r" could be \d+ entities")
+_OPTION = re.compile(
+    r"(?<![\w'\"-])--(at|known-at|commit|published|source|where|relation|limit|offset|top-k|depth|direction|order"
+    r"|mode|since|until|recorded|context-tokens|date|speaker|id|type|level)\b(?!-)"
+)
+_COMMAND = re.compile(r"`factloom (entities|facts|documents|schema|communities|stats)`")
+
+log = logging.getLogger("factloom.serve")
+
+
+class Refusal(FactloomError):
+    """A call that is not made, or that failed, with the status that says why."""
+
+    def __init__(self, status: int, message: str, headers: Mapping[str, str] | None = None) -> None:
+        half = _LONGEST_LINE // 2
+        # A message may quote a long argument, and its remedy comes last.
+        short = message if len(message) <= _LONGEST_LINE else f"{message[:half]}…{message[-half:]}"
+        super().__init__(short.encode(errors="replace").decode())
+        self.status = status
+        self.headers = headers
+
+
+def as_refusal(error: Exception) -> Refusal:
+    if isinstance(error, Refusal):
+        return error
+    if not isinstance(error, FactloomError):
+        log.error("a call failed", exc_info=error)
+        return Refusal(500, f"unexpected {type(error).__name__}; the server's standard error shows where")
+    status = next((status for kind, status in _STATUSES if isinstance(error, kind)), 500)
+    if status == 500:
+        log.error("%s", error)
+    return Refusal(409 if status == 404 and _AMBIGUOUS.search(str(error)) else status, _reworded(str(error)))
+
+
+def _reworded(message: str) -> str:
+    """A remote caller has arguments and verbs, where the command line has options and commands."""
+    return _COMMAND.sub(r"`\1`", _OPTION.sub(lambda option: option[1].replace("-", "_"), message))

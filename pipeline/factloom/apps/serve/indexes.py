@@ -1,0 +1,75 @@
+"""The indexes that a server holds: one, or a folder of them."""
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from factloom.apps.serve.failures import Refusal
+from factloom.errors import UsageError
+from factloom.index import Index
+from factloom.store.store import Store
+
+NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
+NAME_RULE = "use up to 64 letters, digits, - and _, starting with a letter or a digit"
+_DEFAULT = "default"
+_KEPT_OPEN = 64
+
+
+def is_index(folder: Path) -> bool:
+    return folder.is_dir() and Store(folder).manifests.newest_number() is not None
+
+
+class Indexes:
+    """`only` is the name of the index at `root`, or None if the indexes are the folders in it."""
+
+    def __init__(self, root: str | None, options: Mapping[str, Any]) -> None:
+        settings = {name: value for name, value in options.items() if value is not None}
+        path = settings.pop("index", None)
+        if root is not None and path is not None:
+            raise UsageError("ROOT and --index both say what to serve; give one of them")
+        self.root = Index(root or path, **settings).folder
+        if self.root.exists() and not self.root.is_dir():
+            raise UsageError(f"{self.root} is a file; give an index's folder, or a folder of indexes")
+        name = self.root.name if NAME.fullmatch(self.root.name) else _DEFAULT
+        self.only = name if root is None or is_index(self.root) else None
+        self._opened = lru_cache(_KEPT_OPEN)(lambda folder: Index(folder, **{"fall_back": True} | settings))
+
+    def names(self) -> list[str]:
+        if self.only:
+            return [self.only]
+        folders = self.root.iterdir() if self.root.is_dir() else ()
+        return sorted(f.name for f in folders if NAME.fullmatch(f.name) and not f.is_symlink() and is_index(f))
+
+    def own_name(self, name: str) -> str:
+        """A lone index also goes by `default`, so that a client need not know its folder."""
+        return self.only if self.only and name == _DEFAULT else name
+
+    def folder(self, name: str) -> Path:
+        if not NAME.fullmatch(name):
+            raise Refusal(400, f"{name!r} cannot be an index's name; {NAME_RULE}")
+        if self.only:
+            if name != self.only:
+                raise Refusal(404, f"there is no index {name!r}; this server holds only {self.only!r}")
+            return self.root
+        if (self.root / name).is_symlink():
+            raise Refusal(403, f"{name!r} is a link, which could lead out of the served folder; use another name")
+        return self.root / name
+
+    def open(self, name: str, *, may_be_new: bool = False) -> Index:
+        folder = self.folder(name)
+        if not is_index(folder):
+            if not may_be_new:
+                raise Refusal(404, f"nothing is stored in {name!r} yet; a first write, such as `remember`, starts it")
+            if not self.only and _is_taken(folder):
+                raise Refusal(409, f"{name!r} is a file or folder that is no index; use another name")
+        return self._opened(folder)
+
+
+def _is_taken(folder: Path) -> bool:
+    """Another first write may have made some of an index's files already."""
+    if not folder.is_dir():
+        return folder.exists()
+    held = {path.resolve() for path in folder.iterdir()}
+    return bool(held) and held.isdisjoint(Store(folder).own_paths())

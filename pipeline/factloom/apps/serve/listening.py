@@ -1,0 +1,55 @@
+"""Open the socket, and run the HTTP server on it."""
+
+import ipaddress
+import socket
+from collections.abc import Callable, Collection
+
+import uvicorn
+
+from factloom.apps.serve.app import application
+from factloom.apps.serve.guard import MEGABYTE, Rules
+from factloom.apps.serve.service import Service
+from factloom.apps.serve.tokens import VARIABLE, Tokens
+from factloom.errors import FactloomError, UsageError
+
+
+def listen(
+    service: Service,
+    tokens: Tokens,
+    host: str,
+    port: int,
+    *,
+    names: Collection[str],
+    megabytes: int,
+    announce: Callable[[str], None],
+) -> None:
+    """`announce` is given the server's URL. `names` are other hosts that callers may know it by."""
+    family, address = _address(host)
+    on_loopback = ipaddress.ip_address(address).is_loopback
+    if not tokens and (names or not on_loopback):
+        option = "--allow-host" if on_loopback else f"--host {host}"
+        raise UsageError(f"{option} lets other machines in, which needs a token; set {VARIABLE}, or give --tokens FILE")
+    hosts = {name.lower() for name in (host, *names, *([] if on_loopback else [socket.gethostname()]))}
+    app = application(service, Rules(tokens, on_loopback, hosts - {address}, megabytes * MEGABYTE))
+    try:
+        listener = socket.create_server((address, port), family=family, backlog=1_024)
+    except OSError as error:
+        raise FactloomError(f"cannot listen on {host}:{port}: {error.strerror}; choose another --port") from error
+    with listener:
+        # Connections inherit this. Without it, each reply waits some 40 ms between its head and its body.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        announce(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")
+        # A log of requests would keep the questions that people asked.
+        config = uvicorn.Config(
+            app, log_level="warning", access_log=False, server_header=False, proxy_headers=False, ws="none"
+        )
+        uvicorn.Server(config).run([listener])
+
+
+def _address(host: str) -> tuple[socket.AddressFamily, str]:
+    try:
+        found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
+    except (OSError, UnicodeError) as error:
+        raise UsageError(f"--host {host!r} is no address or known name; give one like 127.0.0.1") from error
+    family, *_, address = min(found, key=lambda entry: entry[0] != socket.AF_INET)
+    return family, str(address[0])

@@ -1,0 +1,108 @@
+"""The routes under /v1: each verb by POST, and each read by GET too."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from anyio import to_thread
+from fastapi import FastAPI, Request, Response
+from pydantic import BaseModel
+from pydantic_core import from_json
+
+from factloom.apps.serve.failures import Refusal
+from factloom.apps.serve.guard import GRANT
+from factloom.apps.serve.schemas import Schema, input_schema
+from factloom.apps.serve.service import Service
+from factloom.apps.serve.verbs import VERBS, Verb
+
+JSON = "application/json"
+
+
+class Failure(BaseModel):
+    """One line, with the cause and the remedy."""
+
+    error: str
+
+
+class IndexInfo(BaseModel):
+    name: str
+
+
+class IndexList(BaseModel):
+    """`read_only` says whether this caller is kept from writing."""
+
+    indexes: list[IndexInfo]
+    read_only: bool
+
+
+_FAILURES: dict[int | str, dict[str, Any]] = {"default": {"model": Failure, "description": "The call failed."}}
+_SECURITY: Schema = {"security": [{"token": []}, {}]}
+
+
+def add_verbs(app: FastAPI, service: Service) -> None:
+    @app.get("/v1/indexes", operation_id="indexes", tags=["server"], responses=_FAILURES, openapi_extra=_SECURITY)
+    def indexes(request: Request) -> IndexList:
+        """The indexes that the caller may see."""
+        grant = request.scope[GRANT]
+        listed = [IndexInfo(name=name) for name in service.visible(grant)]
+        return IndexList(indexes=listed, read_only=not service.may_write(grant))
+
+    for verb in VERBS.values():
+        endpoint, schema = _endpoint(service, verb), input_schema(verb.arguments)
+        for method in ("POST", "GET") if verb.reads else ("POST",):
+            app.add_api_route(
+                f"/v1/indexes/{{name}}/{verb.name}",
+                endpoint,
+                methods=[method],
+                operation_id=verb.name if method == "POST" else f"get_{verb.name}",
+                summary=verb.summary,
+                tags=["reads" if verb.reads else "writes"],
+                response_model=verb.result,
+                responses=_FAILURES,
+                openapi_extra=_SECURITY | (_as_body(schema) if method == "POST" else _as_parameters(schema)),
+            )
+
+
+def _endpoint(service: Service, verb: Verb) -> Callable[[str, Request], Awaitable[Response]]:
+    async def endpoint(name: str, request: Request) -> Response:
+        grant = request.scope[GRANT]
+        service.permit(grant, verb)
+        given = _from_query(request) if request.method == "GET" else await _from_body(request)
+        result = await service.call(grant, name, verb, given)
+        return Response(await to_thread.run_sync(result.model_dump_json), media_type=JSON)
+
+    return endpoint
+
+
+def _from_query(request: Request) -> dict[str, Any]:
+    repeated = {name: request.query_params.getlist(name) for name in request.query_params}
+    return {name: values if values[1:] else values[0] for name, values in repeated.items()}
+
+
+async def _from_body(request: Request) -> dict[str, Any]:
+    # Ignoring a filter or `dry_run` in the URL would do more than was asked.
+    if request.query_params:
+        raise Refusal(400, "a POST takes no query parameters; put the arguments in its JSON body")
+    body = await request.body()
+    content_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
+    if body and content_type != JSON:
+        raise Refusal(415, f"the body is sent as {content_type or 'no type'}; send `Content-Type: {JSON}`")
+    try:
+        given = from_json(body or b"{}", allow_inf_nan=False)
+    except ValueError as error:
+        raise Refusal(400, f"the body is not valid JSON ({error}); mend it") from error
+    if not isinstance(given, dict):
+        raise Refusal(400, 'the body is no JSON object; send the arguments by name, as in {"text": "…"}')
+    return given
+
+
+def _as_body(schema: Schema) -> Schema:
+    return {"requestBody": {"required": "required" in schema, "content": {JSON: {"schema": schema}}}}
+
+
+def _as_parameters(schema: Schema) -> Schema:
+    def parameter(name: str, node: Schema) -> Schema:
+        spelt = next((member for member in node.get("anyOf", []) if member.get("type") == "array"), node)
+        about = {"description": node["description"]} if "description" in node else {}
+        return {"name": name, "in": "query", "required": name in schema.get("required", []), "schema": spelt, **about}
+
+    return {"parameters": [parameter(name, node) for name, node in schema["properties"].items()]}
