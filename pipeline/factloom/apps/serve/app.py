@@ -5,12 +5,15 @@ from importlib.metadata import version
 
 from fastapi import FastAPI, Request, Response
 from starlette.exceptions import HTTPException
+from starlette.routing import Route
 
 from factloom.apps.serve.failures import Refusal, as_refusal
 from factloom.apps.serve.guard import Guard, Rules, refused
 from factloom.apps.serve.pages import add_pages
-from factloom.apps.serve.routes import add_verbs
+from factloom.apps.serve.readiness import add_probes
+from factloom.apps.serve.routes import add_verbs, declare_token
 from factloom.apps.serve.service import Service
+from factloom.apps.serve.streamable import McpEndpoint
 from factloom.apps.serve.verbs import VERBS
 from factloom.errors import FactloomError, did_you_mean
 
@@ -18,10 +21,12 @@ _VERB_ROUTE = re.compile(r"/v1/indexes/[^/]+/([^/]{1,64})")
 
 
 def application(service: Service, rules: Rules) -> FastAPI:
+    mcp = McpEndpoint(service, rules.most_bytes)
     app = FastAPI(
         title="factloom",
         summary="A knowledge graph of dated facts.",
         version=version("factloom"),
+        lifespan=mcp.running,
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
@@ -31,7 +36,10 @@ def application(service: Service, rules: Rules) -> FastAPI:
     app.add_middleware(Guard, rules=rules)
     add_verbs(app, service)
     add_pages(app)
-    app.get("/healthz")(lambda: {"ok": True})
+    add_probes(app, service)
+    declare_token(app)
+    for path in ("/mcp", "/v1/indexes/{name}/mcp"):
+        app.router.routes.append(Route(path, mcp, methods=["POST"], include_in_schema=False))
     return app
 
 

@@ -25,7 +25,9 @@ class Indexes:
     """`only` is the name of the index at `root`, or None if the indexes are the folders in it."""
 
     def __init__(self, root: str | None, options: Mapping[str, Any]) -> None:
-        settings = {name: value for name, value in options.items() if value is not None}
+        settings: dict[str, Any] = {"fall_back": True} | {
+            name: value for name, value in options.items() if value is not None
+        }
         path = settings.pop("index", None)
         if root is not None and path is not None:
             raise UsageError("ROOT and --index both say what to serve; give one of them")
@@ -34,7 +36,7 @@ class Indexes:
             raise UsageError(f"{self.root} is a file; give an index's folder, or a folder of indexes")
         name = self.root.name if NAME.fullmatch(self.root.name) else _DEFAULT
         self.only = name if root is None or is_index(self.root) else None
-        self._opened = lru_cache(_KEPT_OPEN)(lambda folder: Index(folder, **{"fall_back": True} | settings))
+        self._opened = lru_cache(_KEPT_OPEN)(lambda folder: Index(folder, **settings))
 
     def names(self) -> list[str]:
         if self.only:

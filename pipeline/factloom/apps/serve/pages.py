@@ -1,11 +1,12 @@
-"""What a browser loads: the explorer's files. They hold no data, so they need no token."""
+"""What a browser loads: the explorer's files and the API's reference. They hold no data, so they need no token."""
 
 from pathlib import Path
 
 from fastapi import FastAPI
-from starlette.responses import FileResponse
+from starlette.responses import FileResponse, HTMLResponse
 
 from factloom.apps.serve.failures import Refusal
+from factloom.apps.serve.reference import reference_page
 
 _WEB = Path(__file__).parents[2] / "web"
 # The system's own table may call a script plain text, which a browser then refuses to run.
@@ -24,3 +25,7 @@ def add_pages(app: FastAPI) -> None:
     @app.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
     def explorer() -> FileResponse:
         return asset("index.html")
+
+    @app.get("/docs", include_in_schema=False)
+    def reference() -> HTMLResponse:
+        return reference_page(app.openapi())

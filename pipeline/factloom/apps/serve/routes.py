@@ -3,7 +3,6 @@
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from anyio import to_thread
 from fastapi import FastAPI, Request, Response
 from pydantic import BaseModel
 from pydantic_core import from_json
@@ -34,14 +33,32 @@ class IndexList(BaseModel):
     read_only: bool
 
 
-_FAILURES: dict[int | str, dict[str, Any]] = {"default": {"model": Failure, "description": "The call failed."}}
+FAILURES: dict[int | str, dict[str, Any]] = {"default": {"model": Failure, "description": "The call failed."}}
 _SECURITY: Schema = {"security": [{"token": []}, {}]}
 
 
+def declare_token(app: FastAPI) -> None:
+    """The guard checks tokens, so FastAPI does not know of them."""
+    describe = app.openapi
+
+    def described() -> Schema:
+        api = describe()
+        api["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+        return api
+
+    app.openapi = described  # type: ignore[method-assign]
+
+
 def add_verbs(app: FastAPI, service: Service) -> None:
-    @app.get("/v1/indexes", operation_id="indexes", tags=["server"], responses=_FAILURES, openapi_extra=_SECURITY)
+    @app.get(
+        "/v1/indexes",
+        operation_id="indexes",
+        summary="List the indexes that the caller may see.",
+        tags=["server"],
+        responses=FAILURES,
+        openapi_extra=_SECURITY,
+    )
     def indexes(request: Request) -> IndexList:
-        """The indexes that the caller may see."""
         grant = request.scope[GRANT]
         listed = [IndexInfo(name=name) for name in service.visible(grant)]
         return IndexList(indexes=listed, read_only=not service.may_write(grant))
@@ -57,7 +74,7 @@ def add_verbs(app: FastAPI, service: Service) -> None:
                 summary=verb.summary,
                 tags=["reads" if verb.reads else "writes"],
                 response_model=verb.result,
-                responses=_FAILURES,
+                responses=FAILURES,
                 openapi_extra=_SECURITY | (_as_body(schema) if method == "POST" else _as_parameters(schema)),
             )
 
@@ -67,8 +84,7 @@ def _endpoint(service: Service, verb: Verb) -> Callable[[str, Request], Awaitabl
         grant = request.scope[GRANT]
         service.permit(grant, verb)
         given = _from_query(request) if request.method == "GET" else await _from_body(request)
-        result = await service.call(grant, name, verb, given)
-        return Response(await to_thread.run_sync(result.model_dump_json), media_type=JSON)
+        return Response(await service.call(grant, name, verb, given, BaseModel.model_dump_json), media_type=JSON)
 
     return endpoint
 

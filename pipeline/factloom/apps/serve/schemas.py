@@ -1,5 +1,6 @@
 """JSON schemas without the words that tell a reader nothing."""
 
+from collections.abc import Callable
 from typing import Any
 
 from pydantic import BaseModel
@@ -48,7 +49,7 @@ def _without(node: Schema, *keywords: str) -> Schema:
     return {key: value for key, value in node.items() if key not in keywords}
 
 
-def _with_children(node: Schema, change: Any) -> Schema:
+def _with_children(node: Schema, change: Callable[[Schema], Schema]) -> Schema:
     """Only keywords are changed: a property may be called `title` or `description` too."""
     changed = dict(node)
     for key, value in node.items():

@@ -1,7 +1,7 @@
 """One call of a verb, the same for HTTP and MCP: who may make it, its arguments, and its thread."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
 
 from anyio import CapacityLimiter, to_thread
 
@@ -10,6 +10,8 @@ from factloom.apps.serve.indexes import Indexes
 from factloom.apps.serve.tokens import Grant
 from factloom.apps.serve.verbs import Verb
 from factloom.results import Result
+
+T = TypeVar("T")
 
 _THREADS = 16
 
@@ -31,7 +33,7 @@ class Service:
         """The index's own name. A bound token is refused alike whether another index exists or not."""
         name = self.indexes.own_name(name)
         if not self._covers(grant, name):
-            raise Refusal(403, f"this token is for the index {grant.index!r} alone; use that index, or another token")
+            raise Refusal(403, f"this token is for the index {grant.only!r} alone; use that index, or another token")
         self.indexes.folder(name)
         return name
 
@@ -40,22 +42,23 @@ class Service:
             what, remedy = ("server", "start it without --read-only") if self.read_only else ("token", "use another")
             raise Refusal(403, f"{verb.name} writes, and this {what} is read-only; {remedy}")
 
-    async def call(self, grant: Grant, name: str, verb: Verb, given: Mapping[str, Any]) -> Result:
+    async def call(
+        self, grant: Grant, name: str, verb: Verb, given: Mapping[str, Any], render: Callable[[Result], T]
+    ) -> T:
         """Whatever fails, the error is a `Refusal`."""
 
-        def work() -> Result:
+        def work() -> T:
             try:
                 own_name = self.admitted(grant, name)
                 self.permit(grant, verb)
                 arguments = verb.checked(given)
                 index = self.indexes.open(own_name, may_be_new=verb.effect == "adds")
-                result: Result = getattr(index, verb.name)(**arguments)
+                return render(getattr(index, verb.name)(**arguments))
             except Exception as error:
                 raise as_refusal(error) from None
-            return result
 
         lane = "answers" if verb.name == "query" else "reads" if verb.reads else "writes"
         return await to_thread.run_sync(work, limiter=self._threads[lane])
 
     def _covers(self, grant: Grant, name: str) -> bool:
-        return grant.index is None or self.indexes.own_name(grant.index) == name
+        return grant.only is None or self.indexes.own_name(grant.only) == name

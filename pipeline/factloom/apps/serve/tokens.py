@@ -17,9 +17,9 @@ _SHORTEST_SAFE = 16
 
 
 class Grant(NamedTuple):
-    """With no `index`, it covers them all."""
+    """`only` names the one index that it covers, or is None for all."""
 
-    index: str | None = None
+    only: str | None = None
     read_only: bool = False
 
 

@@ -1,0 +1,115 @@
+"""Cut a result down to what a prompt can afford, and say what was cut."""
+
+import json
+from typing import Any
+
+from factloom.results import ContextResult, Result, SchemaResult
+
+Data = dict[str, Any]
+
+MOST_CHARACTERS = 16_000
+_EVIDENCE = 2
+_ALIASES = 8
+_ITEMS = 100
+_QUOTE = 400
+_STRING = 2_000
+_METADATA = 300
+# The caller chose the size of these, and a part of one is of no use.
+_WHOLE = ("text", "answer", "warnings")
+# `citations` is not here, since the answer points into it.
+_PAGED = ("passages", "facts", "entities", "paths", "versions", "rows", "changes")
+
+
+def as_text(data: object) -> str:
+    return json.dumps(data, ensure_ascii=False, separators=(",", ":"))
+
+
+def brief(result: Result) -> tuple[Data, str]:
+    """A result as data, and as text: the same in JSON, unless it has a block that was made for a prompt."""
+    data = _shortened(result)
+    if isinstance(result, ContextResult | SchemaResult):
+        notes = [*result.warnings, *(["more facts did not fit"] if getattr(result, "truncated", False) else [])]
+        return data, "\n".join([result.text or "No facts hold.", *(f"note: {note}" for note in notes)])
+    return data, as_text(data)
+
+
+def _shortened(result: Result) -> Data:
+    """The result's own fields, and `truncated`. A fact that lost evidence counts it in `more_evidence`."""
+    data = result.model_dump(mode="json")
+    whole = {key: data[key] for key in _WHOLE if key in data}
+    rest = {key: value for key, value in data.items() if key not in whole}
+    for evidence in (0,) if isinstance(result, ContextResult) else (_EVIDENCE, 1):
+        cutter = _Cutter()
+        data = whole | cutter.record(rest, evidence)
+        if len(as_text(data)) <= MOST_CHARACTERS:
+            break
+    notes = ["long texts and lists are cut short"] if cutter.has_cut else []
+    if dropped := _drop_items(data):
+        counts = ", ".join(f"{len(data[key])} {key}" for key in dropped)
+        remedy = "`text` is whole" if isinstance(result, ContextResult) else "narrow the call to see others"
+        notes.append(f"cut to {counts}, to fit a prompt; {remedy}")
+    return data | {"truncated": bool(data.get("truncated") or dropped), "warnings": [*result.warnings, *notes]}
+
+
+class _Cutter:
+    has_cut = False
+
+    def record(self, data: Data, evidence: int) -> Data:
+        """One of the result's own objects, whose keys have a known meaning."""
+        data = dict(data)
+        if more := len(data.get("evidence", [])[evidence:]):
+            data |= {"evidence": data["evidence"][:evidence], "more_evidence": more}
+        if "aliases" in data:
+            data["aliases"] = self._first(data["aliases"], _ALIASES)
+        if "metadata" in data and len(as_text(data["metadata"])) > _METADATA:
+            self.has_cut = True
+            data["metadata"] = _small_entries(data["metadata"])
+        if "document" in data and "text" in data:
+            data["text"] = self._first(data["text"], _STRING if "score" in data else _QUOTE)
+            data["end"] = data["start"] + len(data["text"])
+        return {key: self._field(key, value, evidence) for key, value in data.items()}
+
+    def _field(self, key: str, value: Any, evidence: int) -> Any:
+        if key == "rows":
+            return list(map(self._value, value))
+        if key in (*_PAGED, "evidence", "citations", "steps"):
+            # What a path rests on is quoted beside it, in the facts, passages or citations.
+            kept = 0 if key == "paths" else evidence
+            return [self.record(item, kept) if isinstance(item, dict) else item for item in value]
+        return self._value(value)
+
+    def _value(self, value: Any) -> Any:
+        """Anything that a user wrote."""
+        if isinstance(value, dict):
+            return {key: self._value(item) for key, item in self._first(list(value.items()), _ITEMS)}
+        if isinstance(value, list):
+            return list(map(self._value, self._first(value, _ITEMS)))
+        return f"{self._first(value, _STRING)}…" if isinstance(value, str) and len(value) > _STRING else value
+
+    def _first(self, items: Any, count: int) -> Any:
+        self.has_cut |= len(items) > count
+        return items[:count]
+
+
+def _small_entries(metadata: Data) -> Data:
+    kept: Data = {}
+    for key, value in metadata.items():
+        if len(as_text(kept | {key: value})) <= _METADATA:
+            kept[key] = value
+    return kept
+
+
+def _drop_items(data: Data) -> list[str]:
+    """Shorten the longest list until all fits. Passages are what a search is for, so they weigh less."""
+    sizes = {key: [len(as_text(item)) + 1 for item in data[key]] for key in _PAGED if key in data}
+    totals = {key: sum(each) for key, each in sizes.items()}
+    excess = len(as_text(data)) - MOST_CHARACTERS
+    dropped = set()
+    while excess > 0 and any(totals.values()):
+        key = max(totals, key=lambda key: totals[key] / (3 if key == "passages" else 1))
+        size = sizes[key].pop()
+        data[key].pop()
+        totals[key] -= size
+        excess -= size + (len(as_text(data["steps"].pop())) if "steps" in data else 0)
+        dropped.add(key)
+    return sorted(dropped)

@@ -1,0 +1,78 @@
+"""The routes that a supervisor asks: is the server up, and do its parts work?"""
+
+import os
+from pathlib import Path
+
+from fastapi import FastAPI, Request, Response
+
+from factloom.apps.serve.guard import GRANT
+from factloom.apps.serve.indexes import Indexes, is_index
+from factloom.apps.serve.routes import FAILURES
+from factloom.apps.serve.service import Service
+from factloom.errors import FactloomError
+from factloom.index import health
+from factloom.results import HealthResult
+
+_CHECKED = 20
+
+
+def add_probes(app: FastAPI, service: Service) -> None:
+    @app.get("/healthz", operation_id="healthz", tags=["server"], summary="Say that the server is up.")
+    async def healthz() -> dict[str, bool]:
+        return {"ok": True}
+
+    @app.get(
+        "/readyz",
+        operation_id="readyz",
+        tags=["server"],
+        summary="Report each part: of all indexes, or of one.",
+        responses=FAILURES | {503: {"model": HealthResult, "description": "It is not ready."}},
+    )
+    def readyz(request: Request, response: Response, index: str | None = None) -> HealthResult:
+        grant, indexes = request.scope[GRANT], service.indexes
+        if grant is None:
+            result = HealthResult(ready=_can_serve(indexes), parts={}, warnings=["send a token to see the parts"])
+        elif name := index or grant.only or indexes.only:
+            result = _of_index(indexes, service.admitted(grant, name), may_write=service.may_write(grant))
+        else:
+            result = _of_folder(indexes)
+        response.status_code = 200 if result.ready else 503
+        return result
+
+
+def _can_serve(indexes: Indexes) -> bool:
+    """A caller without a token must not make the server call a model."""
+    if not (indexes.only and is_index(indexes.root)):
+        return _is_usable(indexes.root)
+    try:
+        indexes.open(indexes.only).sources()
+    except FactloomError:
+        return False
+    return True
+
+
+def _of_index(indexes: Indexes, name: str, *, may_write: bool) -> HealthResult:
+    folder = indexes.folder(name)
+    if is_index(folder):
+        return health(indexes.open(name))
+    if may_write and _is_usable(folder):
+        return HealthResult(ready=True, parts={"index": "unused"}, warnings=["a first write will make the index"])
+    return HealthResult(ready=False, parts={"index": "there is none, and this caller cannot make it"})
+
+
+def _of_folder(indexes: Indexes) -> HealthResult:
+    """One agent's damaged index leaves the server ready for the others."""
+    if not _is_usable(indexes.root):
+        return HealthResult(ready=False, parts={"root": "the folder cannot be opened or made; check its permissions"})
+    names = indexes.names()
+    each = {name: health(indexes.open(name)) for name in names[:_CHECKED]}
+    parts = {f"{name}/{part}": state for name, result in each.items() for part, state in result.parts.items()}
+    warnings = [f"{name}: {warning}" for name, result in each.items() for warning in result.warnings]
+    if names[_CHECKED:]:
+        warnings.append(f"{_CHECKED} of {len(names)} indexes were checked; ask for another with ?index=NAME")
+    return HealthResult(ready=True, parts={"root": "ok", **parts}, warnings=warnings)
+
+
+def _is_usable(folder: Path) -> bool:
+    nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
+    return nearest.is_dir() and os.access(nearest, os.X_OK | (os.R_OK if nearest == folder else os.W_OK))
