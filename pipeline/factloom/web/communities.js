@@ -1,0 +1,46 @@
+// The panels for the whole index and for one community.
+import { h } from "./dom.js";
+import { dot } from "./legend.js";
+import { back, entityChips, growing, heading, notes, section } from "./parts.js";
+import { toScene } from "./route.js";
+import { sceneOf } from "./scene.js";
+import { count, dotted, number } from "./words.js";
+
+const PAGE = 20;
+const MOST_MEMBERS = 30;
+
+function row({ id, title, size, summary }) {
+  const link = h("a.grow", { href: toScene({ community: id }) }, title || "Community without a report");
+  return h("li", h("p.row", dot(id), link, h("span.small", { title: "Entities" }, number(size))), h("p.clamp", summary));
+}
+
+function listed(title, communities) {
+  const page = (offset) => ({ items: communities.slice(offset, offset + PAGE).map(row), total: communities.length });
+  return communities.length > 0 && [h("h2", title), growing("ul.rows", page(0), page)];
+}
+
+export async function homePanel(call, route) {
+  const [stats, { communities }] = await Promise.all([call("stats"), call("communities")]);
+  const figures = ["documents", "entities", "facts"].map((name) => h("li.small", h("b", number(stats[name])), name));
+  return [
+    heading("Index", route.index),
+    h("ul.figures", figures),
+    notes(stats.warnings),
+    listed("Communities", communities.filter((community) => !community.parent)),
+  ];
+}
+
+export async function communityPanel(call, route) {
+  const [{ nodes }, { communities }] = await Promise.all([sceneOf(call, { ...route, open: [] }), call("communities")]);
+  const community = communities.find(({ id }) => id === route.community);
+  if (!community) throw new Error("this community is newer than the page; try again");
+  const { title, size, summary, model, parent } = community;
+  return [
+    back(toScene({ community: parent }), parent ? "Wider community" : "All communities"),
+    heading("Community", title || "Community without a report"),
+    h("p.small", dotted(count(size, "entity", "entities"), summary && (model ? `report by ${model}` : "report in quotations"))),
+    h("p.prose", { dir: "auto" }, summary),
+    section(size > MOST_MEMBERS ? "Best-connected members" : "Members", entityChips(nodes.slice(0, MOST_MEMBERS)), "ul.chips"),
+    listed("Communities within it", communities.filter((other) => other.parent === community.id)),
+  ];
+}

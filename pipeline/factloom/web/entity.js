@@ -1,0 +1,92 @@
+// The panel for one entity: what it is, its facts with their sources, and its history.
+import { h, outward } from "./dom.js";
+import { dot } from "./legend.js";
+import { back, entityLink, growing, heading, notes, properties, quotes, section } from "./parts.js";
+import { changed, toPanel, toScene } from "./route.js";
+import { count, date, dotted, period, spaced } from "./words.js";
+
+const PAGE = 25;
+
+/** The entity's own name is left out where it is the subject. */
+function statement(fact, id) {
+  const isOwn = fact.subject_id === id;
+  return [
+    !isOwn && [entityLink(fact.subject_id, fact.subject), " "],
+    h("span.quiet", spaced(fact.relation)),
+    " ",
+    isOwn ? entityLink(fact.object_id, fact.object) : h("span.quiet", fact.object),
+    fact.status === "conflicting" && [" ", h("span.small.flag", "conflicting")],
+  ];
+}
+
+function when(fact) {
+  const cause = fact.end_cause ?? fact.start_cause;
+  const text = dotted(period(fact), fact.uncertain && "start unknown");
+  return h("span.small", { title: cause && `Inferred from ${cause}` }, text);
+}
+
+function factRow(fact, id) {
+  return h("li", h("p.row", h("span.grow", statement(fact, id)), when(fact)), properties(fact.properties), quotes(fact.evidence));
+}
+
+function historyRow(fact, id) {
+  const time = period(fact) || (fact.first_stated ? `stated ${date(fact.first_stated)}` : "undated");
+  const parts = [h("p.small", time), h("p", statement(fact, id)), quotes(fact.evidence)];
+  return h(fact.status === "ended" ? "li.ended" : "li", parts);
+}
+
+async function factList(selector, ask, row) {
+  const page = async (offset) => {
+    const { facts, total } = await ask({ limit: PAGE, offset });
+    return { items: facts.map(row), total };
+  };
+  const first = await page(0);
+  return first.total > 0 && growing(selector, first, page);
+}
+
+async function facts(call, { entity: name, at }, id) {
+  const list = await factList("ul.rows", (page) => call("entity", { name, at, ...page }), (fact) => factRow(fact, id));
+  return list || h("p.quiet", at ? "No fact about it held at that time." : "No fact mentions it.");
+}
+
+async function history(call, { entity: name }, id) {
+  const ask = (page) => call("history", { name, ...page });
+  const list = await factList("ol.history", ask, (fact) => historyRow(fact, id));
+  const { versions } = await ask({ limit: PAGE, offset: 0 });
+  const rows = versions.map((version) => h("li", h("p.small", period(version) || "undated"), properties(version.properties)));
+  return [list || h("p.quiet", "No fact mentions it."), section("Versions of its properties", rows)];
+}
+
+function sceneName({ ask, search, community }) {
+  return (ask && "Answer") || (search && "Results") || (community && "Community") || "Overview";
+}
+
+export async function entityPanel(call, route) {
+  const [entity, { communities }] = await Promise.all([
+    call("entity", { name: route.entity, at: route.at, limit: PAGE, offset: 0 }),
+    call("communities"),
+  ]);
+  const { id, aliases } = entity;
+  const community = communities.find((one) => one.id === entity.communities[0]);
+  const tab = (text, name) =>
+    h("a", { href: changed({ tab: name }), "aria-current": route.tab === name ? "page" : null }, text);
+  const about = [
+    ["also called", aliases.join(", ")],
+    ["tags", entity.tags.join(", ")],
+    ["record", entity.ref && outward(entity.ref)],
+    ["community", community && h("a", { href: toScene({ community: community.id }) }, dot(community.id), " ", community.title)],
+  ].filter(([, held]) => held);
+  return [
+    back(route.around ? toScene() : toPanel(), sceneName(route)),
+    heading(spaced(entity.type ?? "entity"), entity.name),
+    h("p.small", `${count(entity.mentions, "mention")} in ${count(entity.documents, "document")}`),
+    notes(entity.warnings),
+    entity.description !== entity.content && entity.description && h("p", { dir: "auto" }, entity.description),
+    entity.content && h("p.prose", { dir: "auto" }, entity.content),
+    about.length > 0 && h("dl.properties", about.map(([name, held]) => [h("dt", name), h("dd", held)])),
+    route.around !== id && h("a.button", { href: toScene({ around: id, entity: id }) }, "Show only its neighbours"),
+    Object.keys(entity.properties).length > 0 && [h("h2", "Properties"), properties(entity.properties)],
+    h("nav.tabs", tab(dotted(count(entity.total, "fact"), date(route.at))), tab("History", "history")),
+    await (route.tab === "history" ? history : facts)(call, route, id),
+  ];
+}

@@ -1,0 +1,175 @@
+// The drawing. Zooming spreads the nodes and leaves their size alone, so names stay legible and more of them appear.
+import { placeLabels, widthOf } from "./labels.js";
+import { layOut } from "./layout.js";
+import { look, themed } from "./look.js";
+import { shortened, spaced } from "./words.js";
+
+const MARGIN = { x: 64, y: 32 };
+const SCALES = { least: 0.1, fitted: 1.9, most: 12 };
+const CROWD = 150;
+const GLIDE_MS = 320;
+const SETTLE_MS = 90;
+
+/** One line stands for all the facts between two entities. */
+function pairsOf(edges) {
+  const between = Map.groupBy(edges, (edge) => [edge.subject_id, edge.object_id].sort().join(" "));
+  return [...between].map(([id, facts]) => ({ id, source: facts[0].subject_id, target: facts[0].object_id, facts }));
+}
+
+export class Graph {
+  #positions = new Map();
+  #scale = 1;
+  #glide = 0;
+  #settle = 0;
+
+  constructor(container, onOpen) {
+    const cy = (this.cy = cytoscape({ container, style: look(), boxSelectionEnabled: false, autounselectify: true }));
+    cy.on("tap", "node", ({ target }) => onOpen(target.id()));
+    cy.on("mouseover", "node, edge", ({ target }) => this.point(target));
+    cy.on("mouseout", () => this.point(null));
+    cy.on("mouseover mouseout", "node", ({ type }) => container.classList.toggle("pointing", type === "mouseover"));
+    cy.on("zoom", () => this.#spread());
+    cy.on("dragfree", "node", ({ target }) => {
+      this.#positions.set(target.id(), { x: target.position("x") / this.#scale, y: target.position("y") / this.#scale });
+    });
+    cy.on("dragfree pan", () => this.#labelSoon());
+    let size = "";
+    new ResizeObserver(() => {
+      if (size === (size = `${container.clientWidth} ${container.clientHeight}`)) return;
+      cy.resize();
+      this.fit({ glide: false });
+    }).observe(container);
+    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => cy.style(look()));
+  }
+
+  /** A scene that only adds to the last one, or takes from it, leaves the other nodes where they are. */
+  draw({ nodes, edges }, isContinued) {
+    const { cy } = this;
+    const pairs = pairsOf(edges);
+    const ids = new Set([...nodes, ...pairs].map(({ id }) => id));
+    const known = nodes.filter(({ id }) => this.#positions.has(id));
+    const isSame = known.length === nodes.length && known.length === this.#positions.size;
+    const placed = new Map(isContinued || isSame ? known.map(({ id }) => [id, this.#positions.get(id)]) : []);
+    const aspect = cy.width() / cy.height() || 1;
+    this.#positions = placed.size === nodes.length ? placed : layOut(nodes, pairs, placed, aspect);
+    const [font, most] = [themed("font"), Math.max(8, ...nodes.map((node) => node.degree))];
+    const origin = cy.nodes(".pointed, .chosen").first().position() ?? { x: 0, y: 0 };
+    cy.batch(() => {
+      cy.elements().filter((element) => !placed.size || !ids.has(element.id())).remove();
+      for (const { id, name, degree } of nodes) {
+        const label = shortened(name, 26);
+        const data = { name, label, degree, width: widthOf(label, font), size: 9 + 21 * Math.sqrt(degree / most) };
+        if (cy.hasElementWithId(id)) cy.$id(id).data(data);
+        else cy.add({ data: { id, ...data, colour: themed("other"), side: "none" }, position: { ...origin } });
+      }
+      for (const pair of pairs) {
+        const edge = cy.hasElementWithId(pair.id) ? cy.$id(pair.id) : cy.add({ group: "edges", data: { ...pair } });
+        edge.data("facts", pair.facts).toggleClass("crowded", pairs.length > CROWD);
+      }
+    });
+    if (placed.size < nodes.length || !isContinued) this.fit({ glide: placed.size > 0 });
+  }
+
+  /** `lit` holds the ids of a result's entities and facts, and `held` those of the facts at the slider's time. */
+  mark({ lit, chosen, held, colours }) {
+    const { cy } = this;
+    const font = themed("font");
+    const centre = chosen && cy.hasElementWithId(chosen) ? chosen : null;
+    const isNear = (edge) => edge.data("source") === centre || edge.data("target") === centre;
+    const hasFocus = Boolean(centre || lit.size);
+    cy.batch(() => {
+      for (const edge of cy.edges().toArray()) {
+        const holding = edge.data("facts").filter((fact) => !held || held.has(fact.id));
+        const found = centre ? [] : edge.data("facts").filter((fact) => lit.has(fact.id));
+        const told = [found, holding, edge.data("facts")].find((facts) => facts.length);
+        this.#describe(edge, told, font);
+        const isLit = centre ? isNear(edge) && holding.length > 0 : found.length > 0;
+        edge.toggleClass("lit", isLit).toggleClass("found", found.length > 0).toggleClass("aside", hasFocus && !isLit);
+        edge.toggleClass("absent", !holding.length);
+        edge.toggleClass("ended", !held && told.every((fact) => fact.status === "ended"));
+      }
+      for (const node of cy.nodes().toArray()) {
+        const edges = node.connectedEdges();
+        const isFound = !centre && lit.has(node.id());
+        const isLit = isFound || node.id() === centre || edges.some((edge) => edge.hasClass("lit"));
+        node.toggleClass("lit", isLit).toggleClass("found", isFound).toggleClass("aside", hasFocus && !isLit);
+        node.toggleClass("chosen", node.id() === centre);
+        node.toggleClass("absent", !isLit && edges.length > 0 && edges.every((edge) => edge.hasClass("absent")));
+        if (node.data("colour") !== colours.get(node.id())) node.data("colour", colours.get(node.id()));
+      }
+    });
+    if (!this.#glide) placeLabels(cy);
+  }
+
+  point(element) {
+    this.cy.elements(".pointed").removeClass("pointed");
+    element?.addClass("pointed");
+  }
+
+  zoom(factor) {
+    this.cy.zoom({ level: factor, renderedPosition: { x: this.cy.width() / 2, y: this.cy.height() / 2 } });
+  }
+
+  fit({ glide = true } = {}) {
+    const { cy } = this;
+    const points = [...this.#positions.values()];
+    if (!points.length) return;
+    const [x, y] = [["x", cy.width()], ["y", cy.height()]].map(([axis, room]) => {
+      const values = points.map((point) => point[axis]);
+      const [low, high] = [Math.min(...values), Math.max(...values)];
+      return { middle: (low + high) / 2, room, scale: (room - 2 * Math.min(MARGIN[axis], room / 10)) / (high - low) };
+    });
+    const scale = Math.max(SCALES.least, Math.min(x.scale, y.scale, SCALES.fitted));
+    const [panX, panY] = [x, y].map(({ room, middle }) => room / 2 - middle * scale);
+    this.#moveTo(scale, { x: panX, y: panY }, glide && !matchMedia("(prefers-reduced-motion)").matches);
+  }
+
+  /** Point the line the way that its first fact reads, and name it after its relations. */
+  #describe(edge, facts, font) {
+    const [{ subject_id: source, object_id: target }] = facts;
+    const relations = [...new Set(facts.map((fact) => spaced(fact.relation)))];
+    const label = shortened(relations[0], 22) + (relations.length > 1 ? ` +${relations.length - 1}` : "");
+    const mutual = facts.some((fact) => fact.subject_id !== source);
+    if (edge.data("source") !== source) edge.move({ source, target });
+    if (edge.data("label") !== label || edge.data("mutual") !== mutual) {
+      edge.data({ label, mutual, width: widthOf(label, font) * 0.92 });
+    }
+  }
+
+  #placeOf(node) {
+    const { x, y } = this.#positions.get(node.id());
+    return { x: x * this.#scale, y: y * this.#scale };
+  }
+
+  #spread() {
+    const { cy } = this;
+    if (cy.zoom() === 1) return;
+    const scale = this.#scale * cy.zoom();
+    if (scale >= SCALES.least && scale <= SCALES.most) this.#moveTo(scale, cy.pan(), false);
+    else cy.viewport({ zoom: 1, pan: cy.scratch("pan") });
+  }
+
+  #moveTo(scale, pan, glide) {
+    const { cy } = this;
+    const [from, to] = [{ ...cy.pan() }, { ...pan }];
+    const starts = new Map(cy.nodes().map((node) => [node, { ...node.position() }]));
+    const began = performance.now();
+    this.#scale = scale;
+    cancelAnimationFrame(this.#glide);
+    const step = () => {
+      const left = glide ? Math.max(0, 1 - (performance.now() - began) / GLIDE_MS) ** 3 : 0;
+      const mix = (start, end) => ({ x: end.x + (start.x - end.x) * left, y: end.y + (start.y - end.y) * left });
+      cy.viewport({ zoom: 1, pan: mix(from, to) });
+      cy.nodes().positions((node) => mix(starts.get(node) ?? this.#placeOf(node), this.#placeOf(node)));
+      this.#glide = left ? requestAnimationFrame(step) : 0;
+      this.#labelSoon();
+    };
+    step();
+  }
+
+  #labelSoon() {
+    if (this.cy.zoom() === 1) this.cy.scratch("pan", { ...this.cy.pan() });
+    clearTimeout(this.#settle);
+    this.#settle = setTimeout(() => placeLabels(this.cy), SETTLE_MS);
+  }
+}

@@ -1,0 +1,73 @@
+// Which names are written, and on which side of their nodes, so that none covers another.
+
+const HEIGHT = 15;
+const GAP = 3;
+const ruler = document.createElement("canvas").getContext("2d");
+
+const overlap = (a, b) => a.x < b.x + b.w && b.x < a.x + a.w && a.y < b.y + b.h && b.y < a.y + a.h;
+const box = ({ x, y }, w, h) => ({ x: x - w / 2, y: y - h / 2, w, h });
+
+export function widthOf(text, font) {
+  ruler.font = `600 12px ${font}`;
+  return ruler.measureText(text).width;
+}
+
+function places(node) {
+  const { x, y } = node.renderedPosition();
+  const [width, reach] = [node.data("width") + 2, node.data("size") / 2 + GAP];
+  return {
+    below: box({ x, y: y + reach + HEIGHT / 2 }, width, HEIGHT),
+    above: box({ x, y: y - reach - HEIGHT / 2 }, width, HEIGHT),
+    right: box({ x: x + reach + width / 2, y }, width, HEIGHT),
+    left: box({ x: x - reach - width / 2, y }, width, HEIGHT),
+  };
+}
+
+/** Small boxes along a line, which a name should not be written across. */
+function along(edge) {
+  const [from, to] = [edge.source().renderedPosition(), edge.target().renderedPosition()];
+  const steps = Math.min(60, Math.ceil(Math.hypot(to.x - from.x, to.y - from.y) / 8));
+  const at = (share) => ({ x: from.x + (to.x - from.x) * share, y: from.y + (to.y - from.y) * share });
+  return Array.from({ length: steps }, (_, step) => box(at(step / steps), 2, 2));
+}
+
+export function placeLabels(cy) {
+  const rank = (node) => 1e9 * node.hasClass("chosen") + 1e6 * node.hasClass("lit") + node.data("degree");
+  const nodes = cy.nodes().toArray().sort((a, b) => rank(b) - rank(a));
+  const dots = new Map(nodes.map((node) => [node, box(node.renderedPosition(), node.data("size"), node.data("size"))]));
+  const written = [];
+  const isFree = (place) => !written.some((other) => overlap(place, other));
+  const isInFrame = ({ x, y, w, h }) => x > 0 && y > 0 && x + w < cy.width() && y + h < cy.height();
+  const litLines = cy.edges(".lit").map(along).flat();
+
+  function name(node) {
+    const isWanted = node.is(".lit, .chosen");
+    const lines = [...litLines, ...(node.degree() < 16 ? node.connectedEdges().map(along).flat() : [])];
+    const [best] = Object.entries(places(node))
+      .filter(([, place]) => isFree(place))
+      .map(([side, place]) => {
+        const covered = nodes.filter((other) => other !== node && overlap(place, dots.get(other))).length;
+        const crossed = lines.filter((line) => overlap(place, line)).length;
+        return { side, place, covered, cost: 100 * !isInFrame(place) + 20 * covered + crossed };
+      })
+      .filter(({ covered }) => isWanted || !covered)
+      .sort((a, b) => a.cost - b.cost);
+    if (best) written.push(best.place);
+    if (node.data("side") !== (best?.side ?? "none")) node.data("side", best?.side ?? "none");
+  }
+
+  function relation(edge) {
+    const [from, to] = [edge.source().renderedPosition(), edge.target().renderedPosition()];
+    const place = box({ x: (from.x + to.x) / 2, y: (from.y + to.y) / 2 }, edge.data("width"), HEIGHT);
+    const fits = isFree(place) && !edge.connectedNodes().some((node) => overlap(place, dots.get(node)));
+    if (fits) written.push(place);
+    edge.toggleClass("named", fits);
+  }
+
+  cy.batch(() => {
+    nodes.filter((node) => node.is(".lit, .chosen")).forEach(name);
+    cy.edges(".named").not(".lit").removeClass("named");
+    cy.edges(".lit").forEach(relation);
+    nodes.filter((node) => !node.is(".lit, .chosen")).forEach(name);
+  });
+}

@@ -1,0 +1,97 @@
+// The graph with its caption, legend and slider, kept in step with the view.
+import { byId } from "./dom.js";
+import { Graph } from "./graph.js";
+import { ZOOM_STEP, listenToKeys } from "./keys.js";
+import { colour } from "./legend.js";
+import { changed, current, go, replace, sceneKey, toEntity } from "./route.js";
+import { heldAt, sceneOf } from "./scene.js";
+import { hasStop, listenToSlider, setStops, setTime } from "./slider.js";
+import { count, dotted, number, sentence } from "./words.js";
+
+const NOTHING = { nodes: [], edges: [], lit: new Set() };
+const SLIDE_MS = 60;
+const open = (id) => go(toEntity(id));
+const graph = new Graph(byId("graph"), open);
+let drawn = { scene: NOTHING };
+let turn = 0;
+let sliding = null;
+
+/** Views follow the slider one at a time, so that a drag never queues requests. */
+function slideTo(at) {
+  const isWaiting = sliding !== null;
+  sliding = { at };
+  if (isWaiting) return;
+  const whenIdle = () => {
+    if (byId("stage").ariaBusy === "true") return setTimeout(whenIdle, SLIDE_MS);
+    replace(changed(sliding));
+    sliding = null;
+  };
+  setTimeout(whenIdle, SLIDE_MS);
+}
+
+listenToKeys(graph, open);
+listenToSlider(slideTo);
+byId("zoom-in").addEventListener("click", () => graph.zoom(ZOOM_STEP));
+byId("zoom-out").addEventListener("click", () => graph.zoom(1 / ZOOM_STEP));
+byId("fit").addEventListener("click", () => graph.fit());
+for (const button of byId("colouring").children) {
+  button.addEventListener("click", () => replace(changed({ colour: button.value === "type" ? "type" : null })));
+}
+
+function caption({ nodes, edges, truncated }, held) {
+  const facts = count(edges.length, "fact");
+  return dotted(
+    count(nodes.length, "entity", "entities"),
+    held ? `${number(held.size)} of ${facts} held then` : facts,
+    truncated && "click an entity to see more",
+  );
+}
+
+function say(text) {
+  Object.assign(byId("blank"), { hidden: !text, textContent: text });
+}
+
+export function clearStage(text) {
+  drawn = { scene: NOTHING };
+  graph.draw(NOTHING, false);
+  colour([], {}, []);
+  setStops([], current().at);
+  byId("caption").textContent = "";
+  say(text);
+}
+
+function show(scene, route, held, communities) {
+  const origin = sceneKey({ ...route, open: [] });
+  if (scene !== drawn.scene || !hasStop(route.at)) setStops(scene.edges, route.at);
+  else if (!sliding) setTime(route.at);
+  if (scene !== drawn.scene) graph.draw(scene, origin === drawn.origin);
+  drawn = { scene, origin, key: sceneKey(route) };
+  graph.mark({ lit: scene.lit, chosen: route.entity, held, colours: colour(scene.nodes, route, communities) });
+  byId("caption").textContent = scene.nodes.length ? caption(scene, held) : "";
+  say(scene.nodes.length ? "" : "There are no entities to draw yet.");
+}
+
+/** After the source has forgotten its replies, the same view may hold other things. */
+export function forgetScene() {
+  drawn.key = null;
+}
+
+export async function showStage(call, route) {
+  const mine = ++turn;
+  byId("stage").ariaBusy = "true";
+  for (const button of byId("colouring").children) {
+    button.ariaPressed = String((button.value === "type") === (route.colour === "type"));
+  }
+  if (!drawn.scene.nodes.length) say("Loading the graph…");
+  try {
+    const [scene, { communities }] = await Promise.all([
+      sceneKey(route) === drawn.key ? drawn.scene : sceneOf(call, route),
+      call("communities"),
+    ]);
+    const held = await heldAt(call, scene, route.at);
+    if (mine === turn) show(scene, route, held, communities);
+  } catch (error) {
+    if (mine === turn) clearStage(`The graph cannot be drawn. ${sentence(error.message)}`);
+  }
+  if (mine === turn) byId("stage").ariaBusy = "false";
+}
