@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
@@ -12,7 +11,6 @@ from factloom.query import lookups
 from factloom.query.present import uri_of
 from factloom.query.view import View
 from factloom.records import DocumentRow, cover
-from factloom.store.disk import write_atomically, writing_to
 from factloom.store.tables import DOCUMENTS, FORMS, MENTIONS, PASSAGES, TEXTS
 
 if TYPE_CHECKING:
@@ -111,6 +109,7 @@ _TABLES: dict[str, tuple[Callable[[View], Rows], dict[str, pa.DataType]]] = {
     "communities": (_communities, {"id": _TEXT, "level": _NUMBER, "parent": _TEXT, "entity_ids": _TEXTS}),
     "reports": (_reports, _texts("community_id title summary") | {"fact_ids": _TEXTS, "model": _TEXT}),
 }
+TABLE_NAMES = tuple(_TABLES)
 
 
 def arrow_table(view: View, name: str) -> pa.Table:
@@ -131,16 +130,3 @@ def data_frame(view: View, name: str) -> "pandas.DataFrame":
             for field in table.schema
         }
     )
-
-
-def export_parquet(view: View, folder: Path) -> list[Path]:
-    import pyarrow.parquet
-
-    tables = {folder / f"{name}.parquet": arrow_table(view, name) for name in _TABLES}
-    with writing_to(folder):
-        folder.mkdir(parents=True, exist_ok=True)
-        for path, table in tables.items():
-            sink = pa.BufferOutputStream()
-            pyarrow.parquet.write_table(table, sink, compression="zstd")
-            write_atomically(path, sink.getvalue().to_pybytes())
-    return list(tables)

@@ -1,5 +1,6 @@
 """The verbs that read an index."""
 
+import sys
 from typing import Any
 
 import click
@@ -112,12 +113,33 @@ def stats(**options: Any) -> int:
 
 @click.command()
 @click.argument("dest")
-@click.option("--format", type=click.Choice(["parquet"]), help="One file for each table.")
+@click.option(
+    "--format",
+    type=click.Choice(["parquet", "graphml", "neo4j", "html"]),
+    help="`parquet`, the default, and `neo4j` fill a folder; the others are one file.",
+)
 @FILTERS
 @COMMON
 def export(**options: Any) -> int:
-    """Write the graph's tables into a folder."""
+    """Write the graph out for other tools."""
     return run("export", options)
+
+
+@click.command()
+@click.argument("query")
+@click.option("--param", "params", multiple=True, metavar="K=V", help="The value of $K: JSON, or else text.")
+@_LISTING
+def cypher(**options: Any) -> int:
+    """Run a read-only Cypher query. With - as QUERY, read it from standard input."""
+    return run("cypher", options | ({"query": sys.stdin.read()} if options["query"] == "-" else {}))
+
+
+@click.command()
+@FILTERS
+@COMMON
+def schema(**options: Any) -> int:
+    """Show what a Cypher query can use, with examples."""
+    return run("schema", options)
 
 
 @click.command()
@@ -217,6 +239,8 @@ COMMANDS = [
     sources,
     log,
     stats,
+    cypher,
+    schema,
     export,
     verify,
 ]

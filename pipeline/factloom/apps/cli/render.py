@@ -1,10 +1,14 @@
 """Results for people."""
 
+import json
 from collections.abc import Mapping, Sequence
 from functools import singledispatch
 
+from rich.markup import escape
+
 from factloom import results as r
 from factloom.apps.cli.layout import Screen
+from factloom.apps.cli.running import printable
 from factloom.graph.wording import dates_text
 from factloom.text.encoding import one_line
 
@@ -137,6 +141,24 @@ def _stats(result: r.StatsResult, screen: Screen) -> None:
             value = shown + (f", and {len(value) - _KINDS_SHOWN:,} more" if len(value) > _KINDS_SHOWN else "")
         rows.append((name.replace("_", " "), f"{value:,}" if isinstance(value, int) else value or "none"))
     screen.table(["", ""], rows)
+
+
+@_draw.register
+def _cypher(result: r.CypherResult, screen: Screen) -> None:
+    def cell(value: object) -> str:
+        return value if isinstance(value, str) and value else json.dumps(value, ensure_ascii=False)
+
+    # A header is read as markup, and a column may be called `names[i]`.
+    headers = [escape(printable(one_line(name))) for name in result.columns]
+    screen.table(headers, (list(map(cell, row.values())) for row in result.rows))
+    if result.truncated or not result.rows:
+        screen.line("There is more; --limit and --offset show it." if result.truncated else "No rows.", "dim")
+
+
+@_draw.register
+def _schema(result: r.SchemaResult, screen: Screen) -> None:
+    for line in result.text.splitlines():
+        screen.line(line)
 
 
 @_draw.register

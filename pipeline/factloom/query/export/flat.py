@@ -1,0 +1,206 @@
+"""The graph as typed rows of nodes and relationships, which is how Cypher, GraphML and Neo4j see it."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date, timedelta
+from typing import Any, NamedTuple
+
+from factloom.graph.reconcile import validity
+from factloom.periods import period_of
+from factloom.query.filters import read_timespan
+from factloom.query.present import degrees_in, present_facts, uri_of
+from factloom.query.view import View, holds_in
+from factloom.records import DocumentRow, FactRow, grouped
+from factloom.results import Fact
+from factloom.store.tables import COMMUNITIES, DOCUMENTS, ENTITIES, FACTS, FORMS
+from factloom.text.names import snake_case
+
+Row = dict[str, Any]
+TEXT, TEXTS, WHOLE, REAL, TRUTH, DAY = "STRING", "STRING[]", "INT64", "DOUBLE", "BOOL", "DATE"
+
+ENTITY = {
+    **dict.fromkeys(("id", "name", "type", "description"), TEXT),
+    "aliases": TEXTS,
+    "degree": WHOLE,
+    "community": TEXT,
+    "properties": TEXT,
+}
+VALUE = {"id": TEXT, "name": TEXT, "type": TEXT, "number": REAL}
+DOCUMENT = {**dict.fromkeys(("id", "title", "date"), TEXT), "day": DAY, "source": TEXT, "uri": TEXT, "metadata": TEXT}
+FACT = {
+    **dict.fromkeys(("id", "relation", "status", "valid_from", "valid_to", "first_stated", "last_stated"), TEXT),
+    "first_day": DAY,
+    "last_day": DAY,
+    "documents": TEXTS,
+    "evidence": TEXT,
+    "properties": TEXT,
+}
+# The keys of a relationship's ends. No property can take them, since its name is in snake case.
+START, END = ":start", ":end"
+
+_DAY_TICKS = 86_400_000_000
+
+
+class Sheet(NamedTuple):
+    """`extras` are the columns made from users' properties, the most used first. Rows lack those they have not."""
+
+    columns: dict[str, str]
+    rows: list[Row]
+    extras: dict[str, str]
+
+
+class FlatGraph(NamedTuple):
+    """A fact with a value ends at a row of `values` that has the fact's own id."""
+
+    entities: Sheet
+    values: Sheet
+    documents: Sheet
+    facts: Sheet
+    named_in: Sheet
+
+
+def flatten(view: View) -> FlatGraph:
+    every_fact = view.snapshot.scan(FACTS)
+    rows = view.keep_facts(every_fact)
+    facts = present_facts(view, rows)
+    every_document = view.snapshot.scan(DOCUMENTS)
+    documents = list(filter(view.allows, every_document))
+    entities = _entities(view, rows, facts)
+    # A filter must empty a column, and not make a query that names it fail.
+    for fact in every_fact:
+        if fact.value_type:
+            kind = {"number": REAL, "boolean": TRUTH}.get(fact.value_type, TEXT)
+            entities.extras.setdefault(_column(fact.relation, ENTITY), kind)
+    return FlatGraph(
+        entities,
+        Sheet(VALUE, [_value(fact) for fact in facts if fact.value_type], {}),
+        _sheet(DOCUMENT, [(_document(view, row), json.loads(row.metadata)) for row in documents]),
+        _sheet(FACT, [(_fact(row, fact), fact.properties) for row, fact in zip(rows, facts, strict=True)]),
+        _named_in(view, {row["id"] for row in entities.rows}, {row.id for row in documents}),
+    )
+
+
+def _entities(view: View, rows: Sequence[FactRow], facts: Sequence[Fact]) -> Sheet:
+    degrees, communities = degrees_in(rows), _top_communities(view)
+    moment = view.at or read_timespan("now", "--at")
+    held = [pair for pair in zip(rows, facts, strict=True) if pair[0].value_type and holds_in(pair[0], moment)]
+    held.sort(key=lambda pair: (validity(pair[0]).start, pair[0].last_stated or ""))
+    properties = {
+        id: {fact.relation: fact.object for _, fact in pairs}
+        for id, pairs in grouped(held, lambda pair: pair[0].subject).items()
+    }
+    everyone = view.snapshot.scan(ENTITIES)
+    kept = {row.id for row in view.keep_entities([row for row in everyone if row.id not in degrees])} | degrees.keys()
+    return _sheet(
+        ENTITY,
+        [
+            (
+                {
+                    "id": row.id,
+                    "name": row.name,
+                    "type": row.type or None,
+                    "description": row.description,
+                    "aliases": list(row.aliases),
+                    "degree": degrees[row.id],
+                    "community": communities.get(row.id),
+                    "properties": _json(properties.get(row.id, {})),
+                },
+                properties.get(row.id, {}),
+            )
+            for row in everyone
+            if row.id in kept
+        ],
+    )
+
+
+def _top_communities(view: View) -> dict[str, str]:
+    rows = {row.id: row for row in view.snapshot.scan(COMMUNITIES)}
+    tops = {}
+    for leaf in rows.values():
+        top = leaf
+        while top.parent in rows:
+            top = rows[top.parent]
+        tops.update(dict.fromkeys(leaf.entities, top.id))
+    return tops
+
+
+def _value(fact: Fact) -> Row:
+    number = float(fact.object) if fact.value_type == "number" else None
+    return {"id": fact.id, "name": _text(fact.object), "type": fact.value_type, "number": number}
+
+
+def _document(view: View, row: DocumentRow) -> Row:
+    day = _day(period_of(row.date).start) if row.date else None
+    copied = {name: getattr(row, name) for name in ("id", "title", "date", "source", "metadata")}
+    return copied | {"day": day, "uri": uri_of(view, row)}
+
+
+def _fact(row: FactRow, fact: Fact) -> Row:
+    period = validity(row)
+    copied = ("id", "relation", "status", "valid_from", "valid_to", "first_stated", "last_stated")
+    return {name: getattr(fact, name) for name in copied} | {
+        START: fact.subject_id,
+        END: fact.object_id or fact.id,
+        "first_day": _day(period.start) if row.valid_from else None,
+        "last_day": _day(period.stop - 1) if row.valid_to else None,
+        "documents": list(dict.fromkeys(span.document for span in fact.evidence)),
+        "evidence": fact.evidence[-1].text if fact.evidence else None,
+        "properties": _json(fact.properties),
+    }
+
+
+def _named_in(view: View, entities: set[str], documents: set[str]) -> Sheet:
+    counts = Counter[tuple[str, str]]()
+    for form in view.snapshot.scan(FORMS):
+        if form.entity in entities and form.document in documents:
+            counts[form.entity, form.document] += form.mentions
+    rows = [{START: entity, END: document, "mentions": count} for (entity, document), count in counts.items()]
+    return Sheet({"mentions": WHOLE}, rows, {})
+
+
+def _sheet(columns: dict[str, str], rows: Sequence[tuple[Row, Mapping[str, Any]]]) -> Sheet:
+    cells = [
+        (_column(name, columns), row, value)
+        for row, properties in rows
+        for name, value in properties.items()
+        if value is not None and snake_case(name)
+    ]
+    by_column = grouped(cells, lambda cell: cell[0])
+    extras = {}
+    for name in sorted(by_column, key=lambda name: (-len(by_column[name]), name)):
+        extras[name] = kind = _kind(value for _, _, value in by_column[name])
+        for _, row, value in by_column[name]:
+            row[name] = _text(value) if kind == TEXT else float(value) if kind == REAL else value
+    return Sheet(columns, [row for row, _ in rows], extras)
+
+
+def _column(name: str, taken: Mapping[str, str]) -> str:
+    name = snake_case(name)
+    return f"own_{name}" if name in taken or name == "label" else name
+
+
+def _kind(values: Iterable[object]) -> str:
+    """A column has one type, so a property whose values differ in type is text."""
+    kinds = set(map(_kind_of, values))
+    return kinds.pop() if len(kinds) == 1 else REAL if kinds == {WHOLE, REAL} else TEXT
+
+
+def _kind_of(value: object) -> str:
+    if isinstance(value, list):
+        return TEXTS if all(isinstance(item, str) for item in value) else TEXT
+    if type(value) is int:
+        return WHOLE if abs(value) < 2**63 else TEXT
+    return TRUTH if isinstance(value, bool) else REAL if isinstance(value, float) else TEXT
+
+
+def _day(ticks: int) -> date:
+    return date.min + timedelta(days=max(0, ticks) // _DAY_TICKS)
+
+
+def _text(value: object) -> str:
+    return value if isinstance(value, str) else _json(value)
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, sort_keys=True, ensure_ascii=False)
