@@ -13,7 +13,7 @@ from factloom.store.store import Store
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 NAME_RULE = "use up to 64 letters, digits, - and _, starting with a letter or a digit"
-_DEFAULT = "default"
+DEFAULT = "default"
 _KEPT_OPEN = 64
 
 
@@ -34,7 +34,7 @@ class Indexes:
         self.root = Index(root or path, **settings).folder
         if self.root.exists() and not self.root.is_dir():
             raise UsageError(f"{self.root} is a file; give an index's folder, or a folder of indexes")
-        name = self.root.name if NAME.fullmatch(self.root.name) else _DEFAULT
+        name = self.root.name if NAME.fullmatch(self.root.name) else DEFAULT
         self.only = name if root is None or is_index(self.root) else None
         self._opened = lru_cache(_KEPT_OPEN)(lambda folder: Index(folder, **settings))
 
@@ -46,7 +46,7 @@ class Indexes:
 
     def own_name(self, name: str) -> str:
         """A lone index also goes by `default`, so that a client need not know its folder."""
-        return self.only if self.only and name == _DEFAULT else name
+        return self.only if self.only and name == DEFAULT else name
 
     def folder(self, name: str) -> Path:
         if not NAME.fullmatch(name):
@@ -64,14 +64,16 @@ class Indexes:
         if not is_index(folder):
             if not may_be_new:
                 raise Refusal(404, f"nothing is stored in {name!r} yet; a first write, such as `remember`, starts it")
-            if not self.only and _is_taken(folder):
+            if self.is_taken(name):
                 raise Refusal(409, f"{name!r} is a file or folder that is no index; use another name")
         return self._opened(folder)
 
-
-def _is_taken(folder: Path) -> bool:
-    """Another first write may have made some of an index's files already."""
-    if not folder.is_dir():
-        return folder.exists()
-    held = {path.resolve() for path in folder.iterdir()}
-    return bool(held) and held.isdisjoint(Store(folder).own_paths())
+    def is_taken(self, name: str) -> bool:
+        """Whether other files go by a name. Another first write may have made some of an index's own already."""
+        folder = self.folder(name)
+        if self.only or not folder.exists():
+            return False
+        if not folder.is_dir():
+            return True
+        held = {path.resolve() for path in folder.iterdir()}
+        return bool(held) and held.isdisjoint(Store(folder).own_paths())

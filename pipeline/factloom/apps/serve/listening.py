@@ -4,9 +4,6 @@ import ipaddress
 import socket
 from collections.abc import Callable, Collection
 
-import uvicorn
-
-from factloom.apps.serve.app import application
 from factloom.apps.serve.guard import MEGABYTE, Rules
 from factloom.apps.serve.service import Service
 from factloom.apps.serve.tokens import VARIABLE, Tokens
@@ -30,12 +27,18 @@ def listen(
         option = "--allow-host" if on_loopback else f"--host {host}"
         raise UsageError(f"{option} lets other machines in, which needs a token; set {VARIABLE}, or give --tokens FILE")
     hosts = {name.lower() for name in (host, *names, *([] if on_loopback else [socket.gethostname()]))}
-    app = application(service, Rules(tokens, on_loopback, hosts - {address}, megabytes * MEGABYTE))
+    rules = Rules(tokens, on_loopback, hosts, megabytes * MEGABYTE)
     try:
         listener = socket.create_server((address, port), family=family, backlog=1_024)
     except OSError as error:
         raise FactloomError(f"cannot listen on {host}:{port}: {error.strerror}; choose another --port") from error
     with listener:
+        # These take seconds, which a start that is refused need not wait for.
+        import uvicorn
+
+        from factloom.apps.serve.app import application
+
+        app = application(service, rules)
         # Connections inherit this. Without it, each reply waits some 40 ms between its head and its body.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         announce(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")

@@ -55,7 +55,7 @@ def _of_index(indexes: Indexes, name: str, *, may_write: bool) -> HealthResult:
     folder = indexes.folder(name)
     if is_index(folder):
         return health(indexes.open(name))
-    if may_write and _is_usable(folder):
+    if may_write and _is_usable(folder) and not indexes.is_taken(name):
         return HealthResult(ready=True, parts={"index": "unused"}, warnings=["a first write will make the index"])
     return HealthResult(ready=False, parts={"index": "there is none, and this caller cannot make it"})
 

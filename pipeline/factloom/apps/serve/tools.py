@@ -13,6 +13,7 @@ from factloom.apps.serve.brevity import brief
 from factloom.apps.serve.failures import Refusal
 from factloom.apps.serve.guard import GRANT
 from factloom.apps.serve.guidance import INSTRUCTIONS, TOOLS, WRITING
+from factloom.apps.serve.indexes import DEFAULT
 from factloom.apps.serve.schemas import input_schema, output_schema, trimmed
 from factloom.apps.serve.service import Service
 from factloom.apps.serve.tokens import Grant
@@ -50,7 +51,7 @@ class ToolServer(MCPServer[None]):
         index = request.path_params.get("name") if request else None
         given = dict(guidance.defaults) | {key: value for key, value in arguments.items() if value is not None}
         try:
-            data, text = await self._service.call(grant, index or "default", VERBS[name], given, brief)
+            data, text = await self._service.call(grant, index or DEFAULT, VERBS[name], given, brief)
         except Refusal as refusal:
             raise ToolError(str(refusal)) from None
         return CallToolResult(content=[TextContent(type="text", text=text)], structured_content=data)
