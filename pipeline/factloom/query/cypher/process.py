@@ -9,10 +9,12 @@ import sys
 import threading
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 _MOST_PROCESSES = 3
-_COMMAND = [sys.executable, "-P", "-B", "-m", "factloom.query.cypher.child"]
+# By its path, since `-m` would first import this package and all that it rests on.
+_COMMAND = [sys.executable, "-P", "-B", str(Path(__file__).with_name("child.py"))]
 # The engine has no use for anything else, least of all for keys.
 _PASSED_ON = ("PATH", "PYTHONHOME", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "SYSTEMROOT")
 

@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, timedelta
+from itertools import chain
 from typing import Any, NamedTuple
 
 from factloom.graph.reconcile import validity
@@ -17,6 +18,7 @@ from factloom.store.tables import COMMUNITIES, DOCUMENTS, ENTITIES, FACTS, FORMS
 from factloom.text.names import snake_case
 
 Row = dict[str, Any]
+Properties = Mapping[str, Any]
 TEXT, TEXTS, WHOLE, REAL, TRUTH, DAY = "STRING", "STRING[]", "INT64", "DOUBLE", "BOOL", "DATE"
 
 ENTITY = {
@@ -49,6 +51,12 @@ class Sheet(NamedTuple):
     rows: list[Row]
     extras: dict[str, str]
 
+    @property
+    def used(self) -> dict[str, str]:
+        """The columns, with those extras that some row has."""
+        names = {name for row in self.rows for name in row}
+        return self.columns | {name: kind for name, kind in self.extras.items() if name in names}
+
 
 class FlatGraph(NamedTuple):
     """A fact with a value ends at a row of `values` that has the fact's own id."""
@@ -75,7 +83,11 @@ def flatten(view: View) -> FlatGraph:
     return FlatGraph(
         entities,
         Sheet(VALUE, [_value(fact) for fact in facts if fact.value_type], {}),
-        _sheet(DOCUMENT, [(_document(view, row), json.loads(row.metadata)) for row in documents]),
+        _sheet(
+            DOCUMENT,
+            [(_document(view, row), json.loads(row.metadata)) for row in documents],
+            [json.loads(row.metadata) for row in every_document],
+        ),
         _sheet(FACT, [(_fact(row, fact), fact.properties) for row, fact in zip(rows, facts, strict=True)]),
         _named_in(view, {row["id"] for row in entities.rows}, {row.id for row in documents}),
     )
@@ -159,19 +171,20 @@ def _named_in(view: View, entities: set[str], documents: set[str]) -> Sheet:
     return Sheet({"mentions": WHOLE}, rows, {})
 
 
-def _sheet(columns: dict[str, str], rows: Sequence[tuple[Row, Mapping[str, Any]]]) -> Sheet:
-    cells = [
-        (_column(name, columns), row, value)
-        for row, properties in rows
-        for name, value in properties.items()
-        if value is not None and snake_case(name)
-    ]
-    by_column = grouped(cells, lambda cell: cell[0])
-    extras = {}
-    for name in sorted(by_column, key=lambda name: (-len(by_column[name]), name)):
-        extras[name] = kind = _kind(value for _, _, value in by_column[name])
-        for _, row, value in by_column[name]:
-            row[name] = _text(value) if kind == TEXT else float(value) if kind == REAL else value
+def _sheet(
+    columns: dict[str, str], rows: Sequence[tuple[Row, Properties]], unfiltered: Iterable[Properties] = ()
+) -> Sheet:
+    """The unfiltered properties have a say in the columns, so that a filter cannot make a sound query fail."""
+
+    def cells(properties: Properties) -> list[tuple[str, Any]]:
+        return [(_column(name, columns), v) for name, v in properties.items() if v is not None and snake_case(name)]
+
+    filled = [(row, name, value) for row, properties in rows for name, value in cells(properties)]
+    known = grouped([*(cell[1:] for cell in filled), *chain(*map(cells, unfiltered))], lambda cell: cell[0])
+    uses = Counter(name for _, name, _ in filled)
+    extras = {name: _kind(v for _, v in known[name]) for name in sorted(known, key=lambda name: (-uses[name], name))}
+    for row, name, value in filled:
+        row[name] = _text(value) if extras[name] == TEXT else float(value) if extras[name] == REAL else value
     return Sheet(columns, [row for row, _ in rows], extras)
 
 

@@ -45,7 +45,7 @@ def is_own(path: Path) -> bool:
 
 
 def _keys(prefix: str, sheet: Sheet) -> dict[str, tuple[str, str]]:
-    columns = {name: kind for name, kind in ({"label": ""} | sheet.columns | sheet.extras).items() if name != "id"}
+    columns = {name: kind for name, kind in ({"label": ""} | sheet.used).items() if name != "id"}
     return {name: (f"{prefix}{n}", _TYPES.get(kind, "string")) for n, (name, kind) in enumerate(columns.items())}
 
 

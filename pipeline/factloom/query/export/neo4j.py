@@ -85,4 +85,4 @@ class _Writer:
 
 
 def _fields(sheet: Sheet) -> dict[str, str]:
-    return {name: name + _TYPES[kind] for name, kind in (sheet.columns | sheet.extras).items()}
+    return {name: name + _TYPES[kind] for name, kind in sheet.used.items()}
