@@ -50,6 +50,10 @@ class Paged(Filtered):
     offset: _Count | None = None
 
 
+FILTERS = frozenset(Filtered.model_fields)
+PAGING = frozenset(Paged.model_fields) - FILTERS
+
+
 class Search(Filtered):
     text: _Question
     mode: Literal["local", "fused", "vector", "keyword"] | None = None

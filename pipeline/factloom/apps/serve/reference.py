@@ -6,7 +6,8 @@ from html import escape
 
 from starlette.responses import HTMLResponse
 
-from factloom.apps.serve.schemas import Schema
+from factloom.apps.serve.arguments import FILTERS, Filtered
+from factloom.apps.serve.schemas import Schema, input_schema
 
 _STYLE = """
 :root { color-scheme: light dark; --line: #8884; --accent: light-dark(#0b5cad, #7db8f5) }
@@ -39,6 +40,7 @@ def reference_page(api: Schema) -> HTMLResponse:
     routes = [(path, methods, methods.get("post") or methods["get"]) for path, methods in api["paths"].items()]
     links = " ".join(f'<a href="#{op["operationId"]}">{op["operationId"]}</a>' for *_, op in routes)
     parts = [_OPENING.format(style=_STYLE), f"<nav>{links}</nav>"]
+    parts += ["<h2>Filters</h2><p>Every read takes these.</p>", _fields(input_schema(Filtered))]
     for tag in ("reads", "writes", "server"):
         parts += [f"<h2>{tag.title()}</h2>", *(_route(*route) for route in routes if tag in route[2]["tags"])]
     parts.append("<h2>Results</h2>")
@@ -50,10 +52,13 @@ def reference_page(api: Schema) -> HTMLResponse:
 def _route(path: str, methods: Schema, operation: Schema) -> str:
     body = operation.get("requestBody", {}).get("content", {}).get("application/json", {}).get("schema")
     in_query = {p["name"]: p["schema"] for p in operation.get("parameters", []) if p["in"] == "query"}
+    takes = body or {"properties": in_query}
+    if "reads" in operation["tags"]:
+        takes = takes | {"properties": {key: node for key, node in takes["properties"].items() if key not in FILTERS}}
     result = operation["responses"]["200"]["content"]["application/json"]["schema"]
     return (
         f'<h3 id="{operation["operationId"]}"><small>{" ".join(methods).upper()}</small> {escape(path)}</h3>'
-        f"<p>{escape(operation['summary'])} Returns {_type(result)}.</p>{_fields(body or {'properties': in_query})}"
+        f"<p>{escape(operation['summary'])} Returns {_type(result)}.</p>{_fields(takes)}"
     )
 
 

@@ -9,7 +9,7 @@ from pydantic_core import from_json
 
 from factloom.apps.serve.failures import Refusal
 from factloom.apps.serve.guard import GRANT
-from factloom.apps.serve.schemas import Schema, input_schema
+from factloom.apps.serve.schemas import Schema
 from factloom.apps.serve.service import Service
 from factloom.apps.serve.verbs import VERBS, Verb
 
@@ -64,7 +64,7 @@ def add_verbs(app: FastAPI, service: Service) -> None:
         return IndexList(indexes=listed, read_only=not service.may_write(grant))
 
     for verb in VERBS.values():
-        endpoint, schema = _endpoint(service, verb), input_schema(verb.arguments)
+        endpoint, schema = _endpoint(service, verb), verb.schema()
         for method in ("POST", "GET") if verb.reads else ("POST",):
             app.add_api_route(
                 f"/v1/indexes/{{name}}/{verb.name}",

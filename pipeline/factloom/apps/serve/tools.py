@@ -9,12 +9,13 @@ from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, TextContent, Tool, ToolAnnotations
 
+from factloom.apps.serve.arguments import FILTERS
 from factloom.apps.serve.brevity import brief
 from factloom.apps.serve.failures import Refusal
 from factloom.apps.serve.guard import GRANT
 from factloom.apps.serve.guidance import INSTRUCTIONS, TOOLS, WRITING
 from factloom.apps.serve.indexes import DEFAULT
-from factloom.apps.serve.schemas import input_schema, output_schema, trimmed
+from factloom.apps.serve.schemas import output_schema, trimmed
 from factloom.apps.serve.service import Service
 from factloom.apps.serve.tokens import Grant
 from factloom.apps.serve.verbs import VERBS
@@ -64,17 +65,12 @@ def _argument_names(name: str) -> list[str]:
 @cache
 def _tool(name: str) -> Tool:
     verb, guidance = VERBS[name], TOOLS[name]
-    takes, gives = trimmed(input_schema(verb.arguments), *_UNSAID), output_schema(verb.result)
-    required = takes.get("required", [])
-    filters = VERBS["schema"].arguments.model_fields.keys()
-    order = sorted(
-        _argument_names(name), key=lambda key: (key not in required, key in filters, key in ("limit", "offset"))
-    )
-    takes["properties"] = {key: takes["properties"][key] for key in order}
+    takes, gives = trimmed(verb.schema(), *_UNSAID), output_schema(verb.result)
+    takes["properties"] = {key: node for key, node in takes["properties"].items() if key not in guidance.hidden}
     for key, value in guidance.defaults.items():
         takes["properties"][key]["default"] = value
     # These filters are explained once, in `search`, and not again in each tool.
-    for key in takes["properties"].keys() & (filters - {"at"} if name != "search" else ()):
+    for key in takes["properties"].keys() & (FILTERS - {"at"} if name != "search" else ()):
         takes["properties"][key].pop("description")
     if name == "write":
         for member in takes["properties"].values():

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ValidationError
 from factloom import results as r
 from factloom.apps.serve import arguments as a
 from factloom.apps.serve.failures import Refusal
+from factloom.apps.serve.schemas import Schema, input_schema
 from factloom.errors import did_you_mean
 from factloom.writes import EntityWrite, FactWrite
 
@@ -26,6 +27,13 @@ class Verb(NamedTuple):
     @property
     def reads(self) -> bool:
         return self.effect == "reads"
+
+    def schema(self) -> Schema:
+        """Of its arguments: first those that it needs, and last the filters."""
+        schema = input_schema(self.arguments)
+        required = schema.get("required", [])
+        order = sorted(schema["properties"], key=lambda key: (key not in required, key in a.FILTERS, key in a.PAGING))
+        return schema | {"properties": {key: schema["properties"][key] for key in order}}
 
     def checked(self, given: Mapping[str, Any]) -> dict[str, Any]:
         known = self.arguments.model_fields
