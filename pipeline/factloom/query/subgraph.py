@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from heapq import heappop, heappush
 from itertools import chain, zip_longest
 
 from factloom.errors import NotFoundError, UsageError
@@ -13,6 +14,8 @@ from factloom.records import EntityRow, FactRow
 from factloom.results import Edge, Node, SubgraphResult
 from factloom.shared.joins import members_of, with_ancestors
 from factloom.store.tables import COMMUNITIES, ENTITIES, FACTS, MEMBERS
+
+_LINKED_WEIGHT = 6
 
 
 def subgraph(view: View, names: Sequence[str], community: str | None, limit: int) -> SubgraphResult:
@@ -36,7 +39,7 @@ def subgraph(view: View, names: Sequence[str], community: str | None, limit: int
     edges = [_edge(view, fact) for fact in facts if not fact.value_type and ids.issuperset(fact.entities)]
     dates = {date for edge in edges for date in (edge.valid_from, edge.valid_to) if date}
     return SubgraphResult(
-        nodes=nodes_of(view, rows, degrees_in(facts)),
+        nodes=_nodes(view, rows, degrees_in(facts)),
         edges=sorted(edges, key=lambda edge: edge.id),
         earliest=min(dates, key=period_of, default=None),
         latest=max(dates, key=lambda date: period_of(date).stop, default=None),
@@ -46,22 +49,24 @@ def subgraph(view: View, names: Sequence[str], community: str | None, limit: int
 
 
 def best_connected(rows: Collection[EntityRow], facts: Collection[FactRow], limit: int) -> list[EntityRow]:
-    """Those with the most neighbours. One that would stand alone brings its best neighbour."""
+    """Those with the most neighbours, in order. A link to one already chosen counts too, so they hang together."""
     by_id = {row.id: row for row in rows}
-    links = _links(fact for fact in facts if all(id in by_id for id in fact.entities))
-    ranked = sorted(rows, key=lambda row: (-len(links[row.id]), -row.mentions, row.name, row.id))
-    rank = {row.id: place for place, row in enumerate(ranked)}
-    chosen: dict[str, None] = {}
-    for row in ranked:
-        if len(chosen) >= limit:
-            break
-        chosen[row.id] = None
-        if links[row.id] and not any(id in chosen for id in links[row.id]):
-            chosen[min(links[row.id], key=rank.__getitem__)] = None
-    return [by_id[id] for id in chosen][:limit]
+    links, degrees = _links(fact for fact in facts if all(id in by_id for id in fact.entities)), degrees_in(facts)
+
+    def rank(id: str, weight: int) -> tuple[int, int, int, str, str]:
+        return -weight * len(links.get(id, ())), -degrees[id], -by_id[id].mentions, by_id[id].name, id
+
+    waiting = sorted(rank(id, 1) for id in by_id)
+    chosen: dict[str, EntityRow] = {}
+    while waiting and len(chosen) < limit:
+        if (id := heappop(waiting)[-1]) not in chosen:
+            chosen[id] = by_id[id]
+            for other in links.get(id, ()):
+                heappush(waiting, rank(other, _LINKED_WEIGHT))
+    return list(chosen.values())
 
 
-def nodes_of(view: View, rows: Sequence[EntityRow], degrees: Counter[str]) -> list[Node]:
+def _nodes(view: View, rows: Sequence[EntityRow], degrees: Counter[str]) -> list[Node]:
     leaves = {id: member.leaf for id, member in view.snapshot.get(MEMBERS, (row.id for row in rows)).items()}
     communities = with_ancestors(view.snapshot, leaves.values())
 

@@ -11,7 +11,8 @@ const MOST_MEMBERS = 30;
 
 function row({ id, title, size, summary }) {
   const link = h("a.grow", { href: toScene({ community: id }) }, title || "Community without a report");
-  return h("li", h("p.row", dot(id), link, h("span.small", { title: "Entities" }, number(size))), h("p.clamp", summary));
+  const members = h("span.small", { title: "Entities" }, number(size));
+  return h("li", h("p.row", dot(id), link, members), h("p.clamp", summary));
 }
 
 function listed(title, communities) {
@@ -35,12 +36,14 @@ export async function communityPanel(call, route) {
   const community = communities.find(({ id }) => id === route.community);
   if (!community) throw new Error("this community is newer than the page; try again");
   const { title, size, summary, model, parent } = community;
+  const author = model ? `report by ${model}` : "report in quotations";
+  const members = entityChips(nodes.slice(0, MOST_MEMBERS));
   return [
     back(toScene({ community: parent }), parent ? "Wider community" : "All communities"),
     heading("Community", title || "Community without a report"),
-    h("p.small", dotted(count(size, "entity", "entities"), summary && (model ? `report by ${model}` : "report in quotations"))),
+    h("p.small", dotted(count(size, "entity", "entities"), summary && author)),
     h("p.prose", { dir: "auto" }, summary),
-    section(size > MOST_MEMBERS ? "Best-connected members" : "Members", entityChips(nodes.slice(0, MOST_MEMBERS)), "ul.chips"),
+    section(size > MOST_MEMBERS ? "Best-connected members" : "Members", members, "ul.chips"),
     listed("Communities within it", communities.filter((other) => other.parent === community.id)),
   ];
 }

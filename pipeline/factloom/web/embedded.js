@@ -39,11 +39,11 @@ export function embedded(data) {
   for (const fact of data.facts) {
     for (const id of new Set([fact.subject_id, fact.object_id])) factsOf.get(id)?.push(fact);
   }
-  const neighbours = (id) => factsOf.get(id).flatMap((fact) => (fact.object_id ? [fact.subject_id, fact.object_id] : []));
+  const endsOf = (fact) => (fact.object_id ? [fact.subject_id, fact.object_id] : []);
   const told = (fact) => fact.valid_from ?? fact.first_stated ?? fact.valid_to ?? "9999";
 
   function around(names) {
-    const queues = names.map((id) => [...new Set(neighbours(entity(id).id))]);
+    const queues = names.map((id) => [...new Set(factsOf.get(entity(id).id).flatMap(endsOf))]);
     const turns = queues.flatMap((queue) =>
       queue.sort((a, b) => entity(b).degree - entity(a).degree).map((id, turn) => ({ id, turn })));
     return [...new Set([...names, ...turns.sort((a, b) => a.turn - b.turn).map(({ id }) => id)])];
@@ -61,17 +61,19 @@ export function embedded(data) {
       const facts = factsOf.get(name).filter(holdingAt(at));
       const values = Object.groupBy(facts.filter((fact) => fact.value_type), (fact) => fact.relation);
       const then = Object.entries(values).map(([key, held]) => [key, held.map((fact) => fact.object)]);
-      return { ...found, ...paged("facts", facts, page), properties: at ? Object.fromEntries(then) : found.properties };
+      const properties = at ? Object.fromEntries(then) : found.properties;
+      return { ...found, properties, ...paged("facts", facts, page) };
     },
 
     history({ name, ...page }) {
       const { versions } = entity(name);
-      return { versions, ...paged("facts", factsOf.get(name).toSorted((a, b) => told(a).localeCompare(told(b))), page) };
+      const facts = factsOf.get(name).toSorted((a, b) => told(a).localeCompare(told(b)));
+      return { versions, ...paged("facts", facts, page) };
     },
 
     subgraph({ names = [], community: id, limit, at }) {
       const members = id && new Set(community(id).entity_ids);
-      const all = names.length ? around(names) : data.entities.map((row) => row.id).filter((one) => !id || members.has(one));
+      const all = names.length ? around(names) : [...factsOf.keys()].filter((one) => !id || members.has(one));
       const ids = new Set(all.slice(0, limit));
       const edges = data.facts.filter((fact) => ids.has(fact.subject_id) && ids.has(fact.object_id));
       return { nodes: [...ids].map(entity), edges: edges.filter(holdingAt(at)), truncated: all.length > limit };
@@ -79,7 +81,7 @@ export function embedded(data) {
 
     document({ id, start = 0, end }) {
       const found = documentOf(id);
-      if (found.text === null) throw new Error(`the text of '${id}' did not fit in this file; \`factloom serve\` shows it`);
+      if (found.text === null) throw new Error("this text did not fit in the file; `factloom serve` shows it");
       const characters = Array.from(found.text);
       return { ...found, start, text: characters.slice(start, end).join(""), length: characters.length };
     },

@@ -26,7 +26,8 @@ function when(fact) {
 }
 
 function factRow(fact, id) {
-  return h("li", h("p.row", h("span.grow", statement(fact, id)), when(fact)), properties(fact.properties), quotes(fact.evidence));
+  const line = h("p.row", h("span.grow", statement(fact, id)), when(fact));
+  return h("li", line, properties(fact.properties), quotes(fact.evidence));
 }
 
 function historyRow(fact, id) {
@@ -53,9 +54,11 @@ async function history(call, { entity: name }, id) {
   const ask = (page) => call("history", { name, ...page });
   const list = await factList("ol.history", ask, (fact) => historyRow(fact, id));
   const { versions } = await ask({ limit: PAGE, offset: 0 });
-  const rows = versions.map((version) => h("li", h("p.small", period(version) || "undated"), properties(version.properties)));
+  const rows = versions.map((one) => h("li", h("p.small", period(one) || "undated"), properties(one.properties)));
   return [list || h("p.quiet", "No fact mentions it."), section("Versions of its properties", rows)];
 }
+
+const communityLink = ({ id, title }) => h("a", { href: toScene({ community: id }) }, dot(id), " ", title);
 
 function sceneName({ ask, search, community }) {
   return (ask && "Answer") || (search && "Results") || (community && "Community") || "Overview";
@@ -71,10 +74,10 @@ export async function entityPanel(call, route) {
   const tab = (text, name) =>
     h("a", { href: changed({ tab: name }), "aria-current": route.tab === name ? "page" : null }, text);
   const about = [
-    ["also called", aliases.join(", ")],
-    ["tags", entity.tags.join(", ")],
+    ["also called", dotted(...aliases)],
+    ["tags", dotted(...entity.tags)],
     ["record", entity.ref && outward(entity.ref)],
-    ["community", community && h("a", { href: toScene({ community: community.id }) }, dot(community.id), " ", community.title)],
+    ["community", community && communityLink(community)],
   ].filter(([, held]) => held);
   return [
     back(route.around ? toScene() : toPanel(), sceneName(route)),

@@ -6,6 +6,7 @@ import { shortened, spaced } from "./words.js";
 
 const MARGIN = { x: 64, y: 32 };
 const SCALES = { least: 0.1, fitted: 1.9, most: 12 };
+const ROOM_FOR_A_NODE = 7000;
 const CROWD = 150;
 const GLIDE_MS = 320;
 const SETTLE_MS = 90;
@@ -30,7 +31,8 @@ export class Graph {
     cy.on("mouseover mouseout", "node", ({ type }) => container.classList.toggle("pointing", type === "mouseover"));
     cy.on("zoom", () => this.#spread());
     cy.on("dragfree", "node", ({ target }) => {
-      this.#positions.set(target.id(), { x: target.position("x") / this.#scale, y: target.position("y") / this.#scale });
+      const { x, y } = target.position();
+      this.#positions.set(target.id(), { x: x / this.#scale, y: y / this.#scale });
     });
     cy.on("dragfree pan", () => this.#labelSoon());
     let size = "";
@@ -43,22 +45,23 @@ export class Graph {
   }
 
   /** A scene that only adds to the last one, or takes from it, leaves the other nodes where they are. */
-  draw({ nodes, edges }, isContinued) {
+  draw({ nodes, edges, lit }, isContinued) {
     const { cy } = this;
     const pairs = pairsOf(edges);
     const ids = new Set([...nodes, ...pairs].map(({ id }) => id));
     const known = nodes.filter(({ id }) => this.#positions.has(id));
-    const isSame = known.length === nodes.length && known.length === this.#positions.size;
-    const placed = new Map(isContinued || isSame ? known.map(({ id }) => [id, this.#positions.get(id)]) : []);
+    const placed = new Map(isContinued ? known.map(({ id }) => [id, this.#positions.get(id)]) : []);
     const aspect = cy.width() / cy.height() || 1;
-    this.#positions = placed.size === nodes.length ? placed : layOut(nodes, pairs, placed, aspect);
+    this.#positions = placed.size === nodes.length ? placed : layOut({ nodes, pairs, lit }, placed, aspect);
     const [font, most] = [themed("font"), Math.max(8, ...nodes.map((node) => node.degree))];
+    const shrink = Math.max(0.55, Math.min(1, Math.sqrt((cy.width() * cy.height()) / nodes.length / ROOM_FOR_A_NODE)));
     const origin = cy.nodes(".pointed, .chosen").first().position() ?? { x: 0, y: 0 };
     cy.batch(() => {
-      cy.elements().filter((element) => !placed.size || !ids.has(element.id())).remove();
+      cy.elements().filter((element) => !ids.has(element.id())).remove();
       for (const { id, name, degree } of nodes) {
         const label = shortened(name, 26);
-        const data = { name, label, degree, width: widthOf(label, font), size: 9 + 21 * Math.sqrt(degree / most) };
+        const size = shrink * (9 + 21 * Math.sqrt(degree / most));
+        const data = { name, label, degree, size, width: widthOf(label, font) };
         if (cy.hasElementWithId(id)) cy.$id(id).data(data);
         else cy.add({ data: { id, ...data, colour: themed("other"), side: "none" }, position: { ...origin } });
       }
@@ -67,33 +70,32 @@ export class Graph {
         edge.data("facts", pair.facts).toggleClass("crowded", pairs.length > CROWD);
       }
     });
-    if (placed.size < nodes.length || !isContinued) this.fit({ glide: placed.size > 0 });
+    if (placed.size < nodes.length || !isContinued) this.fit({ glide: known.length > 0 });
   }
 
   /** `lit` holds the ids of a result's entities and facts, and `held` those of the facts at the slider's time. */
   mark({ lit, chosen, held, colours }) {
     const { cy } = this;
     const font = themed("font");
-    const centre = chosen && cy.hasElementWithId(chosen) ? chosen : null;
-    const isNear = (edge) => edge.data("source") === centre || edge.data("target") === centre;
-    const hasFocus = Boolean(centre || lit.size);
+    const isNear = (edge) => edge.data("source") === chosen || edge.data("target") === chosen;
+    const hasFocus = Boolean(chosen || lit.size);
     cy.batch(() => {
       for (const edge of cy.edges().toArray()) {
         const holding = edge.data("facts").filter((fact) => !held || held.has(fact.id));
-        const found = centre ? [] : edge.data("facts").filter((fact) => lit.has(fact.id));
+        const found = chosen ? [] : edge.data("facts").filter((fact) => lit.has(fact.id));
         const told = [found, holding, edge.data("facts")].find((facts) => facts.length);
         this.#describe(edge, told, font);
-        const isLit = centre ? isNear(edge) && holding.length > 0 : found.length > 0;
+        const isLit = chosen ? isNear(edge) && holding.length > 0 : found.length > 0;
         edge.toggleClass("lit", isLit).toggleClass("found", found.length > 0).toggleClass("aside", hasFocus && !isLit);
         edge.toggleClass("absent", !holding.length);
         edge.toggleClass("ended", !held && told.every((fact) => fact.status === "ended"));
       }
       for (const node of cy.nodes().toArray()) {
         const edges = node.connectedEdges();
-        const isFound = !centre && lit.has(node.id());
-        const isLit = isFound || node.id() === centre || edges.some((edge) => edge.hasClass("lit"));
+        const isFound = !chosen && lit.has(node.id());
+        const isLit = isFound || node.id() === chosen || edges.some((edge) => edge.hasClass("lit"));
         node.toggleClass("lit", isLit).toggleClass("found", isFound).toggleClass("aside", hasFocus && !isLit);
-        node.toggleClass("chosen", node.id() === centre);
+        node.toggleClass("chosen", node.id() === chosen);
         node.toggleClass("absent", !isLit && edges.length > 0 && edges.every((edge) => edge.hasClass("absent")));
         if (node.data("colour") !== colours.get(node.id())) node.data("colour", colours.get(node.id()));
       }

@@ -1,7 +1,7 @@
 // Which names are written, and on which side of their nodes, so that none covers another.
+import { gapOf } from "./look.js";
 
 const HEIGHT = 15;
-const GAP = 3;
 const ruler = document.createElement("canvas").getContext("2d");
 
 const overlap = (a, b) => a.x < b.x + b.w && b.x < a.x + a.w && a.y < b.y + b.h && b.y < a.y + a.h;
@@ -14,7 +14,8 @@ export function widthOf(text, font) {
 
 function places(node) {
   const { x, y } = node.renderedPosition();
-  const [width, reach] = [node.data("width") + 2, node.data("size") / 2 + GAP];
+  const width = node.data("width") * (node.hasClass("aside") ? 0.9 : 1) + 4;
+  const reach = node.data("size") / 2 + gapOf(node);
   return {
     below: box({ x, y: y + reach + HEIGHT / 2 }, width, HEIGHT),
     above: box({ x, y: y - reach - HEIGHT / 2 }, width, HEIGHT),
@@ -44,11 +45,11 @@ export function placeLabels(cy) {
     const isWanted = node.is(".lit, .chosen");
     const lines = [...litLines, ...(node.degree() < 16 ? node.connectedEdges().map(along).flat() : [])];
     const [best] = Object.entries(places(node))
-      .filter(([, place]) => isFree(place))
+      .filter(([, place]) => isFree(place) && isInFrame(place))
       .map(([side, place]) => {
         const covered = nodes.filter((other) => other !== node && overlap(place, dots.get(other))).length;
         const crossed = lines.filter((line) => overlap(place, line)).length;
-        return { side, place, covered, cost: 100 * !isInFrame(place) + 20 * covered + crossed };
+        return { side, place, covered, cost: 20 * covered + crossed };
       })
       .filter(({ covered }) => isWanted || !covered)
       .sort((a, b) => a.cost - b.cost);
@@ -59,7 +60,7 @@ export function placeLabels(cy) {
   function relation(edge) {
     const [from, to] = [edge.source().renderedPosition(), edge.target().renderedPosition()];
     const place = box({ x: (from.x + to.x) / 2, y: (from.y + to.y) / 2 }, edge.data("width"), HEIGHT);
-    const fits = isFree(place) && !edge.connectedNodes().some((node) => overlap(place, dots.get(node)));
+    const fits = isFree(place) && !nodes.some((node) => overlap(place, dots.get(node)));
     if (fits) written.push(place);
     edge.toggleClass("named", fits);
   }

@@ -1,16 +1,20 @@
 // Where nodes go. The simulation runs to its end before anything is drawn, so the graph never wobbles.
 
 const LINK = 70;
+const LIT_LINK = 125;
+const MOST_TRIES = 8;
+const NODES_TRIED = 320;
+const MOST_STRETCH = 1.35;
 const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5));
 
 /** Each community starts in a place of its own, so that its members need not cross the others to meet. */
-function seed(points) {
+function seed(points, attempt) {
   const groups = [...Map.groupBy(points, (point) => point.group).values()].sort((a, b) => b.length - a.length);
   groups.forEach((members, rank) => {
-    const distance = 150 * Math.sqrt(rank);
+    const [distance, angle] = [150 * Math.sqrt(rank), rank * (GOLDEN_ANGLE + attempt)];
     members.forEach((point, place) => {
-      point.x = distance * Math.cos(rank * GOLDEN_ANGLE) + 14 * Math.sqrt(place) * Math.cos(place * GOLDEN_ANGLE);
-      point.y = distance * Math.sin(rank * GOLDEN_ANGLE) + 14 * Math.sqrt(place) * Math.sin(place * GOLDEN_ANGLE);
+      point.x = distance * Math.cos(angle) + 14 * Math.sqrt(place) * Math.cos(place * GOLDEN_ANGLE);
+      point.y = distance * Math.sin(angle) + 14 * Math.sqrt(place) * Math.sin(place * GOLDEN_ANGLE);
     });
   });
 }
@@ -21,30 +25,78 @@ function seedBeside(points, links, placed) {
     .filter(([, other]) => placed.has(other)));
   points.forEach((point, place) => {
     const { x, y } = placed.get(point.id) ?? placed.get(anchors.get(point.id)) ?? { x: 0, y: 0 };
+    const angle = place * GOLDEN_ANGLE;
     if (placed.has(point.id)) Object.assign(point, { x, y, fx: x, fy: y });
-    else Object.assign(point, { x: x + 30 * Math.cos(place * GOLDEN_ANGLE), y: y + 30 * Math.sin(place * GOLDEN_ANGLE) });
+    else Object.assign(point, { x: x + 30 * Math.cos(angle), y: y + 30 * Math.sin(angle) });
   });
 }
 
-/** Positions by id, for a frame whose width is `aspect` times its height. Nodes in `placed` stay where they are. */
-export function layOut(nodes, pairs, placed, aspect) {
-  const points = nodes.map((node) => ({ id: node.id, group: node.communities[0] }));
-  const links = pairs.map(({ source, target }) => ({ source, target }));
-  if (placed.size) seedBeside(points, links, placed);
-  else seed(points);
+function simulate(points, links, aspect, { alpha, ticks }) {
   const isInside = (link) => link.source.group === link.target.group;
-  const pull = d3.forceLink(links).id((point) => point.id).distance((link) => (isInside(link) ? LINK : 1.7 * LINK));
+  const pull = d3.forceLink(links).id((point) => point.id);
   const usual = pull.strength();
-  pull.strength((link) => usual(link) * (isInside(link) ? 1 : 0.35));
+  pull.distance((link) => (link.isLit ? LIT_LINK : isInside(link) ? LINK : 1.5 * LINK));
+  pull.strength((link) => (link.isLit ? 1 : usual(link) * (isInside(link) ? 0.8 : 0.4)));
   const shape = Math.min(2, Math.max(0.6, aspect));
   d3.forceSimulation(points)
     .stop()
     .force("link", pull)
-    .force("charge", d3.forceManyBody().strength(-420))
-    .force("apart", d3.forceCollide(34))
-    .force("x", d3.forceX().strength(0.075 / shape))
-    .force("y", d3.forceY().strength(0.075 * shape))
-    .alphaDecay(placed.size ? 0.05 : 0.023)
-    .tick(placed.size ? 120 : 300);
+    .force("charge", d3.forceManyBody().strength(-520))
+    .force("apart", d3.forceCollide(38))
+    .force("x", d3.forceX().strength(0.09 / shape))
+    .force("y", d3.forceY().strength(0.09 * shape))
+    .alpha(alpha)
+    .alphaDecay(1 - (0.005 / alpha) ** (1 / ticks))
+    .tick(ticks);
+}
+
+/** How many lines cross each other, or run through a node that they do not join. */
+function clutter(points, links) {
+  const side = ({ source: a, target: b }, p) => (b.x - a.x) * (p.y - a.y) - (b.y - a.y) * (p.x - a.x);
+  const parts = (line, other) => side(line, other.source) * side(line, other.target) < 0;
+  const grazes = ({ source: a, target: b }, p) =>
+    (a.x - p.x) * (b.x - p.x) + (a.y - p.y) * (b.y - p.y) < 0 &&
+    Math.abs(side({ source: a, target: b }, p)) < 14 * Math.hypot(b.x - a.x, b.y - a.y);
+  const crossings = (line) => links.filter((other) => parts(line, other) && parts(other, line)).length;
+  return links.reduce((sum, line) => sum + crossings(line) + 3 * points.filter((p) => grazes(line, p)).length, 0);
+}
+
+/** Stretch the drawing a little, towards the frame's shape. */
+function stretch(points, aspect) {
+  const extent = (axis) => Math.max(...points.map((p) => p[axis])) - Math.min(...points.map((p) => p[axis])) || 1;
+  const wanted = aspect / (extent("x") / extent("y"));
+  const [axis, factor] = wanted > 1 ? ["x", wanted] : ["y", 1 / wanted];
+  for (const point of points) point[axis] *= Math.min(factor, MOST_STRETCH);
+}
+
+/** A small graph is laid out several times, and the clearest is kept. Lit lines then grow, to fit their names. */
+function afresh(start, tries, aspect, lit) {
+  const attempts = Array.from({ length: tries }, (_, attempt) => {
+    const { points, links } = start();
+    seed(points, attempt);
+    simulate(points, links, aspect, { alpha: 1, ticks: 180 });
+    return { points, links, clutter: tries > 1 ? clutter(points, links) : 0 };
+  });
+  const [{ points, links }] = attempts.sort((a, b) => a.clutter - b.clutter);
+  for (const link of links) link.isLit = link.facts.some((fact) => lit.has(fact.id));
+  if (links.some((link) => link.isLit)) simulate(points, links, aspect, { alpha: 0.3, ticks: 80 });
+  stretch(points, aspect);
+  return points;
+}
+
+function beside({ points, links }, placed, aspect) {
+  seedBeside(points, links, placed);
+  simulate(points, links, aspect, { alpha: 1, ticks: 80 });
+  return points;
+}
+
+/** Positions by id, for a frame whose width is `aspect` times its height. Nodes in `placed` stay where they are. */
+export function layOut({ nodes, pairs, lit }, placed, aspect) {
+  const start = () => ({
+    points: nodes.map((node) => ({ id: node.id, group: node.communities[0] })),
+    links: pairs.map((pair) => ({ ...pair })),
+  });
+  const tries = Math.min(MOST_TRIES, Math.ceil(NODES_TRIED / Math.max(nodes.length, pairs.length)));
+  const points = placed.size ? beside(start(), placed, aspect) : afresh(start, tries, aspect, lit);
   return new Map(points.map(({ id, x, y }) => [id, { x, y }]));
 }

@@ -37,7 +37,7 @@ function entry(id, community) {
 }
 
 /** Fill the legend, and return each node's colour. */
-export function colour(nodes, route, communities) {
+export function colour({ nodes, edges }, route, communities) {
   const isByType = route.colour === "type";
   const groupOf = (node) => (isByType ? node.type : communityOf(node, route.community));
   const groups = [...Map.groupBy(nodes.filter(groupOf), groupOf)].sort((a, b) => b[1].length - a[1].length);
@@ -48,6 +48,7 @@ export function colour(nodes, route, communities) {
     byId("legend"),
     [...assigned.keys()].map((group) => h("li", dot(group), named(group))),
     nodes.some((node) => !assigned.has(groupOf(node))) && h("li", dot(), h("span", "Other")),
+    !route.at && edges.some((edge) => edge.status === "ended") && h("li", h("span.dashes"), h("span", "Ended")),
   );
   const other = themed("other");
   return new Map(nodes.map((node) => [node.id, assigned.get(groupOf(node)) ?? other]));

@@ -2,20 +2,25 @@
 
 export const themed = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 
+/** A ring around a node pushes its name away. */
+export const gapOf = (node) => (node.hasClass("found") || node.hasClass("chosen") ? 7 : 4);
+
 export function look() {
   const [canvas, ink, quiet, accent] = ["canvas", "ink", "quiet", "accent"].map(themed);
+  const gap = (sign) => (node) => sign * gapOf(node);
+  const beside = { "text-valign": "center", "text-margin-y": 0 };
   const rules = {
     core: { "active-bg-opacity": 0 },
     "node, edge": { "font-family": themed("font").replaceAll('"', ""), "overlay-opacity": 0 },
     node: {
       width: "data(size)", height: "data(size)", "background-color": "data(colour)",
       "border-width": 1.5, "border-color": canvas,
-      label: "data(label)", color: ink, "font-size": 12, "text-valign": "bottom", "text-margin-y": 3,
+      label: "data(label)", color: ink, "font-size": 12, "text-valign": "bottom", "text-margin-y": gap(1),
       "text-outline-color": canvas, "text-outline-width": 2,
     },
-    'node[side = "above"]': { "text-valign": "top", "text-margin-y": -3 },
-    'node[side = "right"]': { "text-valign": "center", "text-halign": "right", "text-margin-x": 4, "text-margin-y": 0 },
-    'node[side = "left"]': { "text-valign": "center", "text-halign": "left", "text-margin-x": -4, "text-margin-y": 0 },
+    'node[side = "above"]': { "text-valign": "top", "text-margin-y": gap(-1) },
+    'node[side = "right"]': { ...beside, "text-halign": "right", "text-margin-x": gap(1) },
+    'node[side = "left"]': { ...beside, "text-halign": "left", "text-margin-x": gap(-1) },
     'node[side = "none"]': { label: "" },
     edge: {
       width: 1, "curve-style": "straight", "line-color": themed("edge"), "target-arrow-color": themed("edge"),
@@ -25,8 +30,8 @@ export function look() {
     },
     "edge.crowded": { "line-opacity": 0.5 },
     "edge.ended": { "line-style": "dashed", "line-dash-pattern": [4, 3] },
-    "node.aside": { "background-opacity": 0.55, color: quiet, "font-size": 11 },
-    "edge.aside": { "line-opacity": 0.55 },
+    "node.aside": { "background-opacity": 0.65, color: quiet, "font-size": 11 },
+    "edge.aside": { "line-opacity": 0.75 },
     "edge.aside.crowded": { "line-opacity": 0.25 },
     "node.lit": { "font-weight": 600, "z-index": 2 },
     "node.found, node.chosen": { "outline-width": 2, "outline-color": accent, "outline-offset": 1 },

@@ -2,13 +2,19 @@
 import { communityPanel, homePanel } from "./communities.js";
 import { byId, fill, h } from "./dom.js";
 import { entityPanel } from "./entity.js";
-import { back } from "./parts.js";
+import { back, message } from "./parts.js";
 import { answerPanel, searchPanel } from "./results.js";
 import { changed, go, toScene } from "./route.js";
 import { sourcePanel } from "./source.js";
-import { sentence } from "./words.js";
 
-const PANELS = { document: sourcePanel, entity: entityPanel, ask: answerPanel, search: searchPanel, community: communityPanel };
+// The first that the view names is shown.
+const PANELS = {
+  document: sourcePanel,
+  entity: entityPanel,
+  ask: answerPanel,
+  search: searchPanel,
+  community: communityPanel,
+};
 const PATIENCE_MS = 200;
 const panel = byId("panel");
 const scrolled = new Map();
@@ -33,7 +39,7 @@ export function showFailure(error, source) {
   };
   put(null, [
     back(toScene(), "Overview"),
-    h("p.error", { role: "alert" }, sentence(error.message)),
+    h("p.error", { role: "alert" }, message(error.message)),
     h("button.button", { click: retry }, "Try again"),
   ]);
 }

@@ -7,7 +7,8 @@ const QUOTE_LENGTH = 360;
 
 export const heading = (kicker, title) => [h("p.kicker", kicker), h("h1", { dir: "auto" }, title)];
 export const section = (title, items, list = "ul.rows") => items.length > 0 && [h("h2", title), h(list, items)];
-export const notes = (warnings) => warnings.map((warning) => h("p.note", sentence(warning)));
+export const message = (text) => sentence(text).split("`").map((part, place) => (place % 2 ? h("code", part) : part));
+export const notes = (warnings) => warnings.map((warning) => h("p.note", message(warning)));
 export const back = (href, text) => h("a.back", { href }, `← ${text}`);
 export const entityLink = (id, name) => (id ? h("a", { href: toEntity(id) }, name) : h("span", value(name)));
 export const entityChips = (entities) => entities.map(({ id, name }) => h("li", entityLink(id, name)));

@@ -39,7 +39,8 @@ export async function answerPanel(call, route) {
 
 export async function searchPanel(call, route) {
   const { entities, passages, paths, warnings } = await resultsOf(call, route);
-  const passage = (found) => h("li", quote(found), found.via.length > 0 && h("p.small", `Reached through ${found.via.join(", ")}`));
+  const passage = (found) =>
+    h("li", quote(found), found.via.length > 0 && h("p.small", `Reached through ${found.via.join(", ")}`));
   return [
     asked(dotted("Search", date(route.for)), route.search),
     notes(warnings),

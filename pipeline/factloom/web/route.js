@@ -3,19 +3,22 @@
 const KEPT = ["index", "at", "colour"];
 const SCENE = ["ask", "search", "for", "community", "around", "open"];
 
+/** `open` lists the entities whose neighbours are drawn. The one in the panel is always among them. */
 export function current() {
   const query = new URLSearchParams(location.hash.slice(1));
-  return { ...Object.fromEntries(query), open: query.getAll("open") };
+  const open = new Set([...query.getAll("open"), ...query.getAll("entity")]);
+  return { ...Object.fromEntries(query), open: [...open] };
 }
 
 function href(route) {
-  const pairs = Object.entries(route).flatMap(([key, held]) => [held].flat().map((one) => [key, one]));
+  const open = route.open?.filter((id) => id !== route.entity);
+  const pairs = Object.entries({ ...route, open }).flatMap(([key, held]) => [held].flat().map((one) => [key, one]));
   return `#${new URLSearchParams(pairs.filter(([, one]) => one != null && one !== ""))}`;
 }
 
 const only = (keys, route = current()) => Object.fromEntries(keys.map((key) => [key, route[key]]));
 
-export const sceneKey = (route) => href(only(["index", ...SCENE], route));
+export const sceneKey = (route) => href(only(["index", ...SCENE], { ...route, open: route.open.toSorted() }));
 
 /** Another scene, in the same index and at the same time. */
 export const toScene = (scene = {}) => href({ ...only(KEPT), ...scene });
@@ -23,7 +26,7 @@ export const toScene = (scene = {}) => href({ ...only(KEPT), ...scene });
 /** Another panel, beside the same scene. */
 export const toPanel = (panel = {}) => href({ ...only([...KEPT, ...SCENE]), ...panel });
 
-export const toEntity = (id) => toPanel({ open: [...new Set([...current().open, id])], entity: id });
+export const toEntity = (id) => toPanel({ entity: id });
 
 export const changed = (changes) => href({ ...current(), ...changes });
 

@@ -43,7 +43,9 @@ export async function sceneOf(call, route) {
   const parts = await Promise.all([base(call, route), ...opened]);
   const ids = [...new Set(parts.flatMap((part) => part.nodes.map((node) => node.id)))];
   const { nodes, edges } = ids.length > parts[0].nodes.length ? await among(call, ids) : parts[0];
-  return { nodes, edges, lit: parts[0].lit ?? new Set(), truncated: parts[0].truncated };
+  // A link may give an entity's name in place of its id.
+  const idOf = new Map(route.open.map((name, place) => [name, parts[place + 1].nodes[0].id]));
+  return { nodes, edges, idOf, lit: parts[0].lit ?? new Set(), truncated: parts[0].truncated };
 }
 
 /** The ids of a scene's facts that held at a time, or null for all time. The index decides, as it does for `--at`. */

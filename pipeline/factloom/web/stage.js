@@ -54,7 +54,7 @@ function say(text) {
 export function clearStage(text) {
   drawn = { scene: NOTHING };
   graph.draw(NOTHING, false);
-  colour([], {}, []);
+  colour(NOTHING, {}, []);
   setStops([], current().at);
   byId("caption").textContent = "";
   say(text);
@@ -66,7 +66,8 @@ function show(scene, route, held, communities) {
   else if (!sliding) setTime(route.at);
   if (scene !== drawn.scene) graph.draw(scene, origin === drawn.origin);
   drawn = { scene, origin, key: sceneKey(route) };
-  graph.mark({ lit: scene.lit, chosen: route.entity, held, colours: colour(scene.nodes, route, communities) });
+  const colours = colour(scene, route, communities);
+  graph.mark({ lit: scene.lit, chosen: scene.idOf.get(route.entity), held, colours });
   byId("caption").textContent = scene.nodes.length ? caption(scene, held) : "";
   say(scene.nodes.length ? "" : "There are no entities to draw yet.");
 }
