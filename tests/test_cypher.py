@@ -121,6 +121,20 @@ def test_a_relation_can_be_written_in_several_ways(sample, pattern):
     assert found == ["Halden Robotics", "Brightwater Energy"]
 
 
+@pytest.mark.parametrize(
+    ("expression", "value"),
+    [
+        ("[label(f), type(f), type(head(relationships(p)))]", ["lives_in"] * 3),
+        ("last(split(a.name, ' ')) + toString(toInteger('4') + 1)", "Aalto5"),
+        ("[n IN nodes(p) WHERE n.type = 'place' | n.name]", ["Turku"]),
+        ("date('2024-03-09') - duration({days: 7}) - duration('P1W')", "2024-02-24"),
+        (r"a.name =~ '\w+ Aalto'", True),
+    ],
+)
+def test_common_neo4j_idioms_work(sample, expression, value):
+    assert column(sample, f"MATCH p = (a)-[f:lives_in]->({{name: 'Turku'}}) RETURN {expression}") == [value]
+
+
 def test_paths_agree_with_the_walks(sample):
     near = column(sample, "MATCH (a {name: 'Petrel'})-[*1..2]-(b:Entity) WHERE b <> a RETURN DISTINCT b.id")
     walked = sample.traverse("Petrel", depth=2)

@@ -4,6 +4,7 @@ The engine wants a table for each kind of relationship, and an index may have th
 share the table `Fact`, which is what an untyped pattern reads, and a relation gets a table when a query names it.
 """
 
+import re
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -20,6 +21,17 @@ FACT, NAMED_IN = "Fact", "NAMED_IN"
 _PATH_MODES = ("SHORTEST", "WSHORTEST", "ALL", "TRAIL", "ACYCLIC")
 _SHORTEST = {"SHORTESTPATH": "SHORTEST", "ALLSHORTESTPATHS": "ALL SHORTEST"}
 _OF_THE_CLOCK = {"DATE": "current_date", "DATETIME": "current_timestamp"}
+_FUNCTIONS = {
+    "TYPE": "({}).relation",
+    "TOSTRING": "to_string({})",
+    "TOINTEGER": "to_int64({})",
+    "TOFLOAT": "to_double({})",
+    "SPLIT": "string_split({})",
+    "HEAD": "list_extract({}, 1)",
+    "LAST": "list_extract({}, -1)",
+}
+_ISO_DURATION = re.compile(r"""['"]P(\d+)([YMWD])['"]""")
+_UNITS = {"Y": "years", "M": "months", "W": "weeks", "D": "days"}
 
 
 def table_of(relation: str) -> str:
@@ -33,6 +45,7 @@ class Translation:
         self._ontology = ontology
         self.relations: set[str] = set()
         self.types: set[str] = set()
+        self._fact_variables: set[str] = set()
         self.tokens = self._translated(tokens, "TRAIL")
 
     def _translated(self, tokens: Tokens, path_mode: str) -> Tokens:
@@ -62,14 +75,19 @@ class Translation:
     def _call(self, function: Token, arguments: Tokens) -> Tokens:
         if function.key in _SHORTEST:
             return self._translated(arguments, _SHORTEST[function.key])
-        if function.key == "TYPE" and len(arguments) == 1:
+        if function.key in ("TYPE", "LABEL") and spelling(arguments) in self._fact_variables:
             return tokenize(f"{spelling(arguments)}.relation")
+        if function.key in _FUNCTIONS:
+            return tokenize(_FUNCTIONS[function.key].format(spelling(self._translated(arguments, "TRAIL"))))
+        if function.key == "DURATION":
+            return _duration(arguments)
         if function.key in _OF_THE_CLOCK and not arguments:
             return tokenize(f"{_OF_THE_CLOCK[function.key]}()")
         return ()
 
     def _relationship(self, inside: Tokens, usual: str, path_mode: str) -> Tokens:
         variable, labels, rest = _labelled(inside)
+        self._fact_variables.update(token.text for token in variable)
         relations = {label: snake_case(label) for label in labels if label not in (FACT, NAMED_IN)}
         self.relations.update(relations.values())
         tables = {table_of(relations[label]) if label in relations else label for label in labels}
@@ -147,6 +165,16 @@ def _labelled(inside: Tokens) -> tuple[Tokens, list[str], Tokens]:
         labels.append(inside[position + step].name)
         position += step + 1
     return inside[:start], labels, inside[position:]
+
+
+def _duration(arguments: Tokens) -> Tokens:
+    """`{days: 7}` or `'P7D'`, which the engine writes as `'7 days'`."""
+    if iso := _ISO_DURATION.fullmatch(spelling(arguments)):
+        return tokenize(f"interval('{iso[1]} {_UNITS[iso[2]]}')")
+    inside = arguments[0].inside if [token.key for token in arguments] == ["{"] else ()
+    if [token.kind for token in inside[:2]] != ["word", "sign"] or any(token.key == "," for token in inside):
+        return ()
+    return tokenize(f"interval(concat(to_string({spelling(inside[2:])}), ' {inside[0].text}'))")
 
 
 def _comprehension(group: Token) -> Tokens:

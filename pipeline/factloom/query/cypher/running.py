@@ -23,6 +23,9 @@ _MOST_OFFSET = 2**62
 _OUT_OF_MEMORY = re.compile("bad_alloc|Buffer manager exception|Cannot allocate memory")
 _SEE_SCHEMA = "`schema` shows what can be written"
 _REMEDIES = {
+    "parsing date": "dates such as valid_from are text, so compare a date with first_day, last_day or day",
+    "parsing interval": "write one like interval('1 month 7 days')",
+    "(NODE,REL,STRUCT": "each property is a column of its own, so write e.role and not e.properties.role",
     "Conversion exception": "compare text with text and numbers with numbers; as text, --param K=2024 is K='\"2024\"'",
     "invalid literal": "give a list parameter items of one type",
 }
