@@ -12,7 +12,7 @@ LAYERS = [
     {"__main__"},
     {"apps", "__init__"},
     {"index"},
-    {"ingest", "upkeep", "project", "curation", "tuning", "evaluation", "direct", "notes"},
+    {"ingest", "upkeep", "project", "curation", "tuning", "evaluation", "direct"},
     {"update", "query"},
     {"shared"},
     {"read", "extract", "graph", "store"},

@@ -15,7 +15,7 @@ from factloom.errors import UsageError
 from factloom.models.meter import Meter
 from factloom.progress import Progress
 from factloom.query import history, lookups, tables, walks
-from factloom.query.answer.modes import query
+from factloom.query.asking import answer, ask
 from factloom.query.filters import Filters, When, as_list, key_values
 from factloom.query.review import review
 from factloom.query.search.candidates import Candidates
@@ -25,7 +25,6 @@ from factloom.query.stats import stats
 from factloom.query.view import View
 from factloom.resources import first_problem
 from factloom.settings import NO_MODEL, Settings
-from factloom.shared.memory import Setup
 from factloom.store.lance import Lance
 from factloom.store.store import Store
 from factloom.store.verify import verify
@@ -95,7 +94,7 @@ class Index:
         **settings: Any,
     ) -> r.WriteResult:
         """Extract and keep a note, or messages that each have `speaker`, `text` and `date`. The same `id` replaces."""
-        from factloom import notes
+        from factloom.direct import notes
 
         note = notes.Note(text, id, date, speaker, tags, metadata)
         return notes.remember(self._store, note, self._with(settings), self._progress)
@@ -138,9 +137,9 @@ class Index:
         self, entities: Sequence[Mapping[str, Any]] = (), facts: Sequence[Mapping[str, Any]] = ()
     ) -> r.WriteResult:
         """The arguments of `put_entity` and `put_fact`, many at once. All of them are committed, or none."""
-        from factloom import direct
+        from factloom.direct.write import write
 
-        return direct.write(self._store, entities, facts, self._settings, self._progress)
+        return write(self._store, entities, facts, self._settings, self._progress)
 
     def remove(
         self,
@@ -192,7 +191,7 @@ class Index:
         filters, settings = self._filters_and_settings(options)
         count, meter = top_k if limit is None else limit, Meter(settings)
         return self._read(
-            filters, lambda view: search(*self._asking(view, text, mode, settings, meter), mode, count, offset)
+            filters, lambda view: search(*ask(view, self._lance, text, mode, settings, meter), count, offset)
         )
 
     def query(self, text: str, *, mode: str = "auto", top_k: int = 10, **options: Any) -> r.QueryResult:
@@ -200,11 +199,11 @@ class Index:
         filters, settings = self._filters_and_settings(options)
         meter = Meter(settings)
 
-        def answer(view: View) -> r.QueryResult:
-            chat = Setup.remembered(view.head).with_models(settings).chat(settings, meter)
-            return query(*self._asking(view, text, mode, settings, meter), mode, top_k, chat, self._progress.on_answer)
+        def read(view: View) -> r.QueryResult:
+            asking = ask(view, self._lance, text, mode, settings, meter)
+            return answer(asking, top_k, settings, meter, self._progress.on_answer)
 
-        return self._read(filters, answer).model_copy(update={"usage": meter.usage()})
+        return self._read(filters, read).model_copy(update={"usage": meter.usage()})
 
     def eval(
         self,
@@ -348,7 +347,7 @@ class Index:
         settings = self._with({"context_tokens": context_tokens})
 
         def gather(view: View) -> r.ContextResult:
-            asking = self._asking(view, text, "local", settings, Meter(settings)) if text else None
+            asking = ask(view, self._lance, text, "local", settings, Meter(settings)) if text else None
             return context(view, name, asking, settings.context_tokens)
 
         return self._read(filters | {"at": filters.get("at") or "now"}, gather)
@@ -444,10 +443,7 @@ class Index:
     def _asking(
         self, view: View, text: str, mode: str, settings: Settings, meter: Meter
     ) -> tuple[Question, Candidates]:
-        embedder = Setup.remembered(view.head).open_embedder(settings, meter)
-        return Question(text, view, embedder, respell=mode in ("local", "auto")), Candidates(
-            view, self._lance, embedder
-        )
+        return ask(view, self._lance, text, mode, settings, meter)[:2]
 
 
 def _paths(paths: StrPath | Sequence[StrPath] | None) -> list[StrPath]:

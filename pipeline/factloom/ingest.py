@@ -3,19 +3,19 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from factloom.document import Document
-from factloom.errors import BudgetError, FactloomError, ModelError, NotFoundError, UsageError
+from factloom.errors import BudgetError, FactloomError, ModelError, NotFoundError, ServerError, UsageError
 from factloom.extract.entries import refiled, superseded
 from factloom.models.tokens import ESTIMATE_WARNING, counts_are_estimates
 from factloom.periods import now, period_of
 from factloom.progress import Progress
-from factloom.read.listing import Listing, list_documents, read_targets
+from factloom.read.listing import Incoming, Listing, list_documents, read_targets
 from factloom.read.sources import Source, find_targets, missing_path
-from factloom.records import Entry, digest
+from factloom.records import DocumentRow, Entry, digest
 from factloom.results import Change, IngestResult, Skipped
 from factloom.settings import Settings
 from factloom.shared.memory import Setup, check_embedder, save_source, sources_of
@@ -25,7 +25,7 @@ from factloom.store.tables import DOCUMENTS, PURGED
 from factloom.update.estimate import estimate
 from factloom.update.extraction import Extracted, extract_documents
 from factloom.update.ledger import read_entries
-from factloom.update.plan import Plan, Step, left_behind, plan_prune, plan_steps, purged_among
+from factloom.update.plan import Plan, Step, left_behind, plan_prune, plan_steps, purged_among, stale_without_source
 from factloom.update.purge import resume_purge
 from factloom.update.stamps import recall_reading, save_stamps
 from factloom.update.writer import Edit, Writer
@@ -62,11 +62,25 @@ def ingest_paths(
         recall = partial(recall_reading, head)
         return read_targets(targets, run.sources.values(), store.own_paths(), settings.parse_seconds, recall)
 
-    return run.apply(progress.run("read", lambda: store.read(read, may_be_new=True)))
+    listing = progress.run("read", lambda: store.read(read, may_be_new=True))
+    if flags.reextract and not paths:
+        for document in store.read(lambda head: stale_without_source(head, run.writer.setup.extraction)):
+            listing.add(document)
+    return run.apply(listing)
 
 
 def add_documents(store: Store, documents: Iterable[Document], settings: Settings, progress: Progress) -> IngestResult:
     return _Ingest(store, "add", Flags(), settings, progress).apply(list_documents(documents))
+
+
+def add_notes(
+    store: Store, id: str, listing: Listing, settings: Settings, progress: Progress
+) -> tuple[Writer, IngestResult]:
+    """Put the parts of a note in the place of all that had its id."""
+    run = _Ingest(store, "remember", Flags(), settings, progress)
+    parts = run.writer.head.find_prefix(DOCUMENTS, f"{id}#")
+    gone = [row for row in parts if row.is_note and row.id[len(id) + 1 :].isdigit() and row.id not in listing.documents]
+    return run.writer, run.apply(listing, gone)
 
 
 class _Ingest:
@@ -85,13 +99,18 @@ class _Ingest:
         self.counts: Counter[str] = Counter()
         self.dropped: Counter[str] = Counter()
         self.stop: BudgetError | None = None
+        self._defers = False
+        self.outage: FactloomError | None = None
 
-    def apply(self, listing: Listing) -> IngestResult:
+    def apply(self, listing: Listing, gone: Sequence[DocumentRow] = ()) -> IngestResult:
         writer, flags = self.writer, self.flags
         extraction = writer.setup.extraction if flags.reextract else None
         rows_of_files = (id for id in listing.documents if id.startswith(tuple(f"{file}#" for file in flags.readmit)))
         self.readmitted.update(map(digest, rows_of_files))
         plan = plan_steps(writer.head, listing, self.sources, extraction, self.readmitted)
+        plan.gone += gone
+        if plan.purged and self.action == "remember":
+            raise UsageError("this note was purged; `factloom ingest --readmit ID` lets it in again")
         if flags.prune:
             plan_prune(plan, writer.head, listing, force=flags.force)
         else:
@@ -106,21 +125,24 @@ class _Ingest:
                 estimate(fresh, chat, writer.meter, embeds_remotely=writer.setup.embeds_remotely)
             return self._result(listing, plan)
 
-        writer.connect()
+        writer.connect(required=not writer.settings.fall_back)
+        self.outage = writer.failures.pop() if writer.failures else None
         if any(step.extract for step in plan.steps):
             # A missing embedder must show before any call is paid for.
             self.progress.begin("Loading the embedder", 0)
-            self.progress.run("load", writer.vectors.embedder.load)
+            self.progress.run("load", writer.vectors.load)
         self.progress.expect(sum(len(step.document.text) for step in plan.steps))
-        batches = list(_batches(plan.steps))
+        batches = [plan.steps] if self.action == "remember" else list(_batches(plan.steps))
+        # What an agent adds is searchable at once. Communities and LanceDB follow every so many commits.
+        self._defers = self.action == "remember"
         for batch in batches:
             self._apply_batch(batch, listing, plan, is_last=batch is batches[-1])
             if self.stop:
                 break
-        writer.finish()
+        writer.finish_when_due() if self._defers else writer.finish()
 
         self.stop = self.stop or next((error for error in writer.failures if isinstance(error, BudgetError)), None)
-        if any(isinstance(error, ModelError) for error in writer.failures):
+        if any(isinstance(error, ModelError) for error in writer.failures) and not writer.settings.fall_back:
             raise ModelError(f"the documents are committed, but {writer.warnings[0]}")
         if plan.refusals:
             raise FactloomError("; ".join(plan.refusals))
@@ -130,20 +152,21 @@ class _Ingest:
         writer, progress = self.writer, self.progress
         progress.enter(sum(len(step.document.text) for step in batch))
         fresh = [step.document for step in batch if step.extract]
-        extracted = progress.run(
-            "extract", lambda: extract_documents(fresh, writer.chat, writer.setup.extraction, progress)
-        )
+        extracted = progress.run("extract", lambda: self._extract(fresh))
         if len(extracted.failed) == len(listing.documents) > 1:
             raise ModelError(f"every document failed: {next(iter(extracted.failed.values()))}")
         listing.skipped += [Skipped(source=id, cause=str(error)) for id, error in extracted.failed.items()]
         self._check_skipped(listing)
         self.dropped += extracted.dropped
         self.stop = extracted.stop
+        if self.action == "remember" and (extracted.failed or self.stop):
+            return
 
         edit = self._edit(batch, extracted, plan if is_last and not self.stop else Plan())
         edit.prepare = lambda draft: self._prepare(draft, edit, listing)
         edit.remembers = Setup.__match_args__
-        edit.organize = is_last or bool(self.stop)
+        edit.organize = writer.is_due_to_organize if self._defers else is_last or bool(self.stop)
+        edit.anchors, edit.is_small = True, self._defers
         passages = [passage for entry in edit.entries.values() if entry for passage in entry.passages]
         try:
             progress.run("embed", lambda: writer.vectors.prepare(writer.read_head(), passages))
@@ -153,6 +176,23 @@ class _Ingest:
             self.stop = error
         else:
             self.counts.update(edit.counts)
+
+    def _extract(self, documents: Sequence[Incoming]) -> Extracted:
+        """Where the model is down and the settings allow it, rules extract, and the documents count as stale."""
+        writer = self.writer
+        if not self.outage:
+            try:
+                extracted = extract_documents(documents, writer.chat, writer.setup.extraction, self.progress)
+                faults = [error for error in extracted.failed.values() if isinstance(error, ServerError)]
+                if not faults or not writer.settings.fall_back:
+                    return extracted
+                self.outage = faults[0]
+            except ModelError as error:
+                if not writer.settings.fall_back:
+                    raise
+                self.outage = error
+        writer.chat = None
+        return extract_documents(documents, None, replace(writer.setup, model=None).extraction, self.progress)
 
     def _edit(self, batch: list[Step], extracted: Extracted, pruning: Plan) -> Edit:
         counts = Counter(removed=len(pruning.gone))
@@ -267,8 +307,10 @@ class _Ingest:
             yield f"empty, so there is nothing to index in: {_some(empty)}"
         if plan.purged:
             yield f"passed over, having been purged: {_some(plan.purged)}; `ingest --readmit ID` takes one back"
-        if stale:
+        if stale and not self.outage:
             yield f"{stale} documents were extracted under other settings; --reextract brings them up to date"
+        if self.outage:
+            yield f"rules extracted this, until `ingest --reextract` can call the model: {self.outage}"
         yield from writer.warnings
         if self.stop:
             yield str(self.stop)
@@ -293,8 +335,7 @@ def _batches(steps: Sequence[Step]) -> Iterator[list[Step]]:
 def _superseded(old: Entry, new: Entry) -> Entry:
     before, after = old.document.date, new.document.date
     is_later = after and (not before or period_of(before).precedes(period_of(after)))
-    id = f"{old.document.id}@{len(old.document.versions) + 1}-{old.document.content[:6]}"
-    return superseded(old, new, id, after if after and is_later else now())
+    return superseded(old, new, after if after and is_later else now())
 
 
 def _some(ids: Sequence[str]) -> str:

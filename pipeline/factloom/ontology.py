@@ -25,11 +25,6 @@ class Relation(BaseModel):
     between: tuple[str, str] | None = None
     synonyms_between: tuple[str, ...] = ()
 
-    @property
-    def binds_its_object(self) -> bool:
-        """Whether facts that share only an object can agree or be rivals."""
-        return self.symmetric or self.one_at_a_time in ("subject", "both")
-
 
 class EntityType(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")

@@ -58,5 +58,10 @@ def now() -> str:
     return instant(datetime.now(UTC))
 
 
+def later(moment: str) -> str:
+    """The next instant."""
+    return instant(datetime.fromisoformat(moment) + timedelta(microseconds=1))
+
+
 def _ticks(moment: datetime) -> int:
     return (moment - _ORIGIN) // timedelta(microseconds=1)

@@ -14,6 +14,11 @@ K = TypeVar("K", bound=Hashable)
 
 # What a document's `extraction` starts with if a model did it.
 BY_MODEL = "model-"
+# The `extraction` of a direct write, which brings its own mentions and statements.
+WRITTEN = "written"
+WRITE_PREFIX = "write-"
+# The `value_type` of a statement that only ends a property.
+NO_VALUE = "null"
 
 
 def digest(*parts: object, length: int = 24) -> str:
@@ -34,6 +39,11 @@ def passage_id(document: str, text: str, occurrence: int) -> str:
 
 def document_mark(passage: str) -> str:
     return passage[:9]
+
+
+def place_mark(document: str) -> str:
+    """How an anchor points at a document. It is a hash, so that a purge leaves no id behind."""
+    return digest(document, length=16)
 
 
 def commit_id(commit: int) -> str:
@@ -89,6 +99,14 @@ class DocumentRow(NamedTuple):
     versions: tuple[str, ...] = ()
     is_version: bool = False
     pages: tuple[int, ...] = ()
+    is_note: bool = False
+
+    @property
+    def is_written(self) -> bool:
+        return self.extraction == WRITTEN
+
+    def is_stale(self, extraction: str) -> bool:
+        return self.extraction not in (extraction, WRITTEN) and not self.is_version
 
     @property
     def as_read(self) -> "DocumentRow":
@@ -109,6 +127,8 @@ class PassageRow(NamedTuple):
 
 
 class MentionRow(NamedTuple):
+    """With an `anchor`, it means what its name means in that place. `profile` is what `put_entity` said."""
+
     document: str
     passage: str
     start: int
@@ -117,12 +137,15 @@ class MentionRow(NamedTuple):
     full_name: str
     type: str
     description: str
+    anchor: str = ""
+    profile: str = ""
 
 
 class StatementRow(NamedTuple):
     """With a `value_type`, the object is a value and not a name.
 
     In a superseded version, `withdrawn` is when the next version dropped the statement, or "" if it kept it.
+    Only a `written` statement has `replace`, or `properties`, which are JSON.
     """
 
     id: str
@@ -140,6 +163,9 @@ class StatementRow(NamedTuple):
     valid_to: str | None
     ended: bool
     withdrawn: str | None = None
+    written: bool = False
+    replace: bool = False
+    properties: str = ""
 
 
 class Entry(NamedTuple):
@@ -185,7 +211,7 @@ class FormRow(NamedTuple):
 
     `covers` holds each full name and type, as `cover` joins them. `marks` are `what=value` pairs that tell
     namesakes apart. Other forms may be this thing if their key is among `alias_keys`, or is among
-    `short_keys` and they share one of the `neighbours`.
+    `short_keys` and they share one of the `neighbours`. Forms with one `ref` are one thing.
     """
 
     id: str
@@ -204,6 +230,14 @@ class FormRow(NamedTuple):
     passages: tuple[str, ...]
     mentions: int
     entity: str = ""
+    anchor: str = ""
+    ref: str = ""
+    profile: str = ""
+
+    @property
+    def place(self) -> str:
+        """What anchors call it by. A record's versions all have the record's place."""
+        return place_mark(self.ref or self.document)
 
 
 def cover(name: str, type: str) -> str:
@@ -230,6 +264,7 @@ class EntityRow(NamedTuple):
     mentions: int
     passages: int
     documents: int
+    profile: str = ""
 
 
 class RedirectRow(NamedTuple):
@@ -240,7 +275,10 @@ class RedirectRow(NamedTuple):
 
 
 class EvidenceRow(NamedTuple):
-    """A statement in the graph's terms: entity ids, the ontology's relation, and the fact that it supports."""
+    """A statement in the graph's terms: entity ids, the ontology's relation, and the fact that it supports.
+
+    A statement with `replace` has a second row, an ending. That one supports no fact, and is filed under `ends`.
+    """
 
     statement: str
     document: str
@@ -257,6 +295,9 @@ class EvidenceRow(NamedTuple):
     stated: str | None
     withdrawn: str | None = None
     fact: str = ""
+    written: bool = False
+    properties: str = ""
+    ends: str = ""
 
 
 class FactRow(NamedTuple):
@@ -279,6 +320,7 @@ class FactRow(NamedTuple):
     first_stated: str | None
     last_stated: str | None
     support: int
+    properties: str = ""
 
     @property
     def entities(self) -> tuple[str, ...]:

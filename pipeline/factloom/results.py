@@ -45,7 +45,7 @@ class Fact(_Frozen):
     id: str
     subject: str
     relation: str
-    object: str | bool | int | float
+    object: JsonValue
     subject_id: str
     object_id: str | None
     value_type: str | None

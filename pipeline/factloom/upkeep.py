@@ -8,7 +8,7 @@ from factloom.errors import FactloomError, NotFoundError, UsageError
 from factloom.progress import Progress
 from factloom.query.filters import DocumentFilter, Filters, check_commit
 from factloom.read.sources import is_a_file, location
-from factloom.records import DocumentRow, PurgedRow, digest
+from factloom.records import WRITE_PREFIX, DocumentRow, PurgedRow, digest, mint_id
 from factloom.results import Change, IngestResult
 from factloom.settings import Settings
 from factloom.shared.memory import save_source, sources_of
@@ -213,10 +213,23 @@ def _named_documents(
     for id in dict.fromkeys(ids):
         found = [*head.find(DOCUMENTS, "id", [id]), *head.find_prefix(DOCUMENTS, f"{id}#")]
         found += [row for row in erasable if f"{row.id}#".startswith(f"{id}#")]
+        # A URI with a fragment is another record, and no part of this one.
+        found = [row for row in found if row.id == id or not row.is_written or id.startswith(WRITE_PREFIX)]
+        if not any(row.id == id for row in found):
+            found += _written_by(head, id)
         if not found and not (purge and head.find(PURGED, "id", [digest(id)])):
             raise NotFoundError(f"there is no document {id!r}; `factloom documents` lists the ids")
         rows += found
     return list(dict.fromkeys(rows))
+
+
+def _written_by(head: Snapshot, id: str) -> list[DocumentRow]:
+    """The id of a write also stands for the records that it put, whose own ids are their URIs."""
+    commit = int(match[1]) if (match := re.fullmatch(rf"{WRITE_PREFIX}\w+-(\d+)", id)) else 0
+    if id != mint_id(WRITE_PREFIX, head.manifest.identity, commit) or commit > head.commit:
+        return []
+    put = (new.id for _, new in head.at(commit).changes(DOCUMENTS, commit - 1) if new and not new.is_version)
+    return head.find(DOCUMENTS, "id", put)
 
 
 def _record_purge(draft: Draft, rows: Collection[DocumentRow], ids: Sequence[str]) -> None:

@@ -2,9 +2,9 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
-from factloom.extract.findings import Findings, FoundFact, SplitDocument, Value
+from factloom.extract.findings import Findings, FoundFact, FoundName, Name, SplitDocument, Value
 from factloom.records import DocumentRow, Entry, MentionRow, PassageRow, StatementRow, digest, passage_id
 from factloom.text.names import name_key
 
@@ -19,10 +19,9 @@ def make_entry(row: DocumentRow, document: SplitDocument, findings: Findings) ->
         return passages[at].id, start - starts[at], min(end - starts[at], len(texts[at]))
 
     mentions = {
-        (start, end, name): MentionRow(row.id, *locate(start, end), document.text[start:end], *name, description)
-        for start, end, name, description in findings.names
+        found[:3]: _mention(row.id, *locate(found.start, found.end), document.text, found) for found in findings.names
     }
-    statements = (_statement(row.id, *locate(fact.start, fact.end), fact) for fact in findings.facts)
+    statements = (_statement(row, *locate(fact.start, fact.end), fact) for fact in findings.facts)
     row = row._replace(passages=tuple(passage.id for passage in passages), starts=tuple(starts))
     return Entry(row, document.text, passages, list(mentions.values()), _identified(statements))
 
@@ -42,7 +41,7 @@ def refiled(entry: Entry, row: DocumentRow) -> Entry:
     )
 
 
-def superseded(old: Entry, new: Entry, id: str, when: str) -> Entry:
+def superseded(old: Entry, new: Entry, when: str) -> Entry:
     """The earlier version of a document, in which the statements that the new one drops are withdrawn."""
 
     def claim(statement: StatementRow) -> tuple[str, str, str]:
@@ -50,7 +49,32 @@ def superseded(old: Entry, new: Entry, id: str, when: str) -> Entry:
 
     kept = set(map(claim, new.statements))
     statements = [s._replace(withdrawn="" if claim(s) in kept else when) for s in old.statements]
-    return refiled(old._replace(statements=statements), old.document._replace(id=id, versions=(), is_version=True))
+    return as_version(old._replace(statements=statements))
+
+
+def as_version(entry: Entry) -> Entry:
+    """The same entry as the next earlier version of its document."""
+    row = entry.document
+    id = f"{row.id}@{len(row.versions) + 1}-{row.content[:6]}"
+    return refiled(entry, row._replace(id=id, versions=(), is_version=True))
+
+
+def anchored(entry: Entry, meanings: Mapping[Name, tuple[Name, str]]) -> Entry:
+    """The same entry with some names spelt as they are known elsewhere, each with its anchor there."""
+
+    def mention(row: MentionRow) -> MentionRow:
+        name, anchor = meanings.get(Name(row.full_name, row.type), (Name(row.full_name, row.type), row.anchor))
+        return row._replace(full_name=name.text, type=name.type, anchor=anchor)
+
+    def statement(row: StatementRow) -> StatementRow:
+        if meaning := meanings.get(Name(row.subject, row.subject_type)):
+            row = row._replace(subject=meaning[0].text, subject_type=meaning[0].type)
+        if not row.value_type and (meaning := meanings.get(Name(row.object, row.object_type))):
+            row = row._replace(object=meaning[0].text, object_type=meaning[0].type)
+        return row
+
+    mentions = {(*row[:4], row.full_name, row.type): row for row in map(mention, entry.mentions)}
+    return entry._replace(mentions=list(mentions.values()), statements=_identified(map(statement, entry.statements)))
 
 
 def _passages(row: DocumentRow, texts: list[str]) -> list[PassageRow]:
@@ -62,10 +86,18 @@ def _passages(row: DocumentRow, texts: list[str]) -> list[PassageRow]:
     return passages
 
 
-def _statement(document: str, passage: str, start: int, end: int, fact: FoundFact) -> StatementRow:
+def _mention(document: str, passage: str, start: int, end: int, text: str, found: FoundName) -> MentionRow:
+    said = found.description, found.anchor, found.profile
+    return MentionRow(
+        document, passage, start, end, text[found.start : found.start + end - start], *found.refers_to, *said
+    )
+
+
+def _statement(document: DocumentRow, passage: str, start: int, end: int, fact: FoundFact) -> StatementRow:
     types = ("", fact.object.type) if isinstance(fact.object, Value) else (fact.object.type, None)
     said = (*fact.subject, fact.relation, fact.object.text, *types, fact.valid_from, fact.valid_to, fact.ended)
-    return StatementRow._make(("", document, passage, start, end, *said, None))
+    written = document.is_written, fact.replace, fact.properties
+    return StatementRow._make(("", document.id, passage, start, end, *said, None, *written))
 
 
 def _identified(statements: Iterable[StatementRow]) -> list[StatementRow]:

@@ -7,13 +7,14 @@ from factloom.text.sentences import Sentence
 
 
 class SplitDocument(NamedTuple):
-    """A document cut into passages, each a run of sentences."""
+    """A document cut into passages, each a run of sentences. `speakers` are known to label its turns."""
 
     id: str
     title: str | None
     date: str | None
     text: str
     passages: list[list[Sentence]]
+    speakers: tuple[str, ...] = ()
 
 
 class Name(NamedTuple):
@@ -37,6 +38,8 @@ class FoundName(NamedTuple):
     end: int
     refers_to: Name
     description: str = ""
+    anchor: str = ""
+    profile: str = ""
 
 
 class FoundFact(NamedTuple):
@@ -50,6 +53,8 @@ class FoundFact(NamedTuple):
     valid_from: str | None = None
     valid_to: str | None = None
     ended: bool = False
+    replace: bool = False
+    properties: str = ""
 
 
 @dataclass

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from typing import NamedTuple
 from factloom.errors import UsageError
 from factloom.extract.findings import Findings, FoundFact, FoundName, Name, SplitDocument, Value
 from factloom.extract.reply import ClaimedEntity, ClaimedFact, Claims
+from factloom.extract.turns import Turns
 from factloom.extract.values import as_value, counts_something, holds_number
 from factloom.periods import Period, between, period_of
 from factloom.records import grouped
@@ -18,6 +20,7 @@ from factloom.text.names import NAME_WORD, name_key, name_words, snake_case, spl
 from factloom.text.numbers import NUMBER
 from factloom.text.terms import STOP_WORDS, fold, terms
 
+_FIRST_PERSON = frozenset({"i", "me", "myself", "speaker", "the speaker"})
 _DIGITS = re.compile(r"\d+(?:[.,]\d+)*")
 _NO_DATE = frozenset({"", "null", "none", "n/a", "unknown", "present", "now", "current", "ongoing"})
 _LONGEST_DESCRIPTION = 300
@@ -45,6 +48,7 @@ class _Text:
 
     def __init__(self, chunk: SplitDocument) -> None:
         self.chunk = chunk
+        self.turns = Turns(chunk)
         self.sentences = [sentence for passage in chunk.passages for sentence in passage]
         self.passage_of = [number for number, passage in enumerate(chunk.passages) for _ in passage]
         self._words = [
@@ -80,7 +84,16 @@ class _Text:
             return name
         return written[0] + f" ({qualifier})" * bool(qualifier)
 
+    def speaker_of(self, numbers: Sequence[int]) -> str:
+        """Of the first of these sentences, counted from 1 as a model cites them; else the only speaker."""
+        cited = (self.sentences[number - 1] for number in numbers if 0 < number <= len(self.sentences))
+        only = self.chunk.speakers[0] if len(self.chunk.speakers) == 1 else ""
+        return next((self.turns.speaker_at(sentence.start) for sentence in cited), only)
+
     def title_names(self, name: str) -> bool:
+        """A speaker's name stands over the text as a title does."""
+        if name in self.chunk.speakers:
+            return True
         return f" {name_key(name)} " in f" {' '.join(name_words(self.chunk.title or ''))} "
 
     @cached_property
@@ -113,7 +126,7 @@ class _Grounder:
         self._by_spelling: dict[str, list[Name]] = {}
 
     def add_entity(self, entity: ClaimedEntity) -> Name | None:
-        if not can_be_a_name(entity.name):
+        if not can_be_a_name(entity.name) and entity.name not in self.text.chunk.speakers:
             return None
         aliases = {alias: self.text.places(alias) for alias in entity.aliases if can_be_a_name(alias)}
         spellings = [alias for alias, places in aliases.items() if places]
@@ -143,8 +156,10 @@ class _Grounder:
         ]
 
     def facts(self, claim: ClaimedFact) -> list[FoundFact]:
-        subject = self._name(claim.subject)
-        target, target_at = self._object(claim.object, subject)
+        speaker = self.text.speaker_of(claim.sentences)
+        ends = [speaker if speaker and fold(end) in _FIRST_PERSON else end for end in (claim.subject, claim.object)]
+        subject = self._name(ends[0])
+        target, target_at = self._object(ends[1], subject)
         relation = snake_case(claim.relation)
         if subject is None or target is None or not relation or subject == target:
             self.counts["facts not in the text"] += 1
@@ -211,7 +226,10 @@ class _Grounder:
         return bool(has_a_name) and not any(_PRONOUN.search(self.text.sentence(number)) for number in numbers)
 
     def _sentences_of(self, name: Name) -> set[int]:
-        return {place.sentence for place in self._places[name]}
+        named = {place.sentence for place in self._places[name]}
+        if name.text in self.text.chunk.speakers:
+            named |= {at for at in range(len(self.text.sentences)) if self.text.speaker_of([at + 1]) == name.text}
+        return named
 
     def _sentences(self, claim: ClaimedFact, subject_at: set[int], object_at: set[int]) -> list[int]:
         """The cited sentences if they fit the names, else the one that the names point to."""

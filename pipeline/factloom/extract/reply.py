@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from factloom.errors import ReplyError
 from factloom.extract.findings import SplitDocument
+from factloom.extract.turns import Turns
 from factloom.models.chat import Task
 from factloom.models.replies import (
     INTEGERS,
@@ -48,7 +49,11 @@ class Claims(NamedTuple):
 
 def render_chunk(chunk: SplitDocument) -> str:
     header = [f"{label}: {one_line(value)}" for label, value in (("Title", chunk.title), ("Date", chunk.date)) if value]
-    sentences = [chunk.text[start:end] for passage in chunk.passages for start, end, _ in passage]
+    spans = [sentence for passage in chunk.passages for sentence in passage]
+    sentences = [chunk.text[start:end] for start, end, _ in spans]
+    # A chunk may open in the middle of a long turn.
+    if spans and (speaker := Turns(chunk).speaker_at(spans[0].start)) and not sentences[0].startswith(f"{speaker}:"):
+        sentences[0] = f"{speaker}: {sentences[0]}"
     return "\n".join([*header, *(f"[{number}] {one_line(text)}" for number, text in enumerate(sentences, 1))])
 
 

@@ -13,8 +13,9 @@ _BOOLEANS = {"true": "true", "yes": "true", "false": "false", "no": "false"}
 
 
 def conforming_statements(statements: Sequence[StatementRow], ontology: Ontology) -> list[StatementRow]:
-    kept = []
-    for statement in (_the_right_way_round(statement, ontology) for statement in statements):
+    """A direct write means what it says, whatever the ontology lists."""
+    kept = [statement for statement in statements if statement.written]
+    for statement in (_the_right_way_round(s, ontology) for s in statements if not s.written):
         relation = ontology.canonical_relation(statement.relation, statement.value_type)[0]
         value_type = ontology.property_type(relation, statement.subject_type)
         if value_type:

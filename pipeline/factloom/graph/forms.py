@@ -5,8 +5,20 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from factloom.graph.profiles import profile_of
 from factloom.ontology import Ontology
-from factloom.records import BY_MODEL, ClaimRow, DocumentRow, FormRow, MentionRow, StatementRow, cover, digest, grouped
+from factloom.records import (
+    BY_MODEL,
+    ClaimRow,
+    DocumentRow,
+    FormRow,
+    MentionRow,
+    StatementRow,
+    cover,
+    digest,
+    grouped,
+    place_mark,
+)
 from factloom.text.encoding import one_line
 from factloom.text.names import has_personal_shape, initials, name_key, name_words, split_qualifier, without_honorific
 
@@ -39,9 +51,9 @@ def name_forms(
     first_seen = {(m.full_name, m.type): at for at, m in reversed(list(enumerate(in_order)))}
     mentions_of = grouped(mentions, lambda mention: (mention.full_name, mention.type))
     names = mentions_of.keys() | {name for statement in statements for name in _names_in(statement)}
-    things = _fold_short_forms(
-        _things(sorted(names), statements, ontology), mentions_of, first_seen, document.extraction.startswith(BY_MODEL)
-    )
+    things = _things(sorted(names), statements, ontology)
+    if not document.is_written:
+        things = _fold_short_forms(things, mentions_of, first_seen, document.extraction.startswith(BY_MODEL))
     thing_of = {name: thing for thing in things for name in (*thing.names, *thing.absorbed)}
 
     neighbours: dict[_Thing, set[str]] = {thing: set() for thing in things}
@@ -65,6 +77,9 @@ def name_forms(
             spellings.append(one_line(title))
         if qualifier:
             marks[thing].add(f"{QUALIFIER}={qualifier}")
+        profile = max((mention.profile for mention in own), default="")
+        if ref := profile_of(profile).ref or "":
+            marks[thing].add(f"ref={place_mark(ref)}")
         known = ontology.known_name(thing.key, thing.kind)
         name = known[0] if known and not thing.qualifier else _display_name(thing, mentions_of)
         alias_keys, short_keys = _claimed_keys(thing, spellings)
@@ -87,6 +102,9 @@ def name_forms(
                 neighbours=tuple(sorted(neighbours[thing])),
                 passages=tuple(sorted(passages[thing] | {mention.passage for mention in own})),
                 mentions=len(own),
+                anchor=max((mention.anchor for mention in own), default=""),
+                ref=ref,
+                profile=profile,
             )
         )
     return forms

@@ -1,14 +1,16 @@
 """Merge the statements that agree into dated facts, and end each fact where a rival starts."""
 
+import json
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from factloom.graph.endings import Endings, ending_slot, slots_ending, write_order
 from factloom.ontology import Ontology, Relation
 from factloom.periods import ALWAYS, Period, period_of
-from factloom.records import EvidenceRow, FactRow, StatementRow, age_order, cover, grouped, mint_id
+from factloom.records import NO_VALUE, EvidenceRow, FactRow, StatementRow, age_order, cover, grouped, mint_id
 from factloom.text.terms import fold
 
 Triple = tuple[str, str, str, str]
@@ -40,6 +42,7 @@ class _Spell:
     last: _Bound | None = None
     start: _Bound | None = None
     end: _Bound | None = None
+    last_write: int = -1
 
     @property
     def has_ended(self) -> bool:
@@ -49,8 +52,9 @@ class _Spell:
 class _Rivals:
     """The statements that compete for each slot, in the order of time."""
 
-    def __init__(self, triples: Mapping[Triple, Sequence[EvidenceRow]], ontology: Ontology) -> None:
-        self.slots = {key: _exclusive_slots(rows[0], ontology.relation(key[1])) for key, rows in triples.items()}
+    def __init__(self, triples: Mapping[Triple, Sequence[EvidenceRow]], endings: Endings, ontology: Ontology) -> None:
+        self._endings, self._ontology = endings, ontology
+        self.slots = {key: exclusive_slots(rows[0], ontology.relation(key[1])) for key, rows in triples.items()}
         self._claims: dict[Slot, list[tuple[Period, str, str, Triple]]] = defaultdict(list)
         for triple, rows in triples.items():
             for row in rows if self.slots[triple] else ():
@@ -68,13 +72,28 @@ class _Rivals:
             found += next(([claims[at]] for at in later if claims[at][3] != triple), [])
         return _Bound(min(found)[2], min(found)[1], is_exclusive=True) if found else None
 
+    def replacement(self, triple: Triple, spell: _Spell) -> _Bound | None:
+        """Where a write with `replace` ends a spell. One that it replaces from its very start never held."""
+        if not self._endings or (not spell.last and all(map(_is_past, spell.members))):
+            return None
+        slots = slots_ending(spell.members[0], self._ontology)
+        row = self._endings.first(slots, triple, spell.last.text if spell.last else None, spell.last_write)
+        if not row or not row.valid_from:
+            return None
+        times = [row.valid_from, *([spell.first.text] if spell.first else [])]
+        return _Bound(max(times, key=lambda text: period_of(text).start), row.document, is_exclusive=True)
+
 
 def as_evidence(
     statements: Iterable[StatementRow], entity_of: Mapping[str, str], stated: str | None, ontology: Ontology
 ) -> Iterator[EvidenceRow]:
     """One document's statements in the graph's terms. `entity_of` maps its names, as `cover` joins them, to ids."""
     for s in statements:
-        relation, is_inverse = ontology.canonical_relation(s.relation, s.value_type)
+        # A property comes back under the very name that it was written with.
+        is_verbatim = s.written and s.value_type
+        relation, is_inverse = (
+            (s.relation, False) if is_verbatim else ontology.canonical_relation(s.relation, s.value_type)
+        )
         ends = [entity_of[cover(s.subject, s.subject_type)]]
         ends.append(s.object if s.value_type else entity_of[cover(s.object, s.object_type)])
         # Between two names of one entity, a statement says only that they are its names.
@@ -82,26 +101,35 @@ def as_evidence(
             subject, target = reversed(ends) if is_inverse else ends
             where = s.id, s.document, s.passage, s.start, s.end
             when = s.valid_from, s.valid_to, s.ended, stated, s.withdrawn
-            yield EvidenceRow(*where, subject, relation, target, s.value_type, *when)
+            row = EvidenceRow(*where, subject, relation, target, s.value_type, *when, "", s.written, s.properties)
+            if s.value_type != NO_VALUE:
+                yield row
+            if s.replace and s.valid_from:
+                slot = ending_slot(
+                    ends[0], relation, is_inverse=is_inverse and not ontology.relation(relation).symmetric
+                )
+                yield row._replace(statement=f"{s.id} ending", properties="", ends=slot)
 
 
-def scope_of(row: EvidenceRow | FactRow, ontology: Ontology) -> set[Slot]:
-    """The entities, each with the relation, whose statements must be reconciled together with this one."""
-    is_two_sided = not row.value_type and ontology.relation(row.relation).binds_its_object
-    return {(row.subject, row.relation), *([(row.object, row.relation)] if is_two_sided else [])}
+def scope_of(row: EvidenceRow | FactRow, ontology: Ontology) -> list[Hashable]:
+    """Statements that share one of these must be reconciled together: they agree, or compete for a slot."""
+    return [triple_of(row, ontology), *exclusive_slots(row, ontology.relation(row.relation))]
 
 
 def reconcile(evidence: Iterable[EvidenceRow], ontology: Ontology) -> list[tuple[FactRow, list[EvidenceRow]]]:
     """Each fact, still without an id, with its evidence."""
     ordered = sorted(evidence, key=lambda row: (row.document, row.statement))
-    triples = grouped(ordered, lambda row: triple_of(row, ontology))
-    rivals = _Rivals(triples, ontology)
+    triples = grouped((row for row in ordered if not row.ends), lambda row: triple_of(row, ontology))
+    endings = Endings((row for row in ordered if row.ends), lambda row: triple_of(row, ontology))
+    rivals = _Rivals(triples, endings, ontology)
     spells = [(triple, spell) for triple, rows in triples.items() for spell in _spells(triple, rows, rivals)]
 
     predecessors: dict[tuple[Slot, str], list[str | None]] = defaultdict(list)
     for triple, spell in spells:
         successor = rivals.first_after(triple, spell.last.period) if spell.last else None
         spell.end = _end(spell, successor)
+        if (replaced := rivals.replacement(triple, spell)) and (not spell.end or replaced.stop < spell.end.stop):
+            spell.end = replaced
         if successor and spell.last and spell.end == successor:
             for slot in rivals.slots[triple]:
                 predecessors[slot, successor.text].append(spell.last.cause)
@@ -126,7 +154,7 @@ def triple_of(row: EvidenceRow | FactRow, ontology: Ontology) -> Triple:
     return subject, row.relation, target, ""
 
 
-def _exclusive_slots(row: EvidenceRow, relation: Relation) -> list[Slot]:
+def exclusive_slots(row: EvidenceRow | FactRow, relation: Relation) -> list[Slot]:
     if relation.one_at_a_time is None:
         return []
     slots = {"object": (row.subject, row.relation)}
@@ -174,8 +202,14 @@ def _spells(triple: Triple, rows: Sequence[EvidenceRow], rivals: _Rivals) -> lis
             spells.append(_Spell(first=when, start=_Bound(when.text, cause) if cause else None))
         spells[-1].members.append(row)
         spells[-1].last = when
+        spells[-1].last_write = max(spells[-1].last_write, write_order(row))
     for spell in spells:
-        if starts := [_Bound(row.valid_from) for row in spell.members if row.valid_from]:
+        # The clock says only that a write held by then, so it starts nothing that held before.
+        starting = [
+            spell.members[0],
+            *(row for row in spell.members if not row.written or row.valid_from != row.stated),
+        ]
+        if starts := [_Bound(row.valid_from) for row in starting if row.valid_from]:
             spell.start = _most_precise(starts, min(starts, key=lambda start: start.period))
 
     earlier: list[_Spell] = []
@@ -197,9 +231,9 @@ def _spells(triple: Triple, rows: Sequence[EvidenceRow], rivals: _Rivals) -> lis
 def _break_before(when: _Bound, spell: _Spell, ends: Sequence[_Bound], rivals: _Rivals, triple: Triple) -> str | None:
     """The document that shows that the spell was over before this time, if one does."""
     assert spell.last
-    rival = rivals.first_after(triple, spell.last.period)
-    if rival and rival.period.precedes(when.period):
-        return rival.cause
+    for rival in (rivals.first_after(triple, spell.last.period), rivals.replacement(triple, spell)):
+        if rival and rival.period.precedes(when.period):
+            return rival.cause
     at = bisect_left(ends, spell.last.period.start + 1, key=lambda end: end.stop)
     own = [*ends[at : at + 1], _withdrawal(spell.members)]
     return next((end.cause or when.cause for end in own if end and end.stop <= when.period.start), None)
@@ -223,7 +257,10 @@ def _most_precise(bounds: Sequence[_Bound], outermost: _Bound) -> _Bound:
 
 
 def _fact(spell: _Spell, is_contested: bool) -> FactRow:
-    row, start, end = spell.members[0], spell.start, spell.end
+    written = sorted((row for row in spell.members if row.written), key=write_order)
+    row, start, end = written[-1] if written else spell.members[0], spell.start, spell.end
+    said = {name: value for row in written for name, value in json.loads(row.properties or "{}").items()}
+    properties = {name: value for name, value in said.items() if value is not None}
     stated = sorted((row.stated for row in spell.members if row.stated), key=period_of)
     return FactRow(
         id="",
@@ -240,6 +277,7 @@ def _fact(spell: _Spell, is_contested: bool) -> FactRow:
         first_stated=stated[0] if stated else None,
         last_stated=stated[-1] if stated else None,
         support=len(spell.members),
+        properties=json.dumps(properties, ensure_ascii=False) if properties else "",
     )
 
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from factloom.graph.decisions import MERGE, Anchored
 from factloom.graph.forms import PERSON, QUALIFIER, claims_of, commonest, numerals
+from factloom.graph.profiles import patched
 from factloom.records import ClaimRow, DecisionRow, EntityRow, FormRow, age_order, grouped, mint_id
 from factloom.text.terms import terms
 
@@ -65,11 +66,47 @@ def is_linked(claim: ClaimRow, neighbours_of_key: Collection[str]) -> bool:
 
 def resolve(forms: Iterable[FormRow], verdicts: Iterable[DecisionRow] = ()) -> list[list[FormRow]]:
     ordered = sorted(forms, key=lambda form: (form.key, form.id))
-    groups = [group for block in grouped(ordered, lambda form: form.key).values() for group in _namesakes(block)]
+    groups = [group for block in grouped(ordered, lambda form: form.key).values() for group in _with_anchored(block)]
+    _follow_refs(groups)
     _follow_claims(groups)
     _follow_verdicts(groups, verdicts)
     merged = grouped(groups, lambda group: group.root).values()
     return [[form for group in parts for form in group.forms] for parts in merged]
+
+
+def _with_anchored(block: Sequence[FormRow]) -> list[_Group]:
+    """A form with an anchor goes where the form in that place goes. Those whose place is gone stay together."""
+    if not any(form.anchor for form in block):
+        return _namesakes(block)
+    places = grouped(block, lambda form: form.place)
+    orphans: dict[str, FormRow] = {}
+    guide: dict[str, FormRow] = {}
+
+    def leader(form: FormRow) -> FormRow:
+        while form.id in guide:
+            form = guide[form.id]
+        return form
+
+    for form in (form for form in block if form.anchor):
+        there = places.get(form.anchor) or [orphans.setdefault(form.anchor, form)]
+        if (found := leader(min(there, key=lambda other: (bool(other.anchor), other.kind != form.kind)))) is not form:
+            guide[form.id] = found
+    groups = _namesakes([form for form in block if form.id not in guide])
+    group_of = {form.id: group for group in groups for form in group.forms}
+    for form in (form for form in block if form.id in guide):
+        group = group_of[leader(form).id]
+        group.forms.append(form)
+        group.traits = group.traits._replace(kind=group.traits.kind or form.kind)
+    return groups
+
+
+def _follow_refs(groups: Sequence[_Group]) -> None:
+    """A record stays one thing when it is renamed."""
+    first_with: dict[str, _Group] = {}
+    for group in groups:
+        for ref in (form.ref for form in group.forms if form.ref):
+            if (first := first_with.setdefault(ref, group).root) is not group.root:
+                first.absorb(group.root)
 
 
 def _namesakes(block: Sequence[FormRow]) -> list[_Group]:
@@ -227,12 +264,15 @@ def describe(id: str, forms: Sequence[FormRow]) -> EntityRow:
     # One passing remark on something that many documents name is more often an opinion than a description.
     is_a_remark = not merit(described)[1] and len(forms) >= _WIDELY_NAMED and 3 * described.mentions < mentions
     is_a_remark = is_a_remark and 2 * sum(bool(form.description) for form in forms) < len(forms)
+    profile = patched(form.profile for form in forms)
+    chosen = profile.name or named.name
     return EntityRow(
         id=id,
-        name=named.name,
-        type=commonest(form.kind for form in forms) or commonest(form.type for form in forms),
-        description="" if is_a_remark else described.description,
-        aliases=tuple(sorted({name for form in forms for name in (form.name, *form.aliases)} - {named.name})),
+        name=chosen,
+        type=profile.type or commonest(form.kind for form in forms) or commonest(form.type for form in forms),
+        description=profile.description or ("" if is_a_remark else described.description),
+        profile=profile.packed(),
+        aliases=tuple(sorted({name for form in forms for name in (form.name, *form.aliases)} - {chosen})),
         keys=tuple(sorted({form.key for form in forms})),
         mentions=mentions,
         passages=len({passage for form in forms for passage in form.passages}),

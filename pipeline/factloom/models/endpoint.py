@@ -68,7 +68,8 @@ class Endpoint:
         """`adapt` is shown why a request was refused, and says whether the next one will differ."""
         import openai
 
-        attempt = 0
+        # One who can do without the model would rather not wait for it.
+        attempt, retries = 0, min(1, self._settings.retries) if self._settings.fall_back else self._settings.retries
         while True:
             try:
                 return send(self._client)
@@ -77,11 +78,21 @@ class Endpoint:
             except openai.APIError as error:
                 if getattr(error, "status_code", None) in (400, 422, 501) and adapt(str(error)):
                     continue
-                if not _is_worth_retrying(error) or attempt == self._settings.retries or self.given_up.is_set():
+                if not _is_worth_retrying(error) or attempt == retries or self.given_up.is_set():
                     # Not chained: a traceback would show the server's words, which may quote the key.
                     raise self._explain(error, model) from None
                 time.sleep(_retry_delay(error, attempt) * random.uniform(1, 1.25))
                 attempt += 1
+
+    def ping(self, model: str) -> None:
+        """Fail if it cannot be reached or rejects the key. This costs nothing, and not every server lists models."""
+        import openai
+
+        try:
+            self._client.models.with_raw_response.list()
+        except openai.APIError as error:
+            if getattr(error, "status_code", None) not in (400, 403, 404, 405, 501):
+                raise self._explain(error, model) from None
 
     @cached_property
     def _client(self) -> "openai.OpenAI":

@@ -10,9 +10,9 @@ from factloom.periods import ALWAYS, Period, period_of
 from factloom.query.filters import When, check_commit, commit_before, read_timespan
 from factloom.query.lookups import in_reading_order, named_facts
 from factloom.query.names import find_entity
-from factloom.query.present import page, present_facts, together
+from factloom.query.present import page, present_facts, properties_in, together
 from factloom.query.view import View
-from factloom.records import FactRow, grouped
+from factloom.records import FactRow
 from factloom.results import DiffResult, Event, FactChange, HistoryResult, TimelineResult, Version
 from factloom.store.snapshot import Snapshot
 from factloom.store.tables import FACTS
@@ -24,7 +24,7 @@ def history(view: View, name: str, limit: int | None, offset: int) -> HistoryRes
     entity = find_entity(view.snapshot, name)
     facts = sorted(in_reading_order(view, view.facts_of([entity.id])), key=_position)
     part, cut = page(facts, limit, offset)
-    versions = _versions(view, [fact for fact in facts if fact.value_type])
+    versions = _versions([fact for fact in facts if fact.value_type])
     return HistoryResult(
         name=entity.name, facts=present_facts(view, part), versions=versions, **cut, warnings=view.warnings
     )
@@ -129,21 +129,14 @@ def _events(fact: FactRow) -> list[_Event]:
     return events
 
 
-def _versions(view: View, facts: Sequence[FactRow]) -> list[Version]:
+def _versions(facts: Sequence[FactRow]) -> list[Version]:
     """The entity's properties, for each stretch of time in which none of them changed."""
-    values = dict(zip(facts, present_facts(view, facts), strict=True))
     periods = {fact: validity(fact) for fact in facts}
     labels = {periods[f].stop: f.valid_to for f in facts} | {periods[f].start: f.valid_from for f in facts}
     versions = []
     for start, stop in pairwise(sorted(labels)):
-        held = grouped(
-            (values[f] for f in facts if periods[f].overlaps(Period(start, stop))), lambda fact: fact.relation
-        )
-        if held:
-            properties = {
-                name: found[0].object if len(found) == 1 else [f.object for f in found] for name, found in held.items()
-            }
-            ids = [fact.id for found in held.values() for fact in found]
+        if held := [fact for fact in facts if periods[fact].overlaps(Period(start, stop))]:
+            properties, ids = properties_in(held), [fact.id for fact in held]
             versions.append(
                 Version.model_validate(
                     {"valid_from": labels[start], "valid_to": labels[stop], "properties": properties, "fact_ids": ids}

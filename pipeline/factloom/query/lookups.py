@@ -5,11 +5,13 @@ from collections import Counter
 from collections.abc import Sequence
 
 from factloom.errors import NotFoundError, UsageError
+from factloom.graph.profiles import profile_of
 from factloom.graph.reconcile import validity
+from factloom.query.filters import read_timespan
 from factloom.query.names import find_entity
-from factloom.query.present import degrees_in, page, present_entities, present_facts, uri_of
+from factloom.query.present import degrees_in, page, present_entities, present_facts, properties_in, uri_of
 from factloom.query.reports import reports_in_view
-from factloom.query.view import View
+from factloom.query.view import View, holds_in
 from factloom.records import CommunityRow, DocumentRow, EntityRow, FactRow
 from factloom.results import (
     Commit,
@@ -26,7 +28,7 @@ from factloom.results import (
     SourcesResult,
     Usage,
 )
-from factloom.shared.joins import members_of, with_ancestors
+from factloom.shared.joins import content_of, members_of, with_ancestors
 from factloom.shared.memory import Setup, sources_of
 from factloom.store.tables import (
     COMMITS,
@@ -45,7 +47,12 @@ def entity(view: View, name: str, limit: int | None, offset: int) -> EntityResul
     facts = view.facts_of([row.id])
     part, cut = page(in_reading_order(view, facts), limit, offset)
     above = with_ancestors(view.snapshot, (member.leaf for member in view.snapshot.find(MEMBERS, "entity", [row.id])))
+    profile, present = profile_of(row.profile), view.at or read_timespan("now", "")
     return EntityResult(
+        properties=properties_in(fact for fact in facts if fact.value_type and holds_in(fact, present)),
+        content=content_of(view.snapshot, profile),
+        tags=profile.tags or [],
+        ref=profile.ref,
         **dict(present_entities(view, [row], degrees_in(facts))[0]),
         **cut,
         facts=present_facts(view, part),
@@ -153,7 +160,7 @@ def _present_documents(view: View, rows: Sequence[DocumentRow]) -> list[Document
                 "uri": uri_of(view, row),
                 "metadata": json.loads(row.metadata),
                 "passages": len(row.passages),
-                "stale": row.extraction != extraction and not row.is_version,
+                "stale": row.is_stale(extraction),
             }
         )
         for row in rows

@@ -1,11 +1,12 @@
 """From a NAME, which may be a name, an alias or an id, to its entity."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from factloom.errors import NotFoundError
 from factloom.records import EntityRow
+from factloom.shared.joins import entities_by_key
 from factloom.store.snapshot import Snapshot
-from factloom.store.tables import CLAIMS, ENTITIES, FORMS, REDIRECTS
+from factloom.store.tables import ENTITIES, FORMS, REDIRECTS
 from factloom.text.encoding import one_line
 from factloom.text.names import name_key, split_qualifier
 from factloom.text.terms import fold
@@ -15,37 +16,34 @@ _NEAR_SCORE = 70
 
 
 def find_entity(snapshot: Snapshot, name: str) -> EntityRow:
-    id = name
-    while redirects := snapshot.find(REDIRECTS, "id", [id]):
-        id = redirects[0].entity
-    found = snapshot.find(ENTITIES, "id", [id]) or _narrowed(
-        entities_by_key(snapshot, [name_key(name)]).get(name_key(name), []), name
-    )
-    if len(found) == 1:
-        return found[0]
-    if found:
-        listed = "; ".join(map(_described, found[:_LISTED])) + (
-            f"; and {len(found) - _LISTED} more" if found[_LISTED:] else ""
-        )
-        raise NotFoundError(f"{name!r} could be {len(found)} entities, so give one's id: {listed}")
+    if found := entity_by_id(snapshot, name):
+        return found
+    named = entities_named(snapshot, name)
+    if len(named) == 1:
+        return named[0]
+    if named:
+        raise ambiguous(name, list(map(described, named)))
     near = near_names(snapshot, name)
     remedy = f"did you mean {' or '.join(map(repr, near))}?" if near else "`factloom entities` lists them"
     raise NotFoundError(f"there is no entity named {name!r}; {remedy}")
 
 
-def entities_by_key(snapshot: Snapshot, keys: Collection[str]) -> dict[str, list[EntityRow]]:
-    """The entities that go by each key, the most mentioned first. Short forms count where no name is whole."""
-    ids: dict[str, set[str]] = {}
-    for form in snapshot.find(FORMS, "key", keys):
-        ids.setdefault(form.key, set()).add(form.entity)
-    claims = snapshot.find(CLAIMS, "key", set(keys) - ids.keys())
-    owners = {form.id: form.entity for form in snapshot.find(FORMS, "key", (claim.owner_key for claim in claims))}
-    for claim in claims:
-        ids.setdefault(claim.key, set()).add(owners[claim.form])
-    rows = snapshot.get(ENTITIES, (id for found in ids.values() for id in found))
-    return {
-        key: sorted((rows[id] for id in found), key=lambda row: (-row.mentions, row.id)) for key, found in ids.items()
-    }
+def entity_by_id(snapshot: Snapshot, id: str) -> EntityRow | None:
+    """The URI of a record is an id too."""
+    id = next((form.entity for form in snapshot.find(FORMS, "document", [id]) if form.ref == id), id)
+    while redirects := snapshot.find(REDIRECTS, "id", [id]):
+        id = redirects[0].entity
+    return snapshot.get(ENTITIES, [id]).get(id)
+
+
+def entities_named(snapshot: Snapshot, name: str) -> list[EntityRow]:
+    return _narrowed(entities_by_key(snapshot, [name_key(name)]).get(name_key(name), []), name)
+
+
+def ambiguous(name: str, candidates: Sequence[str]) -> NotFoundError:
+    more = f"; and {len(candidates) - _LISTED} more" if candidates[_LISTED:] else ""
+    listed = "; ".join(candidates[:_LISTED]) + more
+    return NotFoundError(f"{name!r} could be {len(candidates)} entities, so give one's id: {listed}")
 
 
 def near_names(snapshot: Snapshot, name: str) -> list[str]:
@@ -68,7 +66,7 @@ def _narrowed(entities: Sequence[EntityRow], name: str) -> list[EntityRow]:
     return chosen or [row for row in entities if fold(row.name) == spelt] or list(entities)
 
 
-def _described(entity: EntityRow) -> str:
+def described(entity: EntityRow) -> str:
     name = next((alias for alias in entity.aliases if split_qualifier(alias)[1]), entity.name)
     about = ", ".join(filter(None, [entity.type, entity.description[:60], f"mentions: {entity.mentions}"]))
     return f"{entity.id} is {name} [{about}]"

@@ -3,8 +3,8 @@
 import json
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Collection, Sequence
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any, NamedTuple, TypeVar, cast
 
 from factloom.errors import UsageError
 from factloom.periods import now, period_of
@@ -51,6 +51,8 @@ def together(pages: Sequence[tuple[object, dict[str, Any]]]) -> dict[str, Any]:
 
 
 def uri_of(view: View, document: DocumentRow) -> str | None:
+    if document.is_written:
+        return cast(str | None, json.loads(document.metadata).get("ref"))
     source = view.sources.get(document.source or "")
     return source.uri(document.file or "") if source else None
 
@@ -78,9 +80,10 @@ def present_spans(view: View, spans: Collection[Span]) -> dict[Span, Evidence]:
     return {span: present(span) for span in spans}
 
 
-def present_facts(view: View, facts: Sequence[FactRow]) -> list[Fact]:
+def present_facts(view: View, facts: Sequence[FactRow], only: list[EvidenceRow] | None = None) -> list[Fact]:
+    """With all of their evidence, or `only` this."""
     entities = view.snapshot.get(ENTITIES, (id for fact in facts for id in fact.entities))
-    rows = view.evidence_of(facts)
+    rows = view.evidence_of(facts) if only is None else only
     spans = present_spans(view, set(map(span_of, rows)))
     evidence = grouped(rows, lambda row: row.fact)
     present = period_of(now())
@@ -91,9 +94,10 @@ def present_facts(view: View, facts: Sequence[FactRow]) -> list[Fact]:
         fields = fact._asdict() | {
             "subject": entities[fact.subject].name,
             "subject_id": fact.subject,
-            "object": _value(fact) if fact.value_type else entities[fact.object].name,
+            "object": value_of(fact) if fact.value_type else entities[fact.object].name,
             "object_id": None if fact.value_type else fact.object,
             "status": "open" if ends_later else fact.status,
+            "properties": json.loads(fact.properties or "{}"),
             "uncertain": view.is_uncertain(fact),
             "evidence": sorted(quoted, key=lambda e: (e.date or "", e.document, e.start, e.end)),
         }
@@ -135,9 +139,15 @@ def present_walks(view: View, walks: Sequence[Walk]) -> list[FactPath]:
     return paths
 
 
-def _value(fact: FactRow) -> str | bool | int | float:
-    if fact.value_type == "boolean":
-        return fact.object == "true"
+def value_of(fact: FactRow) -> Any:
+    if fact.value_type in ("boolean", "json"):
+        return json.loads(fact.object)
     if fact.value_type != "number":
         return fact.object
-    return float(fact.object) if "." in fact.object else int(fact.object)
+    return int(fact.object) if fact.object.lstrip("+-").isdigit() else float(fact.object)
+
+
+def properties_in(facts: Iterable[FactRow]) -> dict[str, Any]:
+    """The values among these facts. A property with several has a list."""
+    held = grouped((fact for fact in facts if fact.value_type), lambda fact: fact.relation)
+    return {name: value_of(found[0]) if len(found) == 1 else list(map(value_of, found)) for name, found in held.items()}

@@ -32,7 +32,7 @@ def stats(view: View, lance: Lance) -> StatsResult:
         facts=len(known),
         communities=len(communities),
         reports=len(snapshot.get(REPORTS, communities)),
-        stale=sum(row.extraction != setup.extraction and not row.is_version for row in rows),
+        stale=sum(row.is_stale(setup.extraction) for row in rows),
         undated=sum(row.date is None for row in rows),
         conflicts=sum(fact.status == "conflicting" for fact in known),
         entity_types=dict(Counter(row.type or "untyped" for row in named).most_common()),

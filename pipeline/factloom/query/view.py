@@ -18,7 +18,9 @@ from factloom.text.names import snake_case
 
 
 def holds_in(fact: FactRow, timespan: Timespan) -> bool:
-    return validity(fact).overlaps(timespan.period) and not (is_merely_past(fact) and timespan.text in ("now", "now.."))
+    held = validity(fact)
+    is_over = is_merely_past(fact) and timespan.text in ("now", "now..")
+    return held.start < held.stop and held.overlaps(timespan.period) and not is_over
 
 
 class View:
@@ -129,7 +131,7 @@ class View:
         rows = [
             row
             for row in self.snapshot.find(EVIDENCE, "document", (p.document for p in passages))
-            if row.passage in ids
+            if row.passage in ids and not row.ends
         ]
         facts = self.snapshot.get(FACTS, (row.fact for row in rows))
         return [(row, facts[row.fact]) for row in rows]
@@ -140,12 +142,14 @@ class View:
     def _known_relations(self, names: list[str]) -> dict[str, dict[bool, str]]:
         """Each relation, with the names that it was asked for by, keyed by whether they are inverse ones."""
         asked = {name: self.ontology.canonical_relation(name) for name in names}
+        verbatim: dict[str, dict[bool, str]] = {name: {False: name} for name in names}
         if unlisted := {relation for relation, _ in asked.values()} - self.ontology.relations.keys():
             used = {fact.relation for fact, _, _ in self.head.events(FACTS)}
             known = used | self.ontology.relations.keys()
-            for relation in unlisted - used:
+            for relation in unlisted - used - {asked[name][0] for name in used.intersection(names)}:
                 raise NotFoundError(f"there is no relation {relation!r}; {did_you_mean(relation, known)}")
-        return {
+        # A written property keeps its own spelling.
+        return verbatim | {
             relation: {is_inverse: snake_case(name) for name, (_, is_inverse) in found}
             for relation, found in grouped(asked.items(), lambda item: item[1][0]).items()
         }

@@ -59,11 +59,12 @@ class Listing:
             self.skipped.append(Skipped(source=document.row.id, cause=_taken(document.row.id)))
 
 
-def list_documents(documents: Iterable[Document]) -> Listing:
+def list_documents(documents: Iterable[Document], *, is_note: bool = False) -> Listing:
     listing = Listing()
     for document in documents:
         part = Part(document.text, document.title, document.date, "given" if document.date else None)
-        listing.add(_incoming(document.id, None, None, part, document.metadata))
+        row, text = _incoming(document.id, None, None, part, document.metadata)
+        listing.add(Incoming(row._replace(is_note=is_note), text))
     return listing
 
 

@@ -1,10 +1,11 @@
-"""Joins that both updates and queries need: facts by entity, communities' members, and facts' source text."""
+"""Joins that both updates and queries need: entities by name, their facts, communities' members, and texts."""
 
 from collections.abc import Collection, Iterable
 
-from factloom.records import CommunityRow, EvidenceRow, FactRow
+from factloom.graph.profiles import Profile
+from factloom.records import CommunityRow, EntityRow, EvidenceRow, FactRow
 from factloom.store.snapshot import Snapshot
-from factloom.store.tables import COMMUNITIES, FACTS, PASSAGES
+from factloom.store.tables import CLAIMS, COMMUNITIES, ENTITIES, FACTS, FORMS, PASSAGES, TEXTS
 
 
 def facts_of(snapshot: Snapshot, entities: Collection[str]) -> list[FactRow]:
@@ -36,3 +37,23 @@ def with_ancestors(snapshot: Snapshot, ids: Iterable[str]) -> dict[str, Communit
 def source_texts(snapshot: Snapshot, evidence: Collection[EvidenceRow]) -> dict[EvidenceRow, str]:
     passages = snapshot.get(PASSAGES, (row.passage for row in evidence))
     return {row: passages[row.passage].text[row.start : row.end] for row in evidence}
+
+
+def content_of(snapshot: Snapshot, profile: Profile) -> str | None:
+    document, start = profile.content or ("", 0)
+    return next((row.text[start:] for row in snapshot.find(TEXTS, "document", [document])), "") or None
+
+
+def entities_by_key(snapshot: Snapshot, keys: Collection[str]) -> dict[str, list[EntityRow]]:
+    """The entities that go by each key, the most mentioned first. Short forms count where no name is whole."""
+    ids: dict[str, set[str]] = {}
+    for form in snapshot.find(FORMS, "key", keys):
+        ids.setdefault(form.key, set()).add(form.entity)
+    claims = snapshot.find(CLAIMS, "key", set(keys) - ids.keys())
+    owners = {form.id: form.entity for form in snapshot.find(FORMS, "key", (claim.owner_key for claim in claims))}
+    for claim in claims:
+        ids.setdefault(claim.key, set()).add(owners[claim.form])
+    rows = snapshot.get(ENTITIES, (id for found in ids.values() for id in found))
+    return {
+        key: sorted((rows[id] for id in found), key=lambda row: (-row.mentions, row.id)) for key, found in ids.items()
+    }

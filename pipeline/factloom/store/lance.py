@@ -24,6 +24,7 @@ from factloom.text.subjects import searched_text
 from factloom.text.terms import terms
 
 ORGANIZED = "organized"
+UNEMBEDDED = "unembedded"
 SEARCHED: tuple[Table[Any], ...] = (PASSAGES, ENTITIES, REPORTS)
 
 _ROWS_IN_A_WRITE = 20_000
@@ -124,9 +125,8 @@ class Lance:
             marks = {}
             self.drop()
         # Entities and reports get their vectors only when the graph is organized.
-        targets = {
-            table: head.commit if table is PASSAGES else head.recall(PROGRESS, ORGANIZED, 0) for table in SEARCHED
-        }
+        embedded = head.recall(PROGRESS, UNEMBEDDED, head.commit + 1) - 1
+        targets = {table: embedded if table is PASSAGES else head.recall(PROGRESS, ORGANIZED, 0) for table in SEARCHED}
         new = {
             table.name: self._append(head, table, marks.get(table.name, Mark()), targets[table]) for table in SEARCHED
         }

@@ -11,6 +11,7 @@ from factloom.errors import DamagedIndexError, NotFoundError, StorageError
 from factloom.store.compaction import write_compacted
 from factloom.store.disk import sync_folder, writing_to
 from factloom.store.files import DataFiles
+from factloom.store.lock import in_turn
 from factloom.store.manifest import Manifest, Manifests
 from factloom.store.snapshot import Draft, Snapshot
 from factloom.store.tables import ALL_TABLES
@@ -29,11 +30,15 @@ class Store:
         self.lance_lock_file = folder / "lance.lock"
         self.replies_file = folder / "replies.sqlite"
         self._lock_file = folder / "write.lock"
+        self._queue_file = folder / "queue.lock"
 
     def own_paths(self) -> set[Path]:
         """What an ingest must pass over when the index lies inside a source."""
         folders = self.folder, self.files.folder, self.manifests.folder, self.lance_folder
-        return {path.resolve() for path in (*folders, self.replies_file, self._lock_file, self.lance_lock_file)}
+        return {
+            path.resolve()
+            for path in (*folders, self.replies_file, self._lock_file, self._queue_file, self.lance_lock_file)
+        }
 
     def head(self, *, may_be_new: bool = False, check: bool = True) -> Snapshot:
         """The newest commit. An index that is still to be made is empty, if `may_be_new` allows one."""
@@ -62,14 +67,12 @@ class Store:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Be the one writer. Makes the index if there is none. The lock dies with its process."""
-        from filelock import FileLock
-
         with writing_to(self.folder):
             if self.folder.exists() and not self.folder.is_dir():
                 raise StorageError(f"{self.folder} is a file; give a folder as the index")
             for folder in (self.files.folder, self.manifests.folder):
                 folder.mkdir(parents=True, exist_ok=True)
-            with FileLock(self._lock_file):
+            with in_turn(self._lock_file, self._queue_file):
                 if self.manifests.newest_number() is None:
                     self.manifests.publish(self._newest_manifest(may_be_new=True))
                 yield

@@ -60,7 +60,10 @@ def _forms(draft: Draft, documents: Collection[str], ontology: Ontology) -> list
     forms = []
     for id, row in draft.get(DOCUMENTS, documents).items():
         stated = statements.get(id, [])
-        forms += name_forms(row, conforming_mentions(mentions.get(id, []), stated, ontology), stated, ontology)
+        named = mentions.get(id, [])
+        forms += name_forms(
+            row, named if row.is_written else conforming_mentions(named, stated, ontology), stated, ontology
+        )
     return forms
 
 

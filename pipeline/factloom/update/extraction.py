@@ -1,5 +1,6 @@
 """Make ledger entries for a batch of documents, by the model or by rules."""
 
+import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -9,6 +10,7 @@ from factloom.extract.entries import make_entry
 from factloom.extract.findings import Findings, SplitDocument
 from factloom.extract.model import extract_by_model
 from factloom.extract.split import chunks, split_document
+from factloom.extract.turns import Turns
 from factloom.models.chat import Chat
 from factloom.models.parallel import in_order
 from factloom.progress import Progress
@@ -29,7 +31,9 @@ class Extracted:
 
 
 def split(document: Incoming) -> SplitDocument:
-    return split_document(document.row.id, document.row.title, document.row.date, document.text)
+    row = document.row
+    speakers = json.loads(row.metadata).get("speakers", ()) if row.is_note else ()
+    return split_document(row.id, row.title, row.date, document.text)._replace(speakers=tuple(speakers))
 
 
 def extract_documents(
@@ -51,6 +55,7 @@ def extract_documents(
     for incoming, document in zip(documents, splits, strict=True):
         if document.id in findings:
             row = incoming.row._replace(extraction=extraction)
+            findings[row.id].names += Turns(document).unnamed(findings[row.id].names)
             result.entries[row.id] = make_entry(row, document, findings[row.id])
     return result
 

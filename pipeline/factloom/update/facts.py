@@ -1,10 +1,12 @@
 """Reconcile again the facts that changed statements bear on, and only those."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Hashable
 
-from factloom.graph.reconcile import Slot, as_evidence, reconcile, scope_of, with_ids
+from factloom.graph.endings import entity_of_slot, slots_ending
+from factloom.graph.reconcile import as_evidence, reconcile, scope_of, with_ids
 from factloom.ontology import Ontology
 from factloom.records import EvidenceRow, FactRow, grouped
+from factloom.shared.joins import facts_of
 from factloom.store.snapshot import Draft
 from factloom.store.tables import DOCUMENTS, EVIDENCE, FACTS, FORMS
 from factloom.update.statements import admitted_statements
@@ -17,16 +19,18 @@ def update_facts(draft: Draft, documents: Collection[str], ontology: Ontology, *
     new = set(_evidence(draft, documents, ontology))
     changed = old | new if all_of_them else old ^ new
 
-    facts = _facts_in_scope(draft, {slot for row in changed for slot in scope_of(row, ontology)}, ontology)
-    present = draft.find(EVIDENCE, "fact", (fact.id for fact in facts))
-    reconciled = reconcile(({row._replace(fact="") for row in present} - (old - new)) | (new - old), ontology)
-    identified = with_ids(reconciled, facts, {row.statement: row.fact for row in present}, ontology, draft.commit)
+    facts = _facts_in_scope(draft, changed, ontology)
+    rows: list[EvidenceRow | FactRow] = [*facts, *changed]
+    slots = {slot for row in rows for slot in slots_ending(row, ontology)}
+    present = draft.find(EVIDENCE, "fact", [*slots, *(fact.id for fact in facts)])
+    evidence = ({row._replace(fact="") for row in present} - (old - new)) | (new - old)
+    reconciled = reconcile(evidence, ontology)
+    earlier = {row.statement: row.fact for row in present}
+    identified = with_ids(reconciled, facts, earlier, ontology, draft.commit)
     draft.replace(FACTS, facts, identified)
-    draft.replace(
-        EVIDENCE,
-        present,
-        [row._replace(fact=fact.id) for fact, (_, rows) in zip(identified, reconciled, strict=True) for row in rows],
-    )
+    supporting = [row._replace(fact=f.id) for f, (_, rows) in zip(identified, reconciled, strict=True) for row in rows]
+    endings = [row._replace(fact=row.ends) for row in evidence if row.ends]
+    draft.replace(EVIDENCE, present, [*supporting, *endings])
 
 
 def _evidence(draft: Draft, documents: Collection[str], ontology: Ontology) -> list[EvidenceRow]:
@@ -34,19 +38,34 @@ def _evidence(draft: Draft, documents: Collection[str], ontology: Ontology) -> l
     forms = grouped(draft.find(FORMS, "document", documents), lambda form: form.document)
     evidence: list[EvidenceRow] = []
     for id, statements in admitted_statements(draft, documents, ontology).items():
-        entity_of = {name: form.entity for form in forms[id] for name in form.covers}
+        entity_of = {name: form.entity for form in forms.get(id, ()) for name in form.covers}
         evidence += as_evidence(statements, entity_of, rows[id].date, ontology)
     return evidence
 
 
-def _facts_in_scope(draft: Draft, slots: set[Slot], ontology: Ontology) -> list[FactRow]:
-    found: set[FactRow] = set()
-    seen: set[Slot] = set()
-    while slots:
-        seen |= slots
-        as_object = {entity for entity, relation in slots if ontology.relation(relation).binds_its_object}
-        near = [*draft.find(FACTS, "subject", {entity for entity, _ in slots}), *draft.find(FACTS, "object", as_object)]
-        inside = [fact for fact in near if not scope_of(fact, ontology).isdisjoint(slots)]
-        found.update(inside)
-        slots = {slot for fact in inside for slot in scope_of(fact, ontology)} - seen
+def _facts_in_scope(draft: Draft, changed: Collection[EvidenceRow], ontology: Ontology) -> list[FactRow]:
+    """Those that changed endings bear on, and those that agree or compete with them or with changed statements."""
+    ended = {row.ends for row in changed if row.ends}
+    near = facts_of(draft, set(map(entity_of_slot, ended)))
+    found = {fact for fact in near if not ended.isdisjoint(slots_ending(fact, ontology))}
+    rows: list[EvidenceRow | FactRow] = [*found, *(row for row in changed if not row.ends)]
+    seen: set[Hashable] = set()
+    while rows := [row for row in rows if not seen.issuperset(scope_of(row, ontology))]:
+        seen.update(scope for row in rows for scope in scope_of(row, ontology))
+        inside = {fact for fact in _around(draft, rows, ontology) if not seen.isdisjoint(scope_of(fact, ontology))}
+        rows = [*(inside - found)]
+        found |= inside
     return sorted(found, key=lambda fact: fact.id)
+
+
+def _around(draft: Draft, rows: Collection[EvidenceRow | FactRow], ontology: Ontology) -> list[FactRow]:
+    subjects, objects = {row.subject for row in rows}, set[str]()
+    for row in (row for row in rows if not row.value_type):
+        relation = ontology.relation(row.relation)
+        if relation.symmetric:
+            subjects.add(row.object)
+        if relation.one_at_a_time and (relation.symmetric or relation.one_at_a_time != "object"):
+            objects.update((row.subject, row.object) if relation.symmetric else (row.object,))
+    relations = {row.relation for row in rows}
+    near = [*draft.find(FACTS, "subject", subjects), *draft.find(FACTS, "object", objects)]
+    return [fact for fact in near if fact.relation in relations]

@@ -8,7 +8,7 @@ from factloom.read.listing import Incoming, Listing
 from factloom.read.sources import Source, Target
 from factloom.records import DocumentRow, digest, grouped
 from factloom.store.snapshot import Snapshot
-from factloom.store.tables import DOCUMENTS, PURGED
+from factloom.store.tables import DOCUMENTS, PURGED, TEXTS
 
 _BRAKE_SHARE = 0.2
 _BRAKE_DOCUMENTS = 5
@@ -112,7 +112,8 @@ def left_behind(plan: Plan, head: Snapshot, listing: Listing) -> list[str]:
 
 
 def _is_read_alike(row: DocumentRow, other: DocumentRow) -> bool:
-    return (row.content, row.title, row.date) == (other.content, other.title, other.date)
+    said = [(one.content, one.title, one.date, one.is_note, one.is_written) for one in (row, other)]
+    return said[0] == said[1]
 
 
 def _is_missing(row: DocumentRow, listing: Listing, targets: list[Target]) -> bool:
@@ -130,3 +131,10 @@ def _has_left(row: DocumentRow, listing: Listing, sources: Mapping[str, Source])
     if row.source not in sources or row.is_version or row.id in listing.documents or row.source in listing.incomplete:
         return False
     return _is_missing(row, listing, listing.targets) or sources[row.source or ""].lacks(row.file or "")
+
+
+def stale_without_source(head: Snapshot, extraction: str) -> list[Incoming]:
+    """Notes and added documents have no file to be read from again, but the ledger has their text."""
+    rows = [row for row in head.scan(DOCUMENTS) if row.source is None and row.is_stale(extraction)]
+    texts = head.get(TEXTS, (row.id for row in rows))
+    return [Incoming(row.as_read, texts[row.id].text) for row in rows]

@@ -5,7 +5,6 @@ import json
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from datetime import datetime, timedelta
 from functools import partial
 
 from factloom.errors import FactloomError, ModelError
@@ -13,28 +12,31 @@ from factloom.models.chat import Cache, Chat
 from factloom.models.meter import Meter, Tally
 from factloom.models.remote import UNCOMMITTED_VECTORS, RemoteEmbedder
 from factloom.ontology import Ontology
-from factloom.periods import instant, now, period_of
+from factloom.periods import later, now, period_of
 from factloom.progress import Progress
 from factloom.records import CommitRow, CommunityRow, Entry, commit_id
 from factloom.results import Usage
 from factloom.settings import Settings
 from factloom.shared.doubts import ambiguous_pairs, unsettled
 from factloom.shared.memory import Setup, check_embedder, ontology_of
-from factloom.store.lance import ORGANIZED, Lance
+from factloom.store.lance import ORGANIZED, Lance, Mark
 from factloom.store.replies import ReplyCache
 from factloom.store.snapshot import Draft, Snapshot
 from factloom.store.store import Store
 from factloom.store.tables import COMMITS, COMMUNITIES, DOCUMENTS, ENTITIES, PASSAGES, PROGRESS, REPORTS, VERDICTS
+from factloom.update.anchoring import anchor_notes, carry_anchors
 from factloom.update.communities import update_communities
 from factloom.update.entities import update_entities
 from factloom.update.facts import update_facts
 from factloom.update.ledger import write_entries
 from factloom.update.reports import mark_overdue, update_reports, withdraw_outdated_reports
 from factloom.update.statements import newly_retracted_in
-from factloom.update.vectors import VectorMaker
+from factloom.update.vectors import VectorMaker, unembedded_passages
 from factloom.update.verdicts import ask_verdicts, carry_decisions
 
 _JUDGED = "judged"
+# How many commits communities and LanceDB may fall behind. A young index is quick to organize, and waits for fewer.
+_LEAST_LAG, _MOST_LAG = 8, 64
 
 
 @dataclass
@@ -43,6 +45,8 @@ class Edit:
 
     `prepare` runs first on each draft, and may refuse it. `organize` brings communities and reports up to date.
     `remembers` names the parts of the command's setup that become the index's. The others serve this command alone.
+    `anchors` ties the names in its notes to entities.
+    One that `is_small` is drafted once, under the lock, and its commit is dated no earlier than `not_before`.
     """
 
     action: str
@@ -54,6 +58,9 @@ class Edit:
     recluster: bool = False
     rederive: bool = False
     remembers: Collection[str] = ()
+    anchors: bool = False
+    is_small: bool = False
+    not_before: str | None = None
 
 
 class Writer:
@@ -66,17 +73,19 @@ class Writer:
         self.meter = Meter(settings)
         self._replies = ReplyCache(store)
         self.cache = Cache(self._replies.prepare, self._replies.get, self._replies.put)
-        self.vectors = VectorMaker(self.setup.open_embedder(settings, self.meter, self.cache), progress)
+        self.vectors = VectorMaker(
+            self.setup.open_embedder(settings, self.meter, self.cache), progress, settings.fall_back
+        )
         self.chat: Chat | None = None
         self.failures: list[FactloomError] = []
         self.read_head: Callable[[], Snapshot] = partial(store.head, may_be_new=True)
         self._logged: Tally = {}
         self._keeps_model = False
 
-    def connect(self, *, required: bool = True) -> None:
+    def connect(self, *, required: bool = True, chat: bool = True) -> None:
         """Set the model up. Where it would only write reports, they can wait for one that works."""
         try:
-            self.chat = self.setup.chat(self.settings, self.meter, self.cache)
+            self.chat = self.setup.chat(self.settings, self.meter, self.cache) if chat else None
         except ModelError as error:
             if required:
                 raise
@@ -84,8 +93,9 @@ class Writer:
         if self.chat:
             self.setup = replace(self.setup, endpoint=self.chat.endpoint.url)
         if isinstance(embedder := self.vectors.embedder, RemoteEmbedder):
-            embedder.load()
-            self.setup = replace(self.setup, embedder_endpoint=embedder.endpoint.url)
+            self.vectors.load()
+            if not self.vectors.outage:
+                self.setup = replace(self.setup, embedder_endpoint=embedder.endpoint.url)
 
     @property
     def usage(self) -> Usage:
@@ -94,11 +104,20 @@ class Writer:
     @property
     def warnings(self) -> list[str]:
         waiting = "until an ingest can call the model, doubtful names stay apart and new reports are quotations"
-        return [f"{waiting}: {error}" for error in self.failures[-1:]]
+        unembedded = "until the embedder is back and something is written, new text is found by its words alone"
+        return [
+            *(f"{waiting}: {error}" for error in self.failures[-1:]),
+            *([f"{unembedded}: {self.vectors.outage}"] if self.vectors.outage else []),
+        ]
+
+    @property
+    def is_due_to_organize(self) -> bool:
+        organized: int = self.head.recall(PROGRESS, ORGANIZED, 0)
+        return self.head.commit + 1 - organized >= max(_LEAST_LAG, min(_MOST_LAG, organized))
 
     def commit(self, edit: Edit) -> None:
         """Prepare without the lock. If another writer got in first, prepare again under it, with no model call."""
-        draft = self._unlocked_draft(edit)
+        draft = self._embed_ahead(edit) if edit.is_small and not edit.organize else self._unlocked_draft(edit)
         if draft is None or not draft.is_empty:
             is_redone = self.progress.run("commit", lambda: self._publish(edit, draft))
             if is_redone and edit.organize and (self.chat or self.setup.embeds_remotely):
@@ -114,6 +133,21 @@ class Writer:
     def finish(self) -> None:
         self.progress.begin("Indexing for search", 0)
         self.progress.run("index", Lance(self.store).catch_up)
+
+    def finish_when_due(self) -> None:
+        """Searches scan what LanceDB lacks, which is cheaper than a catch-up after each small commit."""
+        caught_up = Lance(self.store).marks(self.head).get(PASSAGES.name, Mark()).commit
+        if self.head.commit - caught_up >= _MOST_LAG and not self.vectors.outage:
+            self.finish()
+
+    def _embed_ahead(self, edit: Edit) -> Draft | None:
+        def embed(head: Snapshot) -> None:
+            edit.prepare(draft := Draft(head))
+            passages = [passage for entry in edit.entries.values() if entry for passage in entry.passages]
+            self.vectors.prepare(draft, [*passages, *unembedded_passages(draft)])
+
+        self.store.read(embed, may_be_new=True)
+        return None
 
     def _unlocked_draft(self, edit: Edit) -> Draft | None:
         head = self.read_head()
@@ -136,7 +170,7 @@ class Writer:
                 self.head = draft.base
             else:
                 draft = draft.copy()
-                log_commit(draft, edit.action, edit.counts, self.meter.usage(self._logged))
+                log_commit(draft, edit.action, edit.counts, self.meter.usage(self._logged), edit.not_before)
                 self.head = self.store.commit(draft, Setup.remembered(draft).versions)
                 self._logged = self.meter.tally()
         return is_redone
@@ -145,12 +179,14 @@ class Writer:
         # Each stage works on a copy, so that one that fails can be run again.
         progress.begin("Building the graph", 0)
         draft = progress.run("merge", lambda: self._merge(Draft(head), edit))
-        if edit.organize:
+        if edit.organize and not self.vectors.outage:
             since = head.recall(PROGRESS, ORGANIZED, 0)
             unjudged = draft
             merged = progress.run("judge", lambda: self._judge(unjudged.copy(), chat)) if chat else draft
             clustered = progress.run("cluster", lambda: self._cluster(merged.copy(), since, edit))
             draft = progress.run("summarize", lambda: self._summarize(clustered.copy(), since, chat))
+            # What cannot be embedded now is organized later.
+            draft = merged if self.vectors.outage else draft
         return draft
 
     def _merge(self, draft: Draft, edit: Edit) -> Draft:
@@ -167,13 +203,17 @@ class Writer:
         self._keeps_model = bool(setup.model)
         rederive = edit.rederive or setup.ontology != stored.ontology
 
-        write_entries(draft, edit.entries)
+        write_entries(draft, edit.entries | (anchor_notes(draft, edit.entries, setup.ontology) if edit.anchors else {}))
         carry_decisions(draft, edit.moves)
-        documents = set(edit.entries) | {row.id for row in (draft.scan(DOCUMENTS) if rederive else ())}
+        documents = (
+            set(edit.entries)
+            | carry_anchors(draft, edit.moves)
+            | {row.id for row in (draft.scan(DOCUMENTS) if rederive else ())}
+        )
         _derive(draft, documents, edit.moves, setup.ontology, all_of_them=rederive)
         if setup.model and not stored.model:
             mark_overdue(draft, [row.id for row in draft.scan(COMMUNITIES) if self._wants_model(row)])
-        self.vectors.add_to(draft, (row for row, _, is_live in draft.pending(PASSAGES) if is_live))
+        self.vectors.add_passages_to(draft)
         return draft
 
     def _judge(self, draft: Draft, chat: Chat) -> Draft:
@@ -213,12 +253,16 @@ def _derive(
     withdraw_outdated_reports(draft)
 
 
-def log_commit(draft: Draft, action: str, counts: Mapping[str, int], usage: Usage) -> None:
-    time = now()
-    # Recorded time must rise even when the clock steps back.
-    for previous in draft.find(COMMITS, "id", [commit_id(draft.commit - 1)]):
-        if not period_of(previous.time).precedes(period_of(time)):
-            time = instant(datetime.fromisoformat(previous.time) + timedelta(microseconds=1))
+def next_time(draft: Draft, not_before: str | None = None) -> str:
+    """Recorded time must rise even when the clock steps back."""
+    earlier = [row.time for row in draft.find(COMMITS, "id", [commit_id(draft.commit - 1)])]
+    return max([now(), *map(later, earlier), *([not_before] if not_before else [])], key=period_of)
+
+
+def log_commit(
+    draft: Draft, action: str, counts: Mapping[str, int], usage: Usage, not_before: str | None = None
+) -> None:
+    time = next_time(draft, not_before)
     actor = "unknown"
     with suppress(OSError, KeyError):
         actor = getpass.getuser()

@@ -8,6 +8,7 @@ from factloom.extract.findings import SplitDocument
 from factloom.extract.rules.known_names import GIVEN_NAMES
 from factloom.extract.rules.nouns import PERSON_NOUNS, THING_HEADS
 from factloom.extract.rules.vocabulary import is_common
+from factloom.extract.turns import Turns
 from factloom.text.dates import FoundDate, find_dates
 from factloom.text.sentences import Break, Sentence, is_heading
 
@@ -56,13 +57,14 @@ class Line(NamedTuple):
 def read_lines(document: SplitDocument) -> list[Line]:
     text = document.text
     sentences = [(number, sentence) for number, passage in enumerate(document.passages) for sentence in passage]
-    labels = _speaker_labels(text, [sentence for _, sentence in sentences])
+    given = {label.start(): label for label in Turns(document).labels}
+    labels = given or _speaker_labels(text, [sentence for _, sentence in sentences])
     lines = []
     speaker = ""
     for number, sentence in sentences:
         start, end = sentence.start, sentence.end
         label = labels.get(start)
-        if _starts_line(sentence):
+        if label or (_starts_line(sentence) and not given):
             speaker = label[1] if label else ""
         dates = [
             found._replace(start=found.start + start, end=found.end + start)

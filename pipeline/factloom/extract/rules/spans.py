@@ -100,8 +100,8 @@ def _in_prose(line: Line, text: str, usage: Usage) -> Iterator[Span]:
         for part in parts:
             if part and _is_name(tokens, part, usage) and not (is_loose and is_furniture(tokens, part)):
                 yield _span(tokens, part, text)
-    if line.label_end > line.sentence.start:
-        yield _span(tokens, range(next(at for at, token in enumerate(tokens) if token.word == ":")), text)
+    if (before_colon := sum(token.start < line.label_end for token in tokens) - 1) > 0:
+        yield _span(tokens, range(before_colon), text)
 
 
 def _span(tokens: list[Token], part: range, text: str) -> Span:

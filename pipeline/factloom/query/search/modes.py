@@ -15,7 +15,7 @@ from factloom.query.search.question import Question
 from factloom.query.search.reading import read
 from factloom.records import EntityRow, FactRow, PassageRow
 from factloom.results import Passage, SearchResult
-from factloom.store.tables import ENTITIES, PASSAGES
+from factloom.store.tables import ENTITIES, FORMS, PASSAGES
 
 SEARCH_MODES = ("local", "fused", "vector", "keyword")
 
@@ -67,7 +67,7 @@ def search(question: Question, candidates: Candidates, mode: str, top_k: int, of
             Passage(**dict(spans[whole(row)]), title=row.title, score=score, via=via) for row, score, via in hits
         ],
         facts=present_facts(view, facts[:_FACTS_SHOWN]),
-        entities=present_entities(view, _entities(question, candidates, facts, mode) if hits else []),
+        entities=present_entities(view, _entities(question, candidates, hits, facts, mode) if hits else []),
         paths=present_walks(view, walks),
         warnings=view.warnings,
     )
@@ -117,16 +117,21 @@ def _ranked(scores: dict[PassageRow, float], count: int) -> list[Hit]:
     return [Hit(row, scores[row], []) for row in sorted(scores, key=lambda row: (-scores[row], row.id))[:count]]
 
 
-def _entities(question: Question, candidates: Candidates, facts: Sequence[FactRow], mode: str) -> list[EntityRow]:
-    """Those that the question names, else those that it describes, then those of the facts."""
+def _entities(
+    question: Question, candidates: Candidates, hits: Sequence[Hit], facts: Sequence[FactRow], mode: str
+) -> list[EntityRow]:
+    """Those that the question names or describes, those whose own content was found, then those of the facts."""
     view = candidates.view
     found = view.keep_entities(list(question.entities.values()))
-    if not found and mode != "keyword":
+    forms = view.snapshot.find(FORMS, "document", (hit.row.document for hit in hits))
+    owners = {form.document: form.entity for form in forms if form.profile}
+    owned = [owners[hit.row.document] for hit in hits if hit.row.document in owners]
+    if not found and hits[0].row.document not in owners and mode != "keyword":
         vectors = candidates.vectors(candidates.nearest(ENTITIES, question.vector, 3))
         cosines = {row: float(vector @ question.vector) for row, vector in vectors.items()}
         found = sorted((row for row in cosines if cosines[row] > _LEAST_ENTITY_COSINE), key=lambda row: -cosines[row])[
             :3
         ]
-    ids = list(dict.fromkeys([*(row.id for row in found), *(id for fact in facts for id in fact.entities)]))
+    ids = list(dict.fromkeys([*(row.id for row in found), *owned, *(id for fact in facts for id in fact.entities)]))
     rows = view.snapshot.get(ENTITIES, ids[:_ENTITIES_SHOWN])
     return [rows[id] for id in ids[:_ENTITIES_SHOWN]]

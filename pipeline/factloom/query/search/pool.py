@@ -66,12 +66,13 @@ class Pool:
                     entities[passage].add(form.entity)
         question, documents = self.question, self.view.snapshot.get(DOCUMENTS, (row.document for row in new))
         stated = grouped(stated_facts(self.view, new), lambda pair: pair[0].passage)
+        unembedded = np.zeros_like(question.vector)
         for row in new:
             reading, document = read(row), documents[row.document]
             member = Member(
                 at=len(self.members),
                 reading=reading,
-                vector=vectors[row],
+                vector=vectors.get(row, unembedded),
                 term_scores=question.statistics.bm25(reading, question.weights),
                 entities=frozenset(entities[row.id]),
                 facts=[fact for _, fact in stated.get(row.id, ())],

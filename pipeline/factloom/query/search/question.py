@@ -11,13 +11,13 @@ import numpy as np
 from factloom.errors import UsageError
 from factloom.models.embedder import Embedder, Vector
 from factloom.query.filters import Timespan
-from factloom.query.names import entities_by_key
 from factloom.query.search.reading import Statistics, runs_of, years_in
 from factloom.query.search.relations import relation_terms
 from factloom.query.search.spelling import respelt
 from factloom.query.search.timing import period_in
 from factloom.query.view import View, holds_in
 from factloom.records import EntityRow, FactRow, SubjectRow, document_mark
+from factloom.shared.joins import entities_by_key
 from factloom.store.tables import SUBJECTS
 from factloom.text.encoding import one_line, storable
 from factloom.text.names import NAME_WORD, name_words

@@ -1,0 +1,1 @@
+"""An agent's writes: entities and facts as given, and notes to extract."""

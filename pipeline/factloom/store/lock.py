@@ -1,0 +1,24 @@
+"""The writers' lock, which each gets in its turn."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+_POLL_SECONDS = 0.005
+_threads: dict[Path, threading.Lock] = {}
+
+
+@contextmanager
+def in_turn(lock_file: Path, queue_file: Path) -> Iterator[None]:
+    """The next in line holds `queue_file`, so a busy process cannot take the lock back while another waits."""
+    from filelock import FileLock
+
+    lock = FileLock(lock_file)
+    with _threads.setdefault(lock_file, threading.Lock()):
+        with FileLock(queue_file).acquire(poll_interval=_POLL_SECONDS):
+            lock.acquire(poll_interval=_POLL_SECONDS)
+        try:
+            yield
+        finally:
+            lock.release()
