@@ -105,9 +105,9 @@ def test_a_write_is_one_commit_or_none(index):
     index.put_entity("Jordan", type="person")
     index.put_entity("Jordan", type="place")
     good = {"subject": "Ada Obi", "relation": "knows", "object": "Bo Lind"}
-    with pytest.raises(NotFoundError, match="nothing was written.*'Jordan' could be 2 entities"):
+    with pytest.raises(NotFoundError, match=r"nothing was written.*'Jordan' could be 2 entities"):
         index.write(facts=[good, good | {"object": "Jordan"}])
-    with pytest.raises(UsageError, match="fact 2: .*valid_to"):
+    with pytest.raises(UsageError, match=r"fact 2: .*valid_to"):
         index.write(facts=[good, good | {"valid_from": "2025", "valid_to": "2024"}])
     assert index.stats().commit == 2
 
@@ -153,7 +153,8 @@ def test_a_record_is_found_by_its_text_and_updated_and_removed_by_its_uri(index)
     assert index.entity(f"{uri}#2").degree == 1
 
 
-def test_a_write_follows_its_anchor_when_the_file_moves_and_outlasts_it(index, tmp_path):
+def test_a_write_follows_its_anchor_when_the_file_moves_and_outlasts_it(model_index, tmp_path):
+    index = model_index
     folder = write_files(tmp_path / "docs", {"a.txt": "Alice joined Acme in 2020.", "b.txt": "Alice lives in Lagos."})
     index.ingest(folder)
     index.put_fact(index.facts("Acme").facts[0].subject_id, "likes", "Tea")

@@ -8,7 +8,7 @@ from rich.markup import escape
 
 from factloom import results as r
 from factloom.apps.cli.layout import Screen
-from factloom.apps.cli.running import printable
+from factloom.apps.cli.running import printable, say
 from factloom.graph.wording import dates_text
 from factloom.text.encoding import one_line
 
@@ -76,7 +76,9 @@ def _entity(result: r.EntityResult, screen: Screen) -> None:
     screen.line(f"{result.name} ({result.type})" if result.type else result.name, "bold")
     details = {
         "id": result.id,
-        "description": result.description,
+        "ref": result.ref,
+        "description": result.content or result.description,
+        "tags": ", ".join(result.tags),
         "also called": ", ".join(result.aliases),
         "mentions": f"{result.mentions:,}, in {result.documents:,} documents",
         "communities": " > ".join(result.communities),
@@ -165,6 +167,23 @@ def _schema(result: r.SchemaResult, screen: Screen) -> None:
 def _files(result: r.FilesResult, screen: Screen) -> None:
     for file in result.files:
         screen.line(f"Wrote {file}")
+
+
+@_draw.register
+def _written(result: r.WriteResult, screen: Screen) -> None:
+    screen.line(f"Kept as {result.id}, at commit {result.commit}" + (":" if result.facts else ", with no fact in it."))
+    for fact in result.facts:
+        screen.line(_dated(_drawn(fact), fact), indent=2)
+    _usage(result.usage, screen)
+
+
+@_draw.register
+def _context(result: r.ContextResult, screen: Screen) -> None:
+    """It is meant to be piped into a prompt, so only the block goes to standard output."""
+    if result.text:
+        screen.line(result.text)
+    if result.truncated or not result.text:
+        say("note: more facts did not fit; raise --context-tokens" if result.truncated else "note: no fact holds")
 
 
 @_draw.register
