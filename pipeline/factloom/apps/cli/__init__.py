@@ -3,22 +3,19 @@
 import os
 import sys
 import traceback
-from importlib import import_module
-from importlib.util import find_spec
 from typing import NoReturn
 
 import click
 
-from factloom.apps.cli import curating, reading, serving, writing
+from factloom.apps.cli import curating, memory, reading, serving, writing
 from factloom.apps.cli.running import FAILED, WRONG_USAGE, say
 from factloom.errors import FactloomError, UsageError
 
 _INTERRUPTED = 130
-_MEMORY = import_module(f"{__name__}.memory").COMMANDS if find_spec(f"{__name__}.memory") else []
 
 
 @click.group(
-    commands=[*writing.COMMANDS, *_MEMORY, *reading.COMMANDS, *curating.COMMANDS, *serving.COMMANDS],
+    commands=[*writing.COMMANDS, *memory.COMMANDS, *reading.COMMANDS, *curating.COMMANDS, *serving.COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @click.version_option(package_name="factloom")

@@ -68,6 +68,10 @@ class Indexes:
                 raise Refusal(409, f"{name!r} is a file or folder that is no index; use another name")
         return self._opened(folder)
 
+    def blank(self) -> Index:
+        """What a new agent would get. No caller can give its name, so it is never made."""
+        return self._opened(self.root / ".blank")
+
     def is_taken(self, name: str) -> bool:
         """Whether other files go by a name. Another first write may have made some of an index's own already."""
         folder = self.folder(name)

@@ -1,6 +1,7 @@
 """The routes that a supervisor asks: is the server up, and do its parts work?"""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
@@ -56,7 +57,7 @@ def _of_index(indexes: Indexes, name: str, *, may_write: bool) -> HealthResult:
     if is_index(folder):
         return health(indexes.open(name))
     if may_write and _is_usable(folder) and not indexes.is_taken(name):
-        return HealthResult(ready=True, parts={"index": "unused"}, warnings=["a first write will make the index"])
+        return health(indexes.open(name, may_be_new=True))
     return HealthResult(ready=False, parts={"index": "there is none, and this caller cannot make it"})
 
 
@@ -65,12 +66,16 @@ def _of_folder(indexes: Indexes) -> HealthResult:
     if not _is_usable(indexes.root):
         return HealthResult(ready=False, parts={"root": "the folder cannot be opened or made; check its permissions"})
     names = indexes.names()
-    each = {name: health(indexes.open(name)) for name in names[:_CHECKED]}
+    # Each check of a model that hangs waits for a timeout.
+    with ThreadPoolExecutor(_CHECKED) as pool:
+        new, *results = pool.map(health, [indexes.blank(), *map(indexes.open, names[:_CHECKED])])
+    each = dict(zip(names, results, strict=False))
+    shared = {part: new.parts[part] for part in ("embedder", "model") if part in new.parts}
     parts = {f"{name}/{part}": state for name, result in each.items() for part, state in result.parts.items()}
     warnings = [f"{name}: {warning}" for name, result in each.items() for warning in result.warnings]
     if names[_CHECKED:]:
         warnings.append(f"{_CHECKED} of {len(names)} indexes were checked; ask for another with ?index=NAME")
-    return HealthResult(ready=True, parts={"root": "ok", **parts}, warnings=warnings)
+    return HealthResult(ready=True, parts={"root": "ok", **shared, **parts}, warnings=new.warnings + warnings)
 
 
 def _is_usable(folder: Path) -> bool:
