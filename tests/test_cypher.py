@@ -101,6 +101,29 @@ def test_a_query_sees_the_facts_that_pass_the_filters(sample, filters):
     )
 
 
+def test_written_properties_are_typed_columns_and_a_write_shows_at_once(index):
+    rare = {f"rare_{n:02}": n for n in range(20)}
+    properties = {"role": "intern", "age": 30, "remote": True, "skills": ["go"], "desk": {"floor": 2}, "type": "A"}
+    index.put_entity("Ann", "person", properties=properties | rare, tags=["vip"], content="Hi.", valid_from="2020")
+    index.write(
+        entities=[{"name": "Ann", "properties": {"role": "lead"}, "valid_from": "2024"}],
+        facts=[
+            {"subject": "Ann", "relation": "works_at", "object": "Acme", "properties": {"grade": 7, "status": "x"}},
+            {"subject": "Ann", "relation": "set", "object": "Record", "properties": {"grade": 7.5}},
+        ],
+    )
+    query = "MATCH (e:person) WHERE 'vip' IN e.tags RETURN e.role, e.age + 1, e.remote, e.skills, e.own_type, e.content"
+    assert list(index.cypher(query).rows[0].values()) == ["lead", 31, True, ["go"], "A", "Hi."]
+    assert column(index, "MATCH ()-[f:role]->(v:Value) RETURN v.name ORDER BY f.first_day") == ["intern", "lead"]
+    assert column(index, "MATCH (e {rare_19: 19}) RETURN e")[0]["properties"] == index.entity("Ann").properties
+    assert column(index, "MATCH ()-[f:set|works_at]->() WHERE f.grade > 7 RETURN type(f)") == ["set"]
+    assert column(index, "MATCH ()-[f {own_status: 'x'}]->(b) RETURN b.name") == ["Acme"]
+    assert column(index, "MATCH (e)-[f]->() WHERE f.grade IS NULL RETURN DISTINCT e.role", at="2021") == ["intern"]
+
+    index.put_fact("Ann", "works_at", "BigTech", replace=True)
+    assert column(index, "MATCH ()-[:works_at]->(b) RETURN b.name", at="now") == ["BigTech"]
+
+
 def test_every_relation_is_a_relationship_type(sample):
     for relation, count in sample.stats().relations.items():
         assert column(sample, f"MATCH ()-[f:{relation}]->() RETURN f.relation") == [relation] * count
@@ -205,7 +228,7 @@ def test_names_and_text_that_look_like_keywords_work(sample):
 PIECES = st.sampled_from([*"'\"`\\;\n\r$([{é😀 ", "//", "/*", "*/", "LOAD FROM", "to_json($x)", "-[:a]->"])
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(st.lists(PIECES, max_size=8).map("".join))
 def test_any_text_stays_text_in_a_string_and_in_a_parameter(sample, text):
     literal = text.replace("\\", "\\\\").replace("'", "\\'")

@@ -70,7 +70,7 @@ def _facts(view: View) -> Rows:
     return [
         fact.model_dump()
         | {
-            "object": str(fact.object),
+            "object": _json(fact.object) if fact.value_type == "json" else str(fact.object),
             "properties": _json(fact.properties),
             "evidence": [span.model_dump() | {"metadata": _json(span.metadata)} for span in fact.evidence],
         }

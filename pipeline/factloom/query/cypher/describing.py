@@ -72,7 +72,7 @@ def _listed(columns: Mapping[str, str]) -> str:
 
 
 def _counted(counts: Counter[str], most: int) -> str:
-    shown = ", ".join(f"{name[:_LONGEST_NAME]} {count}" for name, count in counts.most_common(most)) or "none"
+    shown = ", ".join(f"{_name(name[:_LONGEST_NAME])} {count}" for name, count in counts.most_common(most)) or "none"
     return shown + (f", and {len(counts) - most:,} rarer ones" if len(counts) > most else "")
 
 
@@ -85,6 +85,7 @@ def _examples(graph: Graph) -> list[str]:
         fact = max(links, key=lambda row: (graph.relations[row["relation"]], entities[row[START]]["degree"]))
         a, b = (_string(entities[fact[end]]["name"]) for end in (START, END))
         relation = _name(fact["relation"])
+    word = _string(relation.strip("`").split("_")[0])
     day = max((row["day"] for row in graph.flat.documents.rows if row["day"]), default="2025-01-31")
     return [
         f"MATCH (a:Entity {{name: {a}}})-[f:{relation}]->(b) RETURN b.name, f.valid_from, f.valid_to, f.evidence",
@@ -93,12 +94,12 @@ def _examples(graph: Graph) -> list[str]:
         "RETURN [n IN nodes(p) | n.name] AS names, [f IN relationships(p) | f.relation] AS relations",
         f"MATCH (a)-[f]->(b), (a)-[:NAMED_IN]->(d:Document) WHERE d.id IN f.documents AND d.day > date('{day}') - 7 "
         "RETURN a.name, f.relation, b.name, d.title LIMIT 20",
-        f"MATCH ()-[f]->() WHERE f.relation CONTAINS '{relation.strip('`').split('_')[0]}' RETURN f.relation, count(*)",
+        f"MATCH ()-[f]->() WHERE f.relation CONTAINS {word} RETURN f.relation, count(*)",
     ]
 
 
 def _name(name: str) -> str:
-    return name if name.isidentifier() else f"`{name}`"
+    return name if name.isidentifier() else "`" + name.replace("`", "``") + "`"
 
 
 def _string(text: str) -> str:

@@ -7,13 +7,15 @@ from datetime import date, timedelta
 from itertools import chain
 from typing import Any, NamedTuple
 
+from factloom.graph.profiles import profile_of
 from factloom.graph.reconcile import validity
 from factloom.periods import period_of
 from factloom.query.filters import read_timespan
-from factloom.query.present import degrees_in, present_facts, uri_of
+from factloom.query.present import degrees_in, present_facts, properties_in, uri_of, value_of
 from factloom.query.view import View, holds_in
-from factloom.records import DocumentRow, FactRow, grouped
+from factloom.records import DocumentRow, EntityRow, FactRow, grouped
 from factloom.results import Fact
+from factloom.shared.joins import content_of
 from factloom.store.tables import COMMUNITIES, DOCUMENTS, ENTITIES, FACTS, FORMS
 from factloom.text.names import snake_case
 
@@ -24,6 +26,9 @@ TEXT, TEXTS, WHOLE, REAL, TRUTH, DAY = "STRING", "STRING[]", "INT64", "DOUBLE", 
 ENTITY = {
     **dict.fromkeys(("id", "name", "type", "description"), TEXT),
     "aliases": TEXTS,
+    "tags": TEXTS,
+    "ref": TEXT,
+    "content": TEXT,
     "degree": WHOLE,
     "community": TEXT,
     "properties": TEXT,
@@ -69,61 +74,56 @@ class FlatGraph(NamedTuple):
 
 
 def flatten(view: View) -> FlatGraph:
-    every_fact = view.snapshot.scan(FACTS)
-    rows = view.keep_facts(every_fact)
+    every_fact, every_document = view.snapshot.scan(FACTS), view.snapshot.scan(DOCUMENTS)
+    rows, documents = view.keep_facts(every_fact), list(filter(view.allows, every_document))
     facts = present_facts(view, rows)
-    every_document = view.snapshot.scan(DOCUMENTS)
-    documents = list(filter(view.allows, every_document))
-    entities = _entities(view, rows, facts)
-    # A filter must empty a column, and not make a query that names it fail.
-    for fact in every_fact:
-        if fact.value_type:
-            kind = {"number": REAL, "boolean": TRUTH}.get(fact.value_type, TEXT)
-            entities.extras.setdefault(_column(fact.relation, ENTITY), kind)
+    entities = _sheet(
+        ENTITY, _entities(view, rows), ({row.relation: value_of(row)} for row in every_fact if row.value_type)
+    )
     return FlatGraph(
         entities,
-        Sheet(VALUE, [_value(fact) for fact in facts if fact.value_type], {}),
+        Sheet(VALUE, [_value(row) for row in rows if row.value_type], {}),
         _sheet(
             DOCUMENT,
             [(_document(view, row), json.loads(row.metadata)) for row in documents],
-            [json.loads(row.metadata) for row in every_document],
+            (json.loads(row.metadata) for row in every_document),
         ),
-        _sheet(FACT, [(_fact(row, fact), fact.properties) for row, fact in zip(rows, facts, strict=True)]),
+        _sheet(
+            FACT,
+            [(_fact(row, fact), fact.properties) for row, fact in zip(rows, facts, strict=True)],
+            (json.loads(row.properties) for row in every_fact if row.properties),
+        ),
         _named_in(view, {row["id"] for row in entities.rows}, {row.id for row in documents}),
     )
 
 
-def _entities(view: View, rows: Sequence[FactRow], facts: Sequence[Fact]) -> Sheet:
-    degrees, communities = degrees_in(rows), _top_communities(view)
+def _entities(view: View, facts: Sequence[FactRow]) -> list[tuple[Row, Properties]]:
+    degrees, communities = degrees_in(facts), _top_communities(view)
     moment = view.at or read_timespan("now", "--at")
-    held = [pair for pair in zip(rows, facts, strict=True) if pair[0].value_type and holds_in(pair[0], moment)]
-    held.sort(key=lambda pair: (validity(pair[0]).start, pair[0].last_stated or ""))
-    properties = {
-        id: {fact.relation: fact.object for _, fact in pairs}
-        for id, pairs in grouped(held, lambda pair: pair[0].subject).items()
-    }
+    held = [fact for fact in facts if fact.value_type and holds_in(fact, moment)]
+    held.sort(key=lambda fact: (validity(fact).start, fact.last_stated or ""))
+    values = grouped(held, lambda fact: fact.subject)
+
+    def flat(row: EntityRow) -> tuple[Row, Properties]:
+        profile, own = profile_of(row.profile), values.get(row.id, [])
+        columns = {
+            "id": row.id,
+            "name": row.name,
+            "type": row.type or None,
+            "description": row.description,
+            "aliases": list(row.aliases),
+            "tags": profile.tags or [],
+            "ref": profile.ref,
+            "content": content_of(view.snapshot, profile) if profile.content else None,
+            "degree": degrees[row.id],
+            "community": communities.get(row.id),
+            "properties": _json(properties_in(own)),
+        }
+        return columns, {fact.relation: value_of(fact) for fact in own}
+
     everyone = view.snapshot.scan(ENTITIES)
     kept = {row.id for row in view.keep_entities([row for row in everyone if row.id not in degrees])} | degrees.keys()
-    return _sheet(
-        ENTITY,
-        [
-            (
-                {
-                    "id": row.id,
-                    "name": row.name,
-                    "type": row.type or None,
-                    "description": row.description,
-                    "aliases": list(row.aliases),
-                    "degree": degrees[row.id],
-                    "community": communities.get(row.id),
-                    "properties": _json(properties.get(row.id, {})),
-                },
-                properties.get(row.id, {}),
-            )
-            for row in everyone
-            if row.id in kept
-        ],
-    )
+    return [flat(row) for row in everyone if row.id in kept]
 
 
 def _top_communities(view: View) -> dict[str, str]:
@@ -137,9 +137,9 @@ def _top_communities(view: View) -> dict[str, str]:
     return tops
 
 
-def _value(fact: Fact) -> Row:
+def _value(fact: FactRow) -> Row:
     number = float(fact.object) if fact.value_type == "number" else None
-    return {"id": fact.id, "name": _text(fact.object), "type": fact.value_type, "number": number}
+    return {"id": fact.id, "name": _text(value_of(fact)), "type": fact.value_type, "number": number}
 
 
 def _document(view: View, row: DocumentRow) -> Row:
@@ -171,9 +171,7 @@ def _named_in(view: View, entities: set[str], documents: set[str]) -> Sheet:
     return Sheet({"mentions": WHOLE}, rows, {})
 
 
-def _sheet(
-    columns: dict[str, str], rows: Sequence[tuple[Row, Properties]], unfiltered: Iterable[Properties] = ()
-) -> Sheet:
+def _sheet(columns: dict[str, str], rows: Sequence[tuple[Row, Properties]], unfiltered: Iterable[Properties]) -> Sheet:
     """The unfiltered properties have a say in the columns, so that a filter cannot make a sound query fail."""
 
     def cells(properties: Properties) -> list[tuple[str, Any]]:
