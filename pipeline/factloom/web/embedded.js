@@ -4,7 +4,9 @@ import { searchIn } from "./matching.js";
 /** From the first millisecond of a bound up to, but not including, its end. */
 function span(bound) {
   const start = bound === "now" ? Date.now() : Date.parse(bound);
-  if (Number.isNaN(start)) throw new Error(`'${bound}' is no date; write one like 2024, 2024-03 or now`);
+  if (Number.isNaN(start) || !/^(now|\d{4}(-\d\d){0,2}(T.+)?)$/.test(bound)) {
+    throw new Error(`'${bound}' is no date; write one like 2024, 2024-03 or now`);
+  }
   const stop = new Date(start);
   if (bound.length === 4) stop.setUTCFullYear(stop.getUTCFullYear() + 1);
   else if (bound.length === 7) stop.setUTCMonth(stop.getUTCMonth() + 1);
@@ -14,7 +16,8 @@ function span(bound) {
 
 function holdingAt(at) {
   if (!at) return () => true;
-  const [start, stop] = span(at);
+  const [first, last = first] = at.split("..");
+  const [start, stop] = [first ? span(first)[0] : -Infinity, last ? span(last)[1] : Infinity];
   return (fact) =>
     (fact.start ?? -Infinity) < stop && start < (fact.stop ?? Infinity) && !(fact.merely_past && at === "now");
 }

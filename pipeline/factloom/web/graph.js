@@ -5,11 +5,11 @@ import { look, themed } from "./look.js";
 import { shortened, spaced } from "./words.js";
 
 const MARGIN = { x: 64, y: 32 };
-const SCALES = { least: 0.1, fitted: 1.9, most: 12 };
+const SCALES = { least: 0.1, legible: 0.8, close: 1.1, fitted: 1.9, most: 12 };
 const ROOM_FOR_A_NODE = 7000;
 const CROWD = 150;
 const GLIDE_MS = 320;
-const SETTLE_MS = 90;
+const SETTLE_MS = 140;
 
 /** One line stands for all the facts between two entities. */
 function pairsOf(edges) {
@@ -45,13 +45,15 @@ export class Graph {
   }
 
   /** A scene that only adds to the last one, or takes from it, leaves the other nodes where they are. */
-  draw({ nodes, edges, lit }, isContinued) {
+  draw({ nodes, edges, lit }, isContinued, chosen) {
     const { cy } = this;
     const pairs = pairsOf(edges);
     const ids = new Set([...nodes, ...pairs].map(({ id }) => id));
+    const drawnBefore = this.#positions.size;
     const known = nodes.filter(({ id }) => this.#positions.has(id));
     const placed = new Map(isContinued ? known.map(({ id }) => [id, this.#positions.get(id)]) : []);
-    const aspect = cy.width() / cy.height() || 1;
+    // Rounded, so that a few pixels more or less do not give another layout.
+    const aspect = Math.round((4 * cy.container().clientWidth) / cy.container().clientHeight) / 4 || 1;
     this.#positions = placed.size === nodes.length ? placed : layOut({ nodes, pairs, lit }, placed, aspect);
     const [font, most] = [themed("font"), Math.max(8, ...nodes.map((node) => node.degree))];
     const shrink = Math.max(0.55, Math.min(1, Math.sqrt((cy.width() * cy.height()) / nodes.length / ROOM_FOR_A_NODE)));
@@ -70,7 +72,10 @@ export class Graph {
         edge.data("facts", pair.facts).toggleClass("crowded", pairs.length > CROWD);
       }
     });
-    if (placed.size < nodes.length || !isContinued) this.fit({ glide: known.length > 0 });
+    const added = nodes.map(({ id }) => id).filter((id) => !placed.has(id));
+    if (!placed.size) this.fit({ glide: known.length > 0 });
+    else if (added.length) this.#frame([...added, ...(chosen ? [chosen] : [])]);
+    else if (placed.size < drawnBefore) this.fit();
   }
 
   /** `lit` holds the ids of a result's entities and facts, and `held` those of the facts at the slider's time. */
@@ -78,6 +83,9 @@ export class Graph {
     const { cy } = this;
     const font = themed("font");
     const isNear = (edge) => edge.data("source") === chosen || edge.data("target") === chosen;
+    if (chosen && !cy.$id(chosen).hasClass("chosen") && !this.#glide && !this.isInView(cy.$id(chosen))) {
+      this.#frame([chosen]);
+    }
     const hasFocus = Boolean(chosen || lit.size);
     cy.batch(() => {
       for (const edge of cy.edges().toArray()) {
@@ -103,6 +111,11 @@ export class Graph {
     if (!this.#glide) placeLabels(cy);
   }
 
+  isInView(node) {
+    const { x, y } = node.renderedPosition();
+    return x > 0 && y > 0 && x < this.cy.width() && y < this.cy.height();
+  }
+
   point(element) {
     this.cy.elements(".pointed").removeClass("pointed");
     element?.addClass("pointed");
@@ -113,17 +126,25 @@ export class Graph {
   }
 
   fit({ glide = true } = {}) {
-    const { cy } = this;
-    const points = [...this.#positions.values()];
-    if (!points.length) return;
-    const [x, y] = [["x", cy.width()], ["y", cy.height()]].map(([axis, room]) => {
-      const values = points.map((point) => point[axis]);
+    if (this.#positions.size) this.#moveTo(...this.#viewOf([...this.#positions.keys()], SCALES.fitted), glide);
+  }
+
+  /** Show what a click brought: with the rest if names stay legible, else close up. */
+  #frame(ids) {
+    const whole = this.#viewOf([...this.#positions.keys()], SCALES.fitted);
+    this.#moveTo(...(whole[0] >= SCALES.legible ? whole : this.#viewOf(ids, SCALES.close)), true);
+  }
+
+  /** The scale and pan that show these nodes. */
+  #viewOf(ids, most) {
+    const [x, y] = [["x", this.cy.width()], ["y", this.cy.height()]].map(([axis, room]) => {
+      const values = ids.map((id) => this.#positions.get(id)[axis]);
       const [low, high] = [Math.min(...values), Math.max(...values)];
-      return { middle: (low + high) / 2, room, scale: (room - 2 * Math.min(MARGIN[axis], room / 10)) / (high - low) };
+      const inside = room - 2 * Math.min(MARGIN[axis], room / 10);
+      return { middle: (low + high) / 2, room, scale: inside / (high - low || 1) };
     });
-    const scale = Math.max(SCALES.least, Math.min(x.scale, y.scale, SCALES.fitted));
-    const [panX, panY] = [x, y].map(({ room, middle }) => room / 2 - middle * scale);
-    this.#moveTo(scale, { x: panX, y: panY }, glide && !matchMedia("(prefers-reduced-motion)").matches);
+    const scale = Math.max(SCALES.least, Math.min(x.scale, y.scale, most));
+    return [scale, { x: x.room / 2 - x.middle * scale, y: y.room / 2 - y.middle * scale }];
   }
 
   /** Point the line the way that its first fact reads, and name it after its relations. */
@@ -156,6 +177,7 @@ export class Graph {
     const [from, to] = [{ ...cy.pan() }, { ...pan }];
     const starts = new Map(cy.nodes().map((node) => [node, { ...node.position() }]));
     const began = performance.now();
+    glide &&= !matchMedia("(prefers-reduced-motion)").matches;
     this.#scale = scale;
     cancelAnimationFrame(this.#glide);
     const step = () => {
@@ -164,14 +186,14 @@ export class Graph {
       cy.viewport({ zoom: 1, pan: mix(from, to) });
       cy.nodes().positions((node) => mix(starts.get(node) ?? this.#placeOf(node), this.#placeOf(node)));
       this.#glide = left ? requestAnimationFrame(step) : 0;
-      this.#labelSoon();
+      this.#labelSoon(glide && !left ? 0 : SETTLE_MS);
     };
     step();
   }
 
-  #labelSoon() {
+  #labelSoon(wait = SETTLE_MS) {
     if (this.cy.zoom() === 1) this.cy.scratch("pan", { ...this.cy.pan() });
     clearTimeout(this.#settle);
-    this.#settle = setTimeout(() => placeLabels(this.cy), SETTLE_MS);
+    this.#settle = setTimeout(() => placeLabels(this.cy), wait);
   }
 }

@@ -18,8 +18,7 @@ export function listenToKeys(graph, onOpen) {
   const zooms = { "+": () => graph.zoom(ZOOM_STEP), "-": () => graph.zoom(1 / ZOOM_STEP), 0: () => graph.fit() };
 
   function moveTo(node) {
-    const { x, y } = node.renderedPosition();
-    if (x < 0 || y < 0 || x > cy.width() || y > cy.height()) cy.center(node);
+    if (!graph.isInView(node)) cy.center(node);
     graph.point(node);
     byId("spoken").textContent = node.data("name");
   }

@@ -2,6 +2,7 @@
 import { gapOf } from "./look.js";
 
 const HEIGHT = 15;
+const HUB = 8;
 const ruler = document.createElement("canvas").getContext("2d");
 
 const overlap = (a, b) => a.x < b.x + b.w && b.x < a.x + a.w && a.y < b.y + b.h && b.y < a.y + a.h;
@@ -33,17 +34,19 @@ function along(edge) {
 }
 
 export function placeLabels(cy) {
+  const [frameWidth, frameHeight] = [cy.width(), cy.height()];
   const rank = (node) => 1e9 * node.hasClass("chosen") + 1e6 * node.hasClass("lit") + node.data("degree");
-  const nodes = cy.nodes().toArray().sort((a, b) => rank(b) - rank(a));
+  const isInFrame = ({ x, y, w = 0, h = 0 }) => x > 0 && y > 0 && x + w < frameWidth && y + h < frameHeight;
+  const nodes = cy.nodes().toArray().filter((node) => isInFrame(node.renderedPosition()));
+  nodes.sort((a, b) => rank(b) - rank(a));
   const dots = new Map(nodes.map((node) => [node, box(node.renderedPosition(), node.data("size"), node.data("size"))]));
   const written = [];
   const isFree = (place) => !written.some((other) => overlap(place, other));
-  const isInFrame = ({ x, y, w, h }) => x > 0 && y > 0 && x + w < cy.width() && y + h < cy.height();
   const litLines = cy.edges(".lit").map(along).flat();
 
   function name(node) {
-    const isWanted = node.is(".lit, .chosen");
-    const lines = [...litLines, ...(node.degree() < 16 ? node.connectedEdges().map(along).flat() : [])];
+    const isWanted = node.is(".found, .chosen") || node.degree() >= HUB;
+    const lines = [...litLines, ...(node.degree() < 2 * HUB ? node.connectedEdges().map(along).flat() : [])];
     const [best] = Object.entries(places(node))
       .filter(([, place]) => isFree(place) && isInFrame(place))
       .map(([side, place]) => {
@@ -66,9 +69,11 @@ export function placeLabels(cy) {
   }
 
   cy.batch(() => {
-    nodes.filter((node) => node.is(".lit, .chosen")).forEach(name);
+    cy.nodes('[side != "none"]').filter((node) => !dots.has(node)).data("side", "none");
     cy.edges(".named").not(".lit").removeClass("named");
-    cy.edges(".lit").forEach(relation);
-    nodes.filter((node) => !node.is(".lit, .chosen")).forEach(name);
+    cy.edges(".found").forEach(relation);
+    nodes.filter((node) => node.hasClass("lit")).forEach(name);
+    cy.edges(".lit").not(".found").forEach(relation);
+    nodes.filter((node) => !node.hasClass("lit")).forEach(name);
   });
 }

@@ -2,6 +2,7 @@
 
 const LINK = 70;
 const LIT_LINK = 125;
+const ROOM_ON_A_CIRCLE = 7;
 const MOST_TRIES = 8;
 const NODES_TRIED = 320;
 const MOST_STRETCH = 1.35;
@@ -35,7 +36,11 @@ function simulate(points, links, aspect, { alpha, ticks }) {
   const isInside = (link) => link.source.group === link.target.group;
   const pull = d3.forceLink(links).id((point) => point.id);
   const usual = pull.strength();
-  pull.distance((link) => (link.isLit ? LIT_LINK : isInside(link) ? LINK : 1.5 * LINK));
+  const degrees = Map.groupBy(links.flatMap((link) => [link.source, link.target]), (end) => end.id ?? end);
+  const busiest = (link) => Math.max(degrees.get(link.source.id).length, degrees.get(link.target.id).length);
+  const length = (link) => (link.isLit ? LIT_LINK : isInside(link) ? LINK : 1.5 * LINK);
+  // The neighbours of a hub need a wider circle.
+  pull.distance((link) => Math.max(length(link), ROOM_ON_A_CIRCLE * Math.min(busiest(link), 30)));
   pull.strength((link) => (link.isLit ? 1 : usual(link) * (isInside(link) ? 0.8 : 0.4)));
   const shape = Math.min(2, Math.max(0.6, aspect));
   d3.forceSimulation(points)

@@ -32,7 +32,7 @@ export function look() {
     "edge.ended": { "line-style": "dashed", "line-dash-pattern": [4, 3] },
     "node.aside": { "background-opacity": 0.65, color: quiet, "font-size": 11 },
     "edge.aside": { "line-opacity": 0.75 },
-    "edge.aside.crowded": { "line-opacity": 0.25 },
+    "edge.aside.crowded": { "line-opacity": 0.4 },
     "node.lit": { "font-weight": 600, "z-index": 2 },
     "node.found, node.chosen": { "outline-width": 2, "outline-color": accent, "outline-offset": 1 },
     "edge.lit, edge.pointed": {
@@ -40,6 +40,7 @@ export function look() {
       "target-arrow-shape": "triangle", "target-distance-from-node": 4, "source-distance-from-node": 4, "z-index": 2,
     },
     "edge.lit[?mutual]": { "source-arrow-shape": "triangle" },
+    "edge.lit.named": { "z-index": 3 },
     "edge.found": { width: 2.5, "font-weight": 600 },
     "edge.named, edge.pointed": { label: "data(label)" },
     "node.absent": { "background-opacity": 0.15, "text-opacity": 0.3 },

@@ -1,6 +1,7 @@
 // The view lives in the URL's fragment, so that reload, Back and a pasted link all work, in a file too.
 
 const KEPT = ["index", "at", "colour"];
+const MOST_OPEN = 6;
 const SCENE = ["ask", "search", "for", "community", "around", "open"];
 
 /** `open` lists the entities whose neighbours are drawn. The one in the panel is always among them. */
@@ -26,7 +27,11 @@ export const toScene = (scene = {}) => href({ ...only(KEPT), ...scene });
 /** Another panel, beside the same scene. */
 export const toPanel = (panel = {}) => href({ ...only([...KEPT, ...SCENE]), ...panel });
 
-export const toEntity = (id) => toPanel({ entity: id });
+/** The entities opened longest ago close again, so that a long walk does not bury the drawing. */
+export function toEntity(id) {
+  const others = current().open.filter((other) => other !== id);
+  return toPanel({ open: others.slice(1 - MOST_OPEN), entity: id });
+}
 
 export const changed = (changes) => href({ ...current(), ...changes });
 

@@ -16,12 +16,18 @@ export async function resultsOf(call, route) {
 
 const idsIn = (facts) => facts.flatMap((fact) => [fact.subject_id, fact.object_id]).filter(Boolean);
 
+/** The communities are at hand already, and mostly settle it without a scan of the whole graph. */
+async function isLarge(call) {
+  const { communities } = await call("communities");
+  const members = communities.reduce((sum, { parent, size }) => sum + (parent ? 0 : size), 0);
+  return members > OVERVIEW || (await call("subgraph", { limit: OVERVIEW })).truncated;
+}
+
 /** A graph that fits is drawn whole, so that a result is seen in its place. */
 async function lighting(call, entities, facts) {
   const names = [...new Set([...idsIn(facts), ...entities])];
-  const whole = await call("subgraph", { limit: OVERVIEW });
-  const limit = names.length + AROUND_A_RESULT;
-  const graph = whole.truncated && names.length ? await call("subgraph", { names, limit }) : whole;
+  const asked = names.length && (await isLarge(call)) ? { names, limit: names.length + AROUND_A_RESULT } : {};
+  const graph = await call("subgraph", { limit: OVERVIEW, ...asked });
   return { ...graph, lit: new Set([...names, ...facts.map((fact) => fact.id)]) };
 }
 

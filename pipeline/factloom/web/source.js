@@ -1,6 +1,6 @@
 // The panel for a document, with a span highlighted.
 import { h, outward } from "./dom.js";
-import { back, heading, notes, properties } from "./parts.js";
+import { back, notes, properties } from "./parts.js";
 import { changed, toPanel } from "./route.js";
 import { date, dotted } from "./words.js";
 
@@ -15,13 +15,15 @@ export async function sourcePanel(call, route) {
   const slice = (from, to) => characters.slice(from - found.start, to - found.start).join("");
   const [isCutAbove, isCutBelow] = [found.start > 0, found.start + characters.length < found.length];
   return [
-    back(toPanel({ entity: route.entity, tab: route.tab }), "Back"),
-    heading("Document", found.title ?? found.id),
-    h("p.small", dotted(date(found.date), found.title && found.id)),
+    h(
+      "div.pinned",
+      back(toPanel({ entity: route.entity, tab: route.tab }), "Back"),
+      h("h1.question", { dir: "auto" }, found.title ?? found.id),
+      h("p.small", dotted(date(found.date), found.title && found.id)),
+    ),
     found.uri && !found.uri.startsWith("file:") && h("p.small", outward(found.uri)),
     notes(found.warnings),
     properties(found.metadata),
-    h("h2", "Text"),
     h(
       "p.prose",
       { dir: "auto" },

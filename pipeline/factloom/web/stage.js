@@ -64,10 +64,10 @@ function show(scene, route, held, communities) {
   const origin = sceneKey({ ...route, open: [] });
   if (scene !== drawn.scene || !hasStop(route.at)) setStops(scene.edges, route.at);
   else if (!sliding) setTime(route.at);
-  if (scene !== drawn.scene) graph.draw(scene, origin === drawn.origin);
+  const chosen = scene.idOf.get(route.entity);
+  if (scene !== drawn.scene) graph.draw(scene, origin === drawn.origin, chosen);
   drawn = { scene, origin, key: sceneKey(route) };
-  const colours = colour(scene, route, communities);
-  graph.mark({ lit: scene.lit, chosen: scene.idOf.get(route.entity), held, colours });
+  graph.mark({ lit: scene.lit, chosen, held, colours: colour(scene, route, communities) });
   byId("caption").textContent = scene.nodes.length ? caption(scene, held) : "";
   say(scene.nodes.length ? "" : "There are no entities to draw yet.");
 }
