@@ -100,7 +100,8 @@ def run(folder, rows, seconds, clients):
             killed.set()
     calls = [call for future in running for call in future.result()]
     index = Index(folder)
-    texts = dict(index.table("documents")[["id", "text"]].values)
+    # A write of several items is a document for each, under the write's id and a `#`.
+    texts = {id.partition("#")[0]: text for id, text in index.table("documents")[["id", "text"]].values}
     names = " ".join(index.table("entities")["name"])
     lost = [
         call
