@@ -55,12 +55,15 @@ def id_of(index, name):
 
 
 @pytest.fixture(scope="module")
-def browser():
+def context():
     if not shutil.which("chromium"):
         pytest.skip("chromium is not on PATH")
     expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
-        yield launch(playwright)
+        opened = launch(playwright).new_context(viewport={"width": 1280, "height": 800}, reduced_motion="reduce")
+        # A spare tab keeps the window open between tests, and a window is slow to make.
+        opened.new_page()
+        yield opened
 
 
 @pytest.fixture(scope="module")
@@ -96,15 +99,15 @@ def served(indexes):
 
 
 @pytest.fixture
-def page(browser):
+def page(context):
     """Any script error fails the test, as does anything that the content security policy refuses."""
-    with browser.new_context(viewport={"width": 1280, "height": 800}, reduced_motion="reduce") as context:
-        context.set_extra_http_headers({"authorization": f"Bearer {TOKEN}"})
-        page, problems = context.new_page(), []
+    problems = []
+    with context.new_page() as page:
+        page.set_extra_http_headers({"authorization": f"Bearer {TOKEN}"})
         page.on("pageerror", lambda error: problems.append(error.stack))
         page.on("console", lambda line: "Failed to load resource" in line.text or problems.append(line.text))
         yield page
-        assert problems == []
+    assert problems == []
 
 
 @pytest.fixture(params=["served", "exported"])
@@ -185,6 +188,8 @@ def test_written_properties_show_with_their_versions_and_only_a_web_address_is_a
     expect(page.locator("h2:text('Properties') + dl")).to_have_text("rolelead")
     page.get_by_role("link", name="History").click()
     expect(page.locator("h2:text('Versions') + ul dd")).to_have_text(["intern", "lead"])
+    page.get_by_role("slider").press("Home")
+    expect(page.locator("h2:text('Properties') + dl")).to_have_text("roleintern")
 
     visit("written", entity=id_of(written, "Trap"))
     for text in (MARKUP, "<b>tag</b>", "javascript:window.ran=1"):
@@ -235,7 +240,7 @@ def test_an_empty_index_and_a_wrong_link_say_what_to_do(page, served):
 def test_a_token_is_asked_for_and_kept_out_of_urls_and_a_lost_server_is_reported(page, served):
     urls = []
     page.on("request", lambda sent: urls.append(sent.url))
-    page.context.set_extra_http_headers({})
+    page.set_extra_http_headers({})
     page.goto(served.url)
     for token, prompt in (("wrong", "kept in this tab"), (TOKEN, "refused")):
         expect(page.get_by_role("dialog")).to_contain_text(prompt)
@@ -245,9 +250,9 @@ def test_a_token_is_asked_for_and_kept_out_of_urls_and_a_lost_server_is_reported
     page.reload()
     assert "Turku" in drawn(page)
     assert not any(TOKEN in url for url in [*urls, page.url])
-    page.context.set_offline(True)
+    page.route("**/v1/**", lambda route: route.abort())
     expect(submit(page, "Turku", "Search").get_by_role("alert")).to_contain_text("The server does not answer")
-    page.context.set_offline(False)
+    page.unroute("**/v1/**")
     page.get_by_role("button", name="Try again").click()
     expect(page.locator("#panel")).to_contain_text("Henrik Aalto lives in Turku.")
 

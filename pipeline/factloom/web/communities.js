@@ -27,6 +27,7 @@ export async function homePanel(call, route) {
     heading("Index", route.index),
     h("ul.figures", figures),
     notes(stats.warnings),
+    stats.lag?.communities > 0 && h("p.note", "The communities have yet to catch up with the latest writes."),
     listed("Communities", communities.filter((community) => !community.parent)),
   ];
 }

@@ -38,7 +38,9 @@ function entry(id, community) {
 
 /** Fill the legend, and return each node's colour. */
 export function colour({ nodes, edges }, route, communities) {
-  const isByType = route.colour === "type";
+  // Direct writes have no communities until those catch up.
+  const isByType = route.colour ? route.colour === "type" : nodes.length > 0 && !communities.length;
+  for (const button of byId("colouring").children) button.ariaPressed = String((button.value === "type") === isByType);
   const groupOf = (node) => (isByType ? node.type : communityOf(node, route.community));
   const groups = [...Map.groupBy(nodes.filter(groupOf), groupOf)].sort((a, b) => b[1].length - a[1].length);
   assign(groups.slice(0, PALETTE.length).map(([group]) => group));

@@ -1,4 +1,4 @@
-// The time slider. Its stops are the dates at which a drawn fact starts or ends, then now, then all time.
+// The time slider. Its stops are the dates at which a fact or a property starts or ends, then now, then all time.
 import { byId, fill, h } from "./dom.js";
 import { date, sentence } from "./words.js";
 
@@ -10,8 +10,8 @@ let stops = [];
 const named = (stop) => (stop ? sentence(date(stop)) : "All time");
 
 /** Days, or else the finest unit that leaves few enough stops. */
-function datesOf(edges) {
-  const bounds = edges.flatMap((edge) => [edge.valid_from, edge.valid_to]).filter(Boolean);
+function datesOf(spans) {
+  const bounds = spans.flatMap((span) => [span.valid_from, span.valid_to]).filter(Boolean);
   const choices = [10, 7, 4].map((length) => new Set(bounds.map((bound) => bound.slice(0, length))));
   return choices.find((dates) => dates.size <= MOST_STOPS) ?? choices.at(-1);
 }
@@ -40,8 +40,8 @@ function showValue() {
   slider.setAttribute("aria-valuetext", named(stops[slider.value]));
 }
 
-export function setStops(edges, at) {
-  const dates = datesOf(edges);
+export function setStops(spans, at) {
+  const dates = datesOf(spans);
   if (at && at !== "now") dates.add(at);
   byId("time").hidden = !dates.size && !at;
   stops = [...[...dates].sort(), "now", undefined];

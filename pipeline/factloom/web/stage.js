@@ -35,7 +35,7 @@ byId("zoom-in").addEventListener("click", () => graph.zoom(ZOOM_STEP));
 byId("zoom-out").addEventListener("click", () => graph.zoom(1 / ZOOM_STEP));
 byId("fit").addEventListener("click", () => graph.fit());
 for (const button of byId("colouring").children) {
-  button.addEventListener("click", () => replace(changed({ colour: button.value === "type" ? "type" : null })));
+  button.addEventListener("click", () => replace(changed({ colour: button.value })));
 }
 
 function caption({ nodes, edges, truncated }, held) {
@@ -60,13 +60,14 @@ export function clearStage(text) {
   say(text);
 }
 
-function show(scene, route, held, communities) {
+function show(scene, route, { held, communities, versions }) {
   const origin = sceneKey({ ...route, open: [] });
-  if (scene !== drawn.scene || !hasStop(route.at)) setStops(scene.edges, route.at);
+  const hasOtherDates = scene !== drawn.scene || route.entity !== drawn.entity;
+  if (hasOtherDates || !hasStop(route.at)) setStops([...scene.edges, ...versions], route.at);
   else if (!sliding) setTime(route.at);
   const chosen = scene.idOf.get(route.entity);
   if (scene !== drawn.scene) graph.draw(scene, origin === drawn.origin, chosen);
-  drawn = { scene, origin, key: sceneKey(route) };
+  drawn = { scene, origin, entity: route.entity, key: sceneKey(route) };
   graph.mark({ lit: scene.lit, chosen, held, colours: colour(scene, route, communities) });
   byId("caption").textContent = scene.nodes.length ? caption(scene, held) : "";
   say(scene.nodes.length ? "" : "There are no entities to draw yet.");
@@ -80,17 +81,15 @@ export function forgetScene() {
 export async function showStage(call, route) {
   const mine = ++turn;
   byId("stage").ariaBusy = "true";
-  for (const button of byId("colouring").children) {
-    button.ariaPressed = String((button.value === "type") === (route.colour === "type"));
-  }
   if (!drawn.scene.nodes.length) say("Loading the graph…");
   try {
-    const [scene, { communities }] = await Promise.all([
+    const [scene, { communities }, { versions }] = await Promise.all([
       sceneKey(route) === drawn.key ? drawn.scene : sceneOf(call, route),
       call("communities"),
+      route.entity ? call("history", { name: route.entity, limit: 1 }) : { versions: [] },
     ]);
     const held = await heldAt(call, scene, route.at);
-    if (mine === turn) show(scene, route, held, communities);
+    if (mine === turn) show(scene, route, { held, communities, versions });
   } catch (error) {
     if (mine === turn) clearStage(`The graph cannot be drawn. ${sentence(error.message)}`);
   }
