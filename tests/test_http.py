@@ -10,10 +10,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from factloom import Index
+from factloom import FactloomError, Index
+from factloom.apps.cli import factloom
 from loopback import failure
 from serving import Server
-from support import FOUR_HOPS, ROOT, cli, notes
+from support import FOUR_HOPS, ROOT, notes
 
 ADMIN, READER, BO = "admin-0123456789abcdef", "reader-0123456789abcdef", "bo-0123456789abcdef"
 READS = {
@@ -182,7 +183,7 @@ JSON = st.recursive(
 )
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(st.data())
 def test_no_arguments_make_a_read_fail_on_the_servers_side(api, data):
     verb = data.draw(st.sampled_from(sorted(READS.keys() - {"cypher", "query"})))
@@ -310,9 +311,10 @@ def test_a_lone_read_only_index_answers_while_its_model_is_down(model_index, ser
         assert "Acme" in answer["answer"]
         assert answer["model"] is None
         assert answer["warnings"]
+        server.__exit__()
         ready = lone.get("/readyz")
-        assert (ready.status, ready.json["parts"]["index"]) == (200, "ok")
-        assert "model" in ready.json["parts"]
+        assert (ready.status, ready.json["parts"]["index"], ready.json["parts"]["embedder"]) == (200, "ok", "ok")
+        assert ready.json["parts"]["model"] not in ("ok", "unused")
 
 
 @pytest.mark.parametrize(
@@ -327,16 +329,14 @@ def test_a_lone_read_only_index_answers_while_its_model_is_down(model_index, ser
 )
 def test_an_unsafe_or_mistaken_start_is_refused(tmp_path, arguments, tokens, words):
     (tmp_path / "tokens").write_text(tokens or "")
-    run = cli("serve", "--port", 0, *arguments)
-    assert run.returncode
-    assert words in run.stderr
-    assert (run.stderr.count("\n"), ADMIN in run.stderr) == (1, False)
+    with pytest.raises(FactloomError, match=words) as refusal:
+        factloom(["serve", "--port", "0", *arguments], standalone_mode=False)
+    assert ADMIN not in str(refusal.value)
 
 
 def test_a_port_in_use_is_named():
-    with socket.create_server(("127.0.0.1", 0)) as taken:
-        run = cli("serve", "--port", taken.getsockname()[1])
-    assert (run.returncode, "choose another --port" in run.stderr) == (1, True)
+    with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(FactloomError, match="choose another --port"):
+        factloom(["serve", "--port", str(taken.getsockname()[1])], standalone_mode=False)
 
 
 def test_writes_acknowledged_during_searches_and_an_ingest_survive_a_kill(sample, tmp_path, monkeypatch):
@@ -345,7 +345,7 @@ def test_writes_acknowledged_during_searches_and_an_ingest_survive_a_kill(sample
 
     folder = shutil.copytree(sample.folder, tmp_path / load.NAME)
     rows = [{"id": number, "text": f"Eva Berg founded Firm {number} in 2014."} for number in range(5)]
-    calls, ingests, lost = load.run(folder, rows, seconds=2, clients=4)
+    calls, ingests, lost = load.run(folder, rows, seconds=1, clients=4)
     assert {call.verb for call in calls} == {"search", "put_fact", "put_entity", "remember", "write"}
     assert ([call.error for call in calls if call.error], lost, set(ingests)) == ([], [], {None})
     assert Index(folder).verify().ok

@@ -13,15 +13,17 @@ from factloom.results import Result
 
 T = TypeVar("T")
 
-_THREADS = 16
+# Writes wait for a lock, and answers for a model. Neither may use up the threads of quick reads.
+# Searches hold the interpreter's lock, so more of them at once would starve the writer whose turn it is.
+_THREADS = {"look-ups": 8, "searches": 4, "answers": 16, "writes": 16}
+_LANES = {"search": "searches", "context": "searches", "query": "answers", "cypher": "answers"}
 
 
 class Service:
     def __init__(self, indexes: Indexes, *, read_only: bool) -> None:
         self.indexes = indexes
         self.read_only = read_only
-        # Writes wait for a lock and answers for a model. Neither may use up the threads of quick reads.
-        self._threads = {lane: CapacityLimiter(_THREADS) for lane in ("reads", "answers", "writes")}
+        self._threads = {lane: CapacityLimiter(count) for lane, count in _THREADS.items()}
 
     def may_write(self, grant: Grant) -> bool:
         return not (self.read_only or grant.read_only)
@@ -57,7 +59,7 @@ class Service:
             except Exception as error:
                 raise as_refusal(error) from None
 
-        lane = "answers" if verb.name == "query" else "reads" if verb.reads else "writes"
+        lane = _LANES.get(verb.name, "look-ups" if verb.reads else "writes")
         return await to_thread.run_sync(work, limiter=self._threads[lane])
 
     def _covers(self, grant: Grant, name: str) -> bool:
