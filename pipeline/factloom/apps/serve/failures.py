@@ -27,7 +27,7 @@ _OPTION = re.compile(
     r"(?<![\w'\"-])--(at|known-at|commit|published|source|where|relation|limit|offset|top-k|depth|direction|order"
     r"|mode|since|until|recorded|context-tokens|date|speaker|id|type|level)\b(?!-)"
 )
-_COMMAND = re.compile(r"`factloom (entities|facts|documents|schema|communities|stats)`")
+_COMMAND = re.compile(r"`factloom (entities|facts|documents|schema|communities|stats)(?: NAME)?`")
 
 log = logging.getLogger("factloom.serve")
 
