@@ -70,7 +70,7 @@ def _of_folder(indexes: Indexes) -> HealthResult:
     with ThreadPoolExecutor(_CHECKED) as pool:
         new, *results = pool.map(health, [indexes.blank(), *map(indexes.open, names[:_CHECKED])])
     each = dict(zip(names, results, strict=False))
-    shared = {part: new.parts[part] for part in ("embedder", "model") if part in new.parts}
+    shared: dict[str, str] = {part: state for part, state in new.parts.items() if part in ("embedder", "model")}
     parts = {f"{name}/{part}": state for name, result in each.items() for part, state in result.parts.items()}
     warnings = [f"{name}: {warning}" for name, result in each.items() for warning in result.warnings]
     if names[_CHECKED:]:
