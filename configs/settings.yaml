@@ -73,6 +73,12 @@ max_skipped: null
 # Skip a file that takes longer than this to parse.
 parse_seconds: 600
 
+# --- A cluster ---
+# A Dask scheduler, such as tcp://10.0.0.5:8786, whose workers read, extract and embed. Only the Prefect flow uses it.
+dask_scheduler: null
+# How long to wait for the scheduler, or for a cluster with no worker to get one.
+dask_wait_seconds: 30
+
 # --- Answers ---
 # How many tokens of evidence the model sees for a local question, and in all for a global one.
 context_tokens: 4000

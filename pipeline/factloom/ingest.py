@@ -60,7 +60,7 @@ def ingest_paths(
 
     def read(head: Snapshot) -> Listing:
         recall = partial(recall_reading, head)
-        return read_targets(targets, run.sources.values(), store.own_paths(), settings.parse_seconds, recall)
+        return read_targets(targets, run.sources.values(), store.own_paths(), settings.parse_seconds, recall, progress)
 
     listing = progress.run("read", lambda: store.read(read, may_be_new=True))
     if flags.reextract and not paths:

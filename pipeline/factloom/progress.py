@@ -1,9 +1,10 @@
 """How a long operation tells its caller where it is, and lets the caller run each stage."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 T = TypeVar("T")
+R = TypeVar("R")
 
 
 class Progress:
@@ -15,6 +16,19 @@ class Progress:
     def run(self, stage: str, work: Callable[[], T]) -> T:
         """Run a stage. Each may be run again after it fails."""
         return work()
+
+    def map(
+        self, stage: str, work: Callable[[Iterable[T]], R], items: Iterable[T], size: Callable[[T], int]
+    ) -> Iterator[R]:
+        """Cut the items into parts, and give the result of `work` for each, in order. Here there is one part.
+
+        On a cluster `work` is pickled, and reaches no file. `size` is an item's cost, in characters of text.
+        """
+        yield work(items)
+
+    def delegate(self, embedder: T) -> T:
+        """The embedder to load and call in place of this one, which on a cluster runs on the workers."""
+        return embedder
 
     def expect(self, characters: int) -> None:
         """This much text is to be ingested in all."""

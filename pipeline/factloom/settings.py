@@ -89,6 +89,8 @@ class Settings(SourceOptions):
     reextract: bool
     parse_seconds: PositiveFloat
     max_skipped: NonNegativeInt | None
+    dask_scheduler: str | None
+    dask_wait_seconds: PositiveFloat
     context_tokens: PositiveInt
     global_context_tokens: PositiveInt
     fall_back: bool

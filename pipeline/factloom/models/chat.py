@@ -55,7 +55,6 @@ class Chat:
     meter: Meter
     _cache: Cache | None = None
     _dialects: dict[str, Dialect] = field(default_factory=dict)
-    _failures_in_a_row: int = 0
     _fatal: ModelError | None = None
 
     def model_for(self, task: Task[T]) -> str:
@@ -91,7 +90,8 @@ class Chat:
 
     def recover(self) -> None:
         """Let calls through again after a fault that stopped them all."""
-        self._fatal, self._failures_in_a_row = None, 0
+        self._fatal = None
+        self.meter.forget_failures()
         self.endpoint.given_up.clear()
 
     def _key(self, task: Task[T], text: str) -> str:
@@ -105,9 +105,8 @@ class Chat:
         except TooLongError:
             raise
         except ReplyError as error:
-            self._failures_in_a_row += 1
             limit = _SERVER_FAILURES_THAT_STOP_A_RUN if isinstance(error, ServerError) else _BAD_REPLIES_THAT_STOP_A_RUN
-            if self._failures_in_a_row < limit:
+            if self.meter.count_failure() < limit:
                 raise
             self._fatal = UnreachableError(f"{limit} calls in a row failed: {error}")
             self.endpoint.given_up.set()
@@ -116,7 +115,7 @@ class Chat:
             self._fatal = error
             self.endpoint.given_up.set()
             raise
-        self._failures_in_a_row = 0
+        self.meter.forget_failures()
         return reply_and_parsed
 
     def _valid_reply(self, task: Task[T], text: str, on_reply: OnReply) -> tuple[str, T]:

@@ -53,6 +53,11 @@ class Endpoint:
         self.url, self._key_name, self._settings = url, key_name, settings
         self.given_up = threading.Event()
 
+    @property
+    def arguments(self) -> tuple[str, str, Settings]:
+        """What it takes to make the same endpoint on another machine: the key's name, and never the key."""
+        return self.url, self._key_name, self._settings
+
     def check_key(self) -> str:
         key = os.environ.get(self._key_name, "").strip()
         if not key and self.url == OPENAI_URL:

@@ -1,4 +1,4 @@
-"""Counting what a run spends, and holding it to a budget and a rate."""
+"""Counting what a run spends, and holding it to a budget, a rate and a number of calls at once."""
 
 import threading
 import time
@@ -22,13 +22,19 @@ class Meter:
         self._settings = settings
         self._stages: Tally = defaultdict(Counter)
         self._changed = threading.Condition()
-        self._reserved = self._spent = 0
+        self._slots = threading.Semaphore(settings.concurrency)
+        self._reserved = self._spent = self._failures_in_a_row = 0
         self._rate_clock = 0.0
         self._reply_ratios: dict[str, float] = {}
 
     @contextmanager
     def reserve(self, tokens: int) -> Iterator[None]:
         """Make room for a call that is expected to spend this much, waiting for calls in flight if need be."""
+        with self._slots, self._set_aside(tokens):
+            yield
+
+    @contextmanager
+    def _set_aside(self, tokens: int) -> Iterator[None]:
         budget = self._settings.token_budget
         with self._changed:
             while budget is not None and self._spent + self._reserved + tokens > budget:
@@ -52,6 +58,20 @@ class Meter:
         with self._changed:
             self._stages[stage].update(counts)
             self._spent += counts.get("input_tokens", 0) + counts.get("output_tokens", 0)
+
+    def forfeit(self, tokens: int) -> None:
+        """A call was lost with the machine that made it. It may have been billed, so the budget counts it."""
+        with self._changed:
+            self._spent += tokens
+
+    def count_failure(self) -> int:
+        """How many calls in a row have now failed."""
+        with self._changed:
+            self._failures_in_a_row += 1
+            return self._failures_in_a_row
+
+    def forget_failures(self) -> None:
+        self._failures_in_a_row = 0
 
     def expected_reply(self, stage: str, text_tokens: int) -> int:
         """What to set aside for a reply: by the longest so far for its input, since a budget is a cap."""

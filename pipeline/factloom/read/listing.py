@@ -1,9 +1,11 @@
 """Read sources into documents, and keep account of what could not be read."""
 
 import json
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
+from datetime import datetime
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,6 +13,7 @@ from typing import Any, NamedTuple
 from factloom.document import Document, jsonable
 from factloom.errors import UnreadableError
 from factloom.periods import instant
+from factloom.progress import Progress
 from factloom.read.formats import READER_VERSION, is_slow, read_file
 from factloom.read.origins import DownloadError, Origin, list_origins
 from factloom.read.parts import BadPart, File, Part
@@ -19,6 +22,9 @@ from factloom.read.worker import Worker
 from factloom.records import DocumentRow, digest
 from factloom.results import Skipped
 from factloom.text.dates import date_in_file_name
+
+_COST_OF_A_FILE = 100
+_PLAIN_BYTES_TO_A_CHARACTER = 16
 
 
 class Incoming(NamedTuple):
@@ -36,6 +42,28 @@ class Reading(NamedTuple):
 
 
 Recall = Callable[[str, str], Reading | None]
+_Outcome = Reading | UnreadableError
+
+
+@dataclass
+class _Found:
+    """A listed file. It has an `outcome` if that is known without parsing, and a `stamp` if a new one is due."""
+
+    id: str
+    is_download: bool
+    stamp: str | None = None
+    outcome: _Outcome | None = None
+
+
+class _Fetched(NamedTuple):
+    """All that parsing needs, so that it can happen on a machine that cannot reach the source."""
+
+    id: str
+    source: str
+    path: str
+    modified: datetime | None
+    file: File
+    is_slow: bool
 
 
 @dataclass
@@ -74,53 +102,94 @@ def read_targets(
     passed_over: Collection[Path],
     parse_seconds: float,
     recall: Recall = lambda id, stamp: None,
+    progress: Progress | None = None,
 ) -> Listing:
     """`recall` gives what a file with this id and stamp gave before, if that is known."""
     listing = Listing(targets)
-    seen: set[tuple[str, str]] = set()
-    with closing(Worker(parse_seconds)) as worker:
-        for target in targets:
-            source = target.source
+    found: list[_Found] = []
 
-            def note(cause: str, name: str = source.name) -> None:
-                listing.incomplete[name] = cause
-                listing.skipped.append(Skipped(source=name, cause=f"{cause}; check that it can be reached and read"))
+    def fetch_each() -> Iterator[_Fetched]:
+        for source, origin in _origins(listing, sources, passed_over):
+            found.append(file := _Found(source.file_id(origin.file), is_download=bool(origin.version)))
+            if fetched := _fetch(file, source, origin, recall):
+                yield fetched
 
-            inner_sources = {Path(other.path) for other in sources if other.name != source.name}
-            for origin in list_origins(target, {*passed_over, *inner_sources}, note):
-                if (source.name, origin.file) not in seen:
-                    seen.add((source.name, origin.file))
-                    _record(listing, source.file_id(origin.file), _read(listing, source, origin, worker, recall))
+    parts = (progress or Progress()).map("read", partial(_parse_all, parse_seconds), fetch_each(), _cost)
+    parsed = iter([outcome for part in parts for outcome in part])
+    for file in found:
+        outcome, warnings = (file.outcome, []) if file.outcome else next(parsed)
+        listing.warnings += [f"{file.id}: {warning}" for warning in warnings]
+        _record(listing, file, outcome)
     return listing
 
 
-def _read(listing: Listing, source: Source, origin: Origin, worker: Worker, recall: Recall) -> Reading:
-    id, options = source.file_id(origin.file), source.options
-    file, stamp = File(origin.name, b"", options), None
+def _origins(
+    listing: Listing, sources: Collection[Source], passed_over: Collection[Path]
+) -> Iterator[tuple[Source, Origin]]:
+    seen: set[tuple[str, str]] = set()
+    for target in listing.targets:
+        source = target.source
+
+        def note(cause: str, name: str = source.name) -> None:
+            listing.incomplete[name] = cause
+            listing.skipped.append(Skipped(source=name, cause=f"{cause}; check that it can be reached and read"))
+
+        inner_sources = {Path(other.path) for other in sources if other.name != source.name}
+        for origin in list_origins(target, {*passed_over, *inner_sources}, note):
+            if (source.name, origin.file) not in seen:
+                seen.add((source.name, origin.file))
+                yield source, origin
+
+
+def _fetch(found: _Found, source: Source, origin: Origin, recall: Recall) -> _Fetched | None:
+    """None if there is nothing to parse, and then `found` has its outcome."""
+    options = source.options
     try:
-        file.data = b"" if origin.version else origin.fetch()
+        file = File(origin.name, b"" if origin.version else origin.fetch(), options)
+        modified = origin.modified() if options.date_from in ("mtime", "any") else None
         if version := origin.version or (is_slow(file) and sha256(file.data).hexdigest()):
-            modified = origin.modified() if options.date_from in ("mtime", "any") else None
             stamp = digest(version, modified, READER_VERSION, options.model_dump_json(exclude={"include", "exclude"}))
-            if known := recall(id, stamp):
-                return known
+            if known := recall(found.id, stamp):
+                found.outcome = known
+                return None
+            found.stamp = stamp
         file.data = origin.fetch() if origin.version else file.data
-        reading = _as_documents(source, origin, worker.read(file) if is_slow(file) else read_file(file))
+        return _Fetched(found.id, source.name, origin.file, modified, file, is_slow(file))
     except UnreadableError as error:
-        reading = Reading([], [BadPart("", str(error))])
-        # Only a download is worth sparing, and only where trying again would end the same.
-        stamp = (
-            stamp
-            if origin.version and not isinstance(error, DownloadError) and "parse_seconds" not in str(error)
-            else None
-        )
-    listing.warnings += [f"{id}: {warning}" for warning in file.warnings]
-    if stamp:
-        listing.stamped[id] = stamp, reading
-    return reading
+        found.outcome = _bare(error)
+        return None
 
 
-def _record(listing: Listing, id: str, reading: Reading) -> None:
+def _cost(fetched: _Fetched) -> int:
+    """Plain text is parsed far faster than it is extracted from."""
+    return _COST_OF_A_FILE + len(fetched.file.data) // (1 if fetched.is_slow else _PLAIN_BYTES_TO_A_CHARACTER)
+
+
+def _parse_all(parse_seconds: float, files: Iterable[_Fetched]) -> list[tuple[_Outcome, list[str]]]:
+    with closing(Worker(parse_seconds)) as worker:
+        return [(_parse(fetched, worker), fetched.file.warnings) for fetched in files]
+
+
+def _parse(fetched: _Fetched, worker: Worker) -> _Outcome:
+    try:
+        return _as_documents(fetched, worker.read(fetched.file) if fetched.is_slow else read_file(fetched.file))
+    except UnreadableError as error:
+        return _bare(error)
+
+
+def _bare(error: UnreadableError) -> UnreadableError:
+    """Its traceback would keep the file's bytes in memory."""
+    return type(error)(str(error))
+
+
+def _record(listing: Listing, file: _Found, outcome: _Outcome) -> None:
+    id, reading = file.id, outcome if isinstance(outcome, Reading) else Reading([], [BadPart("", str(outcome))])
+    # Of failures only a download is worth sparing, and only where trying again would end the same.
+    if file.stamp and (
+        reading is outcome
+        or (file.is_download and not isinstance(outcome, DownloadError) and "parse_seconds" not in str(outcome))
+    ):
+        listing.stamped[id] = file.stamp, reading
     for document in reading.documents:
         listing.add(document)
     for fault in reading.faults:
@@ -128,10 +197,9 @@ def _record(listing: Listing, id: str, reading: Reading) -> None:
         listing.skipped.append(Skipped(source=f"{id}, {fault.place}" if fault.place else id, cause=fault.cause))
 
 
-def _as_documents(source: Source, origin: Origin, parts: Sequence[Part | BadPart]) -> Reading:
-    file_id, options = source.file_id(origin.file), source.options
-    named = date_in_file_name(origin.name)
-    modified = origin.modified() if options.date_from in ("mtime", "any") else None
+def _as_documents(fetched: _Fetched, parts: Sequence[Part | BadPart]) -> Reading:
+    file_id, options, modified = fetched.id, fetched.file.options, fetched.modified
+    named = date_in_file_name(fetched.file.name)
     documents: dict[str, Incoming] = {}
     faults = []
     for part in parts:
@@ -147,7 +215,7 @@ def _as_documents(source: Source, origin: Origin, parts: Sequence[Part | BadPart
         date_source = next((name for name, date in dates.items() if date), None)
         id = file_id if part.row is None else f"{file_id}#{part.row}"
         dated = part._replace(date=dates[date_source] if date_source else None, date_source=date_source)
-        document = _incoming(id, source.name, origin.file, dated, {**(options.meta or {}), **part.metadata})
+        document = _incoming(id, fetched.source, fetched.path, dated, {**(options.meta or {}), **part.metadata})
         if documents.setdefault(id, document) is not document:
             faults.append(BadPart(part.place or "", _taken(id), part.row))
     return Reading(list(documents.values()), faults)

@@ -2,8 +2,9 @@
 
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from factloom.errors import BudgetError, ReplyError
 from factloom.extract.entries import make_entry
@@ -39,6 +40,20 @@ def split(document: Incoming) -> SplitDocument:
 def extract_documents(
     documents: Sequence[Incoming], chat: Chat | None, extraction: str, progress: Progress
 ) -> Extracted:
+    if chat:
+        chat.recover()
+    result = Extracted()
+    work = partial(_extract_part, chat, extraction, progress)
+    for part in progress.map("extract", work, documents, lambda document: len(document.text)):
+        result.entries |= part.entries
+        result.failed |= part.failed
+        result.dropped += part.dropped
+        result.stop = result.stop or part.stop
+    return result
+
+
+def _extract_part(chat: Chat | None, extraction: str, progress: Progress, part: Iterable[Incoming]) -> Extracted:
+    documents = list(part)
     splits = [split(document) for document in documents]
     result = Extracted()
     progress.begin("Extracting", sum(map(_size, splits)))
@@ -72,7 +87,6 @@ def _by_model(
         except ReplyError as error:
             return error
 
-    chat.recover()
     work = [chunk for document in documents for chunk in chunks(document)]
     outcomes = in_order(attempt, work, chat.settings.concurrency, lambda chunk: progress.advance(_size(chunk)))
     findings = {document.id: Findings() for document in documents}

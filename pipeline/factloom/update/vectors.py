@@ -31,7 +31,7 @@ class VectorMaker:
 
     def load(self) -> None:
         with self._noting_an_outage():
-            self.embedder.load()
+            self._progress.delegate(self.embedder).load()
 
     def prepare(self, snapshot: Snapshot, rows: Iterable[Searched]) -> list[VectorRow]:
         texts = set(map(searched_text, rows))
@@ -39,7 +39,8 @@ class VectorMaker:
         if (unmade := sorted(missing - self._made.keys())) and not self.outage:
             self._progress.begin("Embedding", sum(map(len, unmade)))
             with self._noting_an_outage():
-                vectors = self.embedder.embed(unmade, lambda done: self._progress.advance(sum(map(len, done))))
+                embedder = self._progress.delegate(self.embedder)
+                vectors = embedder.embed(unmade, lambda done: self._progress.advance(sum(map(len, done))))
                 for text, vector in zip(unmade, vectors, strict=True):
                     self._made[text] = VectorRow(vector_key(self.embedder.name, text), vector.astype("<f4").tobytes())
         return [self._made[text] for text in missing if text in self._made]
