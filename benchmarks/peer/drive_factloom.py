@@ -34,7 +34,7 @@ class Factloom:
         self.graph.add(Document(id=passage["id"], title=passage["title"], text=passage["text"]))
 
     def remove(self, id):
-        self.graph.remove(id)
+        self.graph.remove(f"{self.source.name}#{id}")
 
 
 if __name__ == "__main__":

@@ -15,8 +15,7 @@ DIMENSIONS = 384
 CONCURRENCY = 32
 OPERATIONS = ("query", "add", "remove")
 REPEATS = 7
-FEWEST_REPEATS = 2
-SECONDS_FOR_AN_OPERATION = 30
+SECONDS_FOR_AN_OPERATION = 40
 
 
 def titled(passage):
@@ -56,7 +55,7 @@ def _repeat(system, operation, inputs, note):
     began = time.monotonic()
     try:
         for done, value in enumerate(inputs):
-            if done > FEWEST_REPEATS and time.monotonic() - began > SECONDS_FOR_AN_OPERATION:
+            if done > 1 and time.monotonic() - began > SECONDS_FOR_AN_OPERATION:
                 break
             start = time.monotonic()
             getattr(system, operation)(value)

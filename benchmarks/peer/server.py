@@ -23,12 +23,17 @@ from peer.replies import REPLIES, Recording, letters
 
 # Dense like a real model's, since mostly zero vectors would be cheaper to parse and to compress.
 WORD_VECTORS = np.random.default_rng(0).standard_normal((16_384, DIMENSIONS), dtype=np.float32)
+# A real model finds unrelated texts a little alike. Without that, LightRAG's threshold would pass almost no entity.
+UNRELATED_COSINE = 0.1
 
 
 def embed(text):
     words = re.findall(r"\w+", text.lower()) or [""]
     vector = WORD_VECTORS[[crc32(word.encode()) % len(WORD_VECTORS) for word in words]].sum(axis=0)
-    return (vector / np.linalg.norm(vector)).astype("<f4")
+    vector[0] = 0
+    vector *= (1 - UNRELATED_COSINE) ** 0.5 / np.linalg.norm(vector)
+    vector[0] = UNRELATED_COSINE**0.5
+    return vector.astype("<f4")
 
 
 def embeddings(body):

@@ -12,8 +12,7 @@ OPERATIONS = {"add": "adding one document", "remove": "removing one document", "
 SLOW = f"ingest at {SLOW_SECONDS} s a call"
 SETTINGS = {
     "factloom": f"concurrency {CONCURRENCY}",
-    "graphrag": f"`graphrag init`, standard method, JSONL input, concurrent_requests {CONCURRENCY}, "
-    f"vector_size {DIMENSIONS}",
+    "graphrag": f"JSONL input, concurrent_requests {CONCURRENCY}, vector_size {DIMENSIONS}",
     "lightrag": f"llm_model_max_async and embedding_func_max_async {CONCURRENCY}, "
     f"max_parallel_insert {CONCURRENCY // 3}, embedding_batch_num 32, no reranker",
 }
