@@ -5,6 +5,7 @@ from hypothesis import HealthCheck, settings
 
 from factloom import Index
 from loopback import ModelServer
+from orchestration import closed_port, prefect  # noqa: F401
 from support import SAMPLE
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)

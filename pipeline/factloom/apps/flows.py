@@ -1,9 +1,12 @@
 """The ingest as a Prefect flow, whose stages are tasks."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import copy_context
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar, cast
 
 from prefect import flow, get_run_logger, task
 from prefect.artifacts import create_markdown_artifact
@@ -12,14 +15,20 @@ from prefect.client.schemas.objects import State
 from prefect.states import Completed, Failed
 from pydantic import Field
 
+from factloom.apps.cluster.parts import cut
 from factloom.errors import FactloomError, UnreachableError, UsageError
 from factloom.index import Index, watched
+from factloom.models.embedder import Embedder
 from factloom.progress import Progress
 from factloom.read.sources import anchored
 from factloom.results import IngestResult
 from factloom.settings import CONFIG_NAME, DEFAULT_INDEX, Settings
 
+if TYPE_CHECKING:
+    from factloom.apps.cluster.mapping import Cluster
+
 T = TypeVar("T")
+R = TypeVar("R")
 
 FLOW_NAME = "factloom-ingest"
 _RETRY_DELAYS = [2.0, 10.0]
@@ -35,6 +44,10 @@ def _may_pass(task: Any, run: Any, state: State[Any]) -> bool:
 
 
 class _Tasks(Progress):
+    def __init__(self) -> None:
+        # Prefect knows the flow by context variables, which the ingest's own threads lack.
+        self._context = copy_context()
+
     def run(self, stage: str, work: Callable[[], T]) -> T:
         @task(
             name=stage,
@@ -50,8 +63,37 @@ class _Tasks(Progress):
 
         # Kept out of Prefect, which would walk through every row of a result to track it.
         results: list[T] = []
-        run_stage()
+        self._context.copy().run(run_stage)
         return results[-1]
+
+
+class _ClusterTasks(_Tasks):
+    def __init__(self, cluster: "Cluster") -> None:
+        super().__init__()
+        self._cluster = cluster
+
+    def map(
+        self, stage: str, work: Callable[[Iterable[T]], R], items: Iterable[T], size: Callable[[T], int]
+    ) -> Iterator[R]:
+        return self._cluster.map(stage, work, cut(items, size, self._cluster.threads))
+
+    def delegate(self, embedder: T) -> T:
+        from factloom.apps.cluster.embedding import SpreadEmbedder
+
+        return cast(T, SpreadEmbedder(cast(Embedder, embedder), self._cluster))
+
+
+@contextmanager
+def _tasks(settings: Settings) -> Iterator[Progress]:
+    if not settings.dask_scheduler:
+        yield _Tasks()
+        return
+    if not find_spec("prefect_dask"):
+        raise UsageError("dask_scheduler is set, but prefect-dask is not installed; install factloom[dask]")
+    from factloom.apps.cluster.mapping import open_cluster
+
+    with open_cluster(settings.dask_scheduler, settings.dask_wait_seconds) as cluster:
+        yield _ClusterTasks(cluster)
 
 
 @flow(name=FLOW_NAME, persist_result=False)
@@ -85,6 +127,7 @@ def ingest_flow(
     on_change: Literal["replace", "supersede"] | None = None,
     max_skipped: int | None = None,
     working_directory: str | None = None,
+    dask_scheduler: _UrlWithoutKey | None = None,
 ) -> State[Any]:
     """Add new and changed documents to a factloom index. Each parameter is the option of `factloom ingest`."""
     given = {name: value for name, value in locals().items() if value is not None}
@@ -119,13 +162,15 @@ def _ingest(paths: Sequence[str] = (), working_directory: str | None = None, **o
 
     config = options.pop("config", None) or (CONFIG_NAME if locate(CONFIG_NAME).is_file() else None)
     config = config and locate(config)
-    index = options.pop("index", None) or os.environ.get("FACTLOOM_INDEX") or Settings.load(config).index
+    settings = Settings.load(config).overridden({"dask_scheduler": options.pop("dask_scheduler", None)})
+    index = options.pop("index", None) or os.environ.get("FACTLOOM_INDEX") or settings.index
     if "ontology" in options:
         options["ontology"] = locate(options["ontology"])
     if options.get("embedder") and locate(options["embedder"]).is_dir():
         options["embedder"] = str(locate(options["embedder"]))
     listed = [anchored(path, base) for path in ([paths] if isinstance(paths, str) else paths)]
-    return watched(Index(locate(index or DEFAULT_INDEX), config=config), _Tasks()).ingest(listed, **options)
+    with _tasks(settings) as tasks:
+        return watched(Index(locate(index or DEFAULT_INDEX), config=config), tasks).ingest(listed, **options)
 
 
 def _notes(result: IngestResult) -> list[str]:

@@ -1,0 +1,66 @@
+"""Pickle work for a worker, leaving behind what must stay in the flow's process."""
+
+import io
+import os
+import pickle
+from dataclasses import dataclass, field
+from typing import Any
+from uuid import uuid4
+
+from factloom.apps.cluster.line import Line
+from factloom.apps.cluster.relayed import RelayedMeter, relayed_cache
+from factloom.models.chat import Cache
+from factloom.models.endpoint import Endpoint
+from factloom.models.meter import Meter
+from factloom.progress import Progress
+
+
+@dataclass
+class Job:
+    """Work to do on many parts. Only `id`, `work` and `key_names` travel. Once it `is_stopped`, no call starts."""
+
+    id: str = field(default_factory=lambda: uuid4().hex)
+    work: bytes = b""
+    key_names: set[str] = field(default_factory=set)
+    meter: Meter | None = None
+    cache: Cache | None = None
+    is_stopped: bool = False
+
+
+def pack(work: object) -> Job:
+    job, packed = Job(), io.BytesIO()
+
+    class Packer(pickle.Pickler):
+        def persistent_id(self, found: object) -> tuple[Any, ...] | None:
+            if isinstance(found, Meter):
+                job.meter = found
+                return ("meter",)
+            if isinstance(found, Cache):
+                job.cache = found
+                return ("cache",)
+            if isinstance(found, Endpoint):
+                # Its client holds the key, so the worker makes its own.
+                _, key_name, _ = found.arguments
+                if os.environ.get(key_name, "").strip():
+                    job.key_names.add(key_name)
+                return ("endpoint", *found.arguments)
+            return ("progress",) if isinstance(found, Progress) else None
+
+    Packer(packed).dump(work)
+    job.work = packed.getvalue()
+    return job
+
+
+def unpack(work: bytes, line: Line) -> Any:
+    class Unpacker(pickle.Unpickler):
+        def persistent_load(self, left: tuple[Any, ...]) -> object:
+            match left:
+                case ("meter",):
+                    return RelayedMeter(line)
+                case ("cache",):
+                    return relayed_cache(line)
+                case ("endpoint", url, key_name, settings):
+                    return Endpoint(url, key_name, settings)
+            return Progress()
+
+    return Unpacker(io.BytesIO(work)).load()
