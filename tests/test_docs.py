@@ -32,8 +32,17 @@ def test_the_readmes_commands_run_and_print_what_it_shows(tmp_path, server):
 
 
 def test_the_readmes_python_runs(capsys):
-    exec(blocks(README, "python")[0], {})
-    assert "Acme 2025-06 Bo Lind joined Acme" in capsys.readouterr().out
+    exec("".join(blocks(README, "python")), {})
+    printed = capsys.readouterr().out
+    assert "Acme 2025-06 Bo Lind joined Acme" in printed
+    assert printed.endswith("\n- Bo Lind works at BigTech (from 2026-02)\n")
+
+
+def test_the_page_on_memory_prints_what_it_shows(capsys):
+    page = (ROOT / "docs" / "memory.md").read_text(encoding="utf-8")
+    exec("".join(blocks(page, "python")), {})
+    shown = blocks(page, "text")[0] + "https://tracker.example/T-7\n"
+    assert re.sub(r"as of [\d-]+", "", capsys.readouterr().out) == re.sub(r"as of [\d-]+", "", shown)
 
 
 def test_the_example_of_the_two_axes_prints_what_the_page_shows():

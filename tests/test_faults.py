@@ -54,15 +54,18 @@ def at_each_write_step(built, tmp_path, monkeypatch, operation, fault, stride=1)
             except (Killed, FactloomError) as stopped:
                 error = stopped
         if next(steps) <= step:
-            assert step > 20
+            assert step > 5
             return
         yield Index(copy.folder), error
 
 
 @pytest.mark.parametrize("fault", [Killed, OSError(errno.ENOSPC, "No space left on device")], ids=["kill", "full disk"])
-def test_a_commit_that_fails_at_any_write_step_leaves_a_whole_commit(built, tmp_path, monkeypatch, fault):
-    # With tiers of two files, this commit compacts too.
-    monkeypatch.setattr("factloom.store.compaction._FILES_IN_A_TIER", 2)
+@pytest.mark.parametrize("journal_files", [1, 9], ids=["sorted into tables", "journaled"])
+def test_a_commit_that_fails_at_any_write_step_leaves_a_whole_commit(
+    built, tmp_path, monkeypatch, fault, journal_files
+):
+    built.put_fact("Bo Lind", "owns", "Hooli")
+    monkeypatch.setattr("factloom.store.store._MOST_JOURNAL_FILES", journal_files)
     undisturbed = Index(shutil.copytree(built.folder, tmp_path / "undisturbed"))
     undisturbed.add(MORE)
     before, after = graph_of(built), graph_of(undisturbed)
@@ -150,9 +153,10 @@ def test_writers_at_once_all_land_and_readers_always_see_one_commit(built, tmp_p
 
 def test_compaction_bounds_the_files_and_keeps_history(index, monkeypatch):
     monkeypatch.setattr("factloom.store.store._RETIRED_SECONDS", 0)
+    monkeypatch.setattr("factloom.store.store._MOST_JOURNAL_FILES", 2)
     for n in range(20):
         index.add(notes(f"Alice Moyo joined Firm{n} in {2000 + n}."))
-    assert len(list((index.folder / "tables").glob("facts_by_id.*"))) < 12
+    assert len(list((index.folder / "tables").glob("facts_by_id.*"))) < 4
     assert [index.facts(commit=n + 1).facts[0].object for n in range(20)] == [f"Firm{n}" for n in range(20)]
     assert index.search("Firm19", mode="keyword").passages
 
@@ -168,10 +172,12 @@ def flip_a_byte(path):
 
 
 @pytest.mark.parametrize("damage", [truncate, Path.unlink])
-@pytest.mark.parametrize("pattern", ["tables/texts_by*", "tables/facts_by_id*", "commits/*1.json"])
+@pytest.mark.parametrize("pattern", ["tables/texts_by*", "tables/facts_by_id*", "tables/journal*", "commits/*2.json"])
 def test_a_truncated_or_missing_file_is_reported_by_name(built, pattern, damage):
+    built.put_fact("Bo Lind", "owns", "Hooli")
     (path,) = built.folder.glob(pattern)
     damage(path)
+    built = Index(built.folder)
     for operation in (built.facts, lambda: built.add(MORE)):
         with pytest.raises(FactloomError, match=path.name):
             operation()
@@ -181,6 +187,7 @@ def test_a_truncated_or_missing_file_is_reported_by_name(built, pattern, damage)
 
 @pytest.mark.parametrize("table", ["facts_by_id", "terms_by", "vectors_by"])
 def test_verify_finds_silent_damage_and_rebuild_mends_a_derived_file(built, table):
+    built.add(MORE)
     before = graph_of(built)
     flip_a_byte(next(built.folder.glob(f"tables/{table}*")))
     result = cli("verify", "--index", built.folder)

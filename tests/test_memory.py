@@ -236,6 +236,9 @@ def test_context_holds_current_dated_facts_within_its_budget(index):
 def test_threads_write_at_once_and_the_rest_catches_up(index):
     with ThreadPoolExecutor(4) as pool:
         results = list(pool.map(lambda n: index.put_fact("Ada Obi", "owns", f"Boat {n}"), range(70)))
+    assert [(result.facts[0].object, result.facts[0].evidence[0].document) for result in results] == [
+        (f"Boat {n}", result.id) for n, result in enumerate(results)
+    ]
     assert len({result.id for result in results}) == index.entity("Ada Obi").degree == 70
     assert index.stats().lag["search_index"] < 64
     assert index.communities().communities

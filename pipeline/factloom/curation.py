@@ -19,8 +19,9 @@ from factloom.query.names import find_entity
 from factloom.query.review import doubts_of
 from factloom.records import DecisionRow, EntityRow, FormRow
 from factloom.results import DecisionResult, Usage
+from factloom.shared.joins import all_forms
 from factloom.store.snapshot import Draft
-from factloom.store.tables import DECISIONS, ENTITIES, EVIDENCE, FACTS, FORMS, STATEMENTS, VERDICTS
+from factloom.store.tables import DECISIONS, ENTITIES, EVIDENCE, FACTS, STATEMENTS, VERDICTS
 from factloom.text.names import name_key
 from factloom.update.verdicts import ask_verdicts
 from factloom.update.writer import Edit, Writer
@@ -139,7 +140,7 @@ def judge_doubts(writer: Writer, limit: int | None) -> tuple[Usage, list[str]]:
 
 
 def _forms(draft: Draft, entity: EntityRow) -> list[FormRow]:
-    forms = (form for form in draft.find(FORMS, "key", entity.keys) if form.entity == entity.id)
+    forms = (form for form in all_forms(draft, entity.keys) if form.entity == entity.id)
     return sorted(forms, key=lambda form: (form.key != name_key(entity.name), -form.mentions, form.id))
 
 

@@ -19,6 +19,10 @@ class NotFoundError(FactloomError):
     """No index, entity, document or commit goes by that name, or several do."""
 
 
+class AmbiguousError(NotFoundError):
+    """Several entities go by that name."""
+
+
 class UnreadableError(FactloomError):
     """One file or row cannot be read. The others can."""
 

@@ -1,15 +1,18 @@
 """An ingest: the order of its stages, written once for the command line, the API and the Prefect flow."""
 
+import gc
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from threading import Thread
 
 from factloom.document import Document
 from factloom.errors import BudgetError, FactloomError, ModelError, NotFoundError, ServerError, UsageError
-from factloom.extract.entries import refiled, superseded
+from factloom.extract.entries import passages_of, refiled, superseded
 from factloom.models.tokens import ESTIMATE_WARNING, counts_are_estimates
 from factloom.periods import now, period_of
 from factloom.progress import Progress
@@ -19,20 +22,22 @@ from factloom.records import DocumentRow, Entry, digest
 from factloom.results import Change, IngestResult, Skipped
 from factloom.settings import Settings
 from factloom.shared.memory import Setup, check_embedder, save_source, sources_of
+from factloom.store.lance import preload
 from factloom.store.snapshot import Draft, Snapshot
 from factloom.store.store import Store
 from factloom.store.tables import DOCUMENTS, PURGED
 from factloom.update.estimate import estimate
-from factloom.update.extraction import Extracted, extract_documents
+from factloom.update.extraction import Extracted, extract_documents, split
 from factloom.update.ledger import read_entries
 from factloom.update.plan import Plan, Step, left_behind, plan_prune, plan_steps, purged_among, stale_without_source
 from factloom.update.purge import resume_purge
 from factloom.update.stamps import recall_reading, save_stamps
-from factloom.update.writer import Edit, Writer
+from factloom.update.writer import SMALL_CHARACTERS, Edit, Writer
 
 NO_MODEL_NOTICE = "no model is named, so the embedded default is used: rules extract, and reports quote; see --model"
 
 _BATCH_CHARACTERS = 2_000_000
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
 
 
 @dataclass(frozen=True)
@@ -99,7 +104,8 @@ class _Ingest:
         self.counts: Counter[str] = Counter()
         self.dropped: Counter[str] = Counter()
         self.stop: BudgetError | None = None
-        self._defers = False
+        # An agent's note is searchable at once. Communities follow every so many commits.
+        self._defers = action == "remember"
         self.outage: FactloomError | None = None
 
     def apply(self, listing: Listing, gone: Sequence[DocumentRow] = ()) -> IngestResult:
@@ -132,14 +138,19 @@ class _Ingest:
             self.progress.begin("Loading the embedder", 0)
             self.progress.run("load", writer.vectors.load)
         self.progress.expect(sum(len(step.document.text) for step in plan.steps))
-        batches = [plan.steps] if self.action == "remember" else list(_batches(plan.steps))
-        # What an agent adds is searchable at once. Communities and LanceDB follow every so many commits.
-        self._defers = self.action == "remember"
-        for batch in batches:
-            self._apply_batch(batch, listing, plan, is_last=batch is batches[-1])
-            if self.stop:
-                break
-        writer.finish_when_due() if self._defers else writer.finish()
+        batches = [plan.steps] if self._defers else list(_batches(plan.steps))
+        with ExitStack() as stack:
+            stack.callback(writer.vectors.stop)
+            if not self._is_small(plan.steps):
+                stack.enter_context(_fewer_collections())
+            for batch in batches:
+                self._apply_batch(batch, listing, plan, is_last=batch is batches[-1])
+                if self.stop:
+                    break
+            if self._is_small(plan.steps):
+                writer.finish_when_due(or_missing=not self._defers)
+            else:
+                writer.finish()
 
         self.stop = self.stop or next((error for error in writer.failures if isinstance(error, BudgetError)), None)
         if any(isinstance(error, ModelError) for error in writer.failures) and not writer.settings.fall_back:
@@ -148,10 +159,18 @@ class _Ingest:
             raise FactloomError("; ".join(plan.refusals))
         return self._result(listing, plan)
 
+    def _is_small(self, steps: Sequence[Step]) -> bool:
+        """An ingest never is: it leaves nothing to catch up."""
+        return self.action != "ingest" and sum(len(step.document.text) for step in steps) <= SMALL_CHARACTERS
+
     def _apply_batch(self, batch: list[Step], listing: Listing, plan: Plan, *, is_last: bool) -> None:
         writer, progress = self.writer, self.progress
         progress.enter(sum(len(step.document.text) for step in batch))
         fresh = [step.document for step in batch if step.extract]
+        if writer.chat and len(fresh) > writer.settings.concurrency:
+            Thread(target=preload).start()
+            upcoming = [row for document in fresh for row in passages_of(document.row, split(document))]
+            writer.store.read(lambda head: writer.embed_ahead(head, upcoming), may_be_new=True)
         extracted = progress.run("extract", lambda: self._extract(fresh))
         if len(extracted.failed) == len(listing.documents) > 1:
             raise ModelError(f"every document failed: {next(iter(extracted.failed.values()))}")
@@ -165,8 +184,10 @@ class _Ingest:
         edit = self._edit(batch, extracted, plan if is_last and not self.stop else Plan())
         edit.prepare = lambda draft: self._prepare(draft, edit, listing)
         edit.remembers = Setup.__match_args__
-        edit.organize = writer.is_due_to_organize if self._defers else is_last or bool(self.stop)
-        edit.anchors, edit.is_small = True, self._defers
+        edit.organize = (
+            writer.is_due_to_organize if self._defers and self._is_small(batch) else is_last or bool(self.stop)
+        )
+        edit.anchors, edit.is_small = True, self._is_small(plan.steps)
         passages = [passage for entry in edit.entries.values() if entry for passage in entry.passages]
         try:
             progress.run("embed", lambda: writer.vectors.prepare(writer.read_head(), passages))
@@ -317,6 +338,18 @@ class _Ingest:
         counts_matter = self.flags.dry_run or writer.settings.token_budget or writer.settings.tokens_per_minute
         if writer.setup.model and counts_matter and counts_are_estimates():
             yield ESTIMATE_WARNING
+
+
+@contextmanager
+def _fewer_collections() -> Iterator[None]:
+    """An ingest makes millions of rows and few cycles, and Python's collector would keep going over the rows."""
+    before = gc.get_threshold()
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS, *before[1:])
+    try:
+        yield
+    finally:
+        if before[0] != _ALLOCATIONS_BETWEEN_COLLECTIONS:
+            gc.set_threshold(*before)
 
 
 def _batches(steps: Sequence[Step]) -> Iterator[list[Step]]:

@@ -212,6 +212,7 @@ class FormRow(NamedTuple):
     `covers` holds each full name and type, as `cover` joins them. `marks` are `what=value` pairs that tell
     namesakes apart. Other forms may be this thing if their key is among `alias_keys`, or is among
     `short_keys` and they share one of the `neighbours`. Forms with one `ref` are one thing.
+    A form is `filed_under` its key, or under the id of the crowd that it is in.
     """
 
     id: str
@@ -233,11 +234,28 @@ class FormRow(NamedTuple):
     anchor: str = ""
     ref: str = ""
     profile: str = ""
+    filed_under: str = ""
+
+    @property
+    def leads(self) -> bool:
+        return self.filed_under == self.key
 
     @property
     def place(self) -> str:
         """What anchors call it by. A record's versions all have the record's place."""
         return place_mark(self.ref or self.document)
+
+
+class CrowdRow(NamedTuple):
+    """The totals of like forms that take no part in resolution. None of their ids is below `floor`."""
+
+    id: str
+    key_mark: str
+    forms: int = 0
+    mentions: int = 0
+    passages: int = 0
+    floor: str = "~"
+    entity: str = ""
 
 
 def cover(name: str, type: str) -> str:
@@ -325,6 +343,13 @@ class FactRow(NamedTuple):
     @property
     def entities(self) -> tuple[str, ...]:
         return (self.subject,) if self.value_type else (self.subject, self.object)
+
+
+class DegreeRow(NamedTuple):
+    """How many facts an entity has, if it has any."""
+
+    entity: str
+    facts: int
 
 
 class CommunityRow(NamedTuple):

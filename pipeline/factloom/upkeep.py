@@ -12,6 +12,7 @@ from factloom.records import WRITE_PREFIX, DocumentRow, PurgedRow, digest, mint_
 from factloom.results import Change, IngestResult
 from factloom.settings import Settings
 from factloom.shared.memory import save_source, sources_of
+from factloom.store.files import role_of
 from factloom.store.lance import SEARCHED, Lance
 from factloom.store.replies import ReplyCache
 from factloom.store.snapshot import Draft, Snapshot
@@ -34,6 +35,7 @@ from factloom.update.plan import purged_among
 from factloom.update.purge import PURGING, resume_purge
 from factloom.update.writer import Edit, Writer
 
+_PASSAGES_OF_A_SMALL_REMOVAL = 25
 _REBUILT_WITH = ("embedder", "embedder_endpoint", "ontology")
 
 
@@ -64,6 +66,7 @@ def remove(
         return IngestResult(commit=head.commit, removed=len(live), dry_run=True, changes=changes, warnings=warnings)
 
     edit = Edit("remove", counts={"removed": len(live)})
+    edit.is_small = not purge and sum(len(row.passages) for row in live) <= _PASSAGES_OF_A_SMALL_REMOVAL
 
     def prepare(draft: Draft) -> None:
         present = draft.get(DOCUMENTS, (row.id for row in rows)).values()
@@ -80,7 +83,7 @@ def remove(
         writer.head = store.head()
         copies = writer.head.find(DOCUMENTS, "content", (row.content for row in rows if row.passages))
         warnings += [f"{row.id} has the same text and stays; purge it too" for row in copies]
-    return _finish(writer, warnings, removed=len(live))
+    return _finish(writer, warnings, edit.is_small, removed=len(live))
 
 
 def revert(store: Store, commit: int, settings: Settings, progress: Progress) -> IngestResult:
@@ -139,7 +142,7 @@ def rebuild(store: Store, settings: Settings, progress: Progress) -> IngestResul
 
     def prepare(draft: Draft) -> None:
         passages = draft.scan(PASSAGES)
-        if not draft.manifest.files.get(TERMS.stored_as("term")):
+        if not draft.has_rows(TERMS):
             index_passages(draft, [], passages)
         draft.replace(SUBJECTS, draft.scan(SUBJECTS), subjects_of(passages))
         # Closed rows too, so that earlier commits can still be searched.
@@ -187,8 +190,8 @@ def open_writer(store: Store, settings: Settings, progress: Progress, *, dry_run
     return writer
 
 
-def _finish(writer: Writer, warnings: list[str], **counts: int) -> IngestResult:
-    writer.finish()
+def _finish(writer: Writer, warnings: list[str], is_small: bool = False, /, **counts: int) -> IngestResult:
+    writer.finish_when_due() if is_small else writer.finish()
     warnings += writer.warnings
     result = IngestResult(commit=writer.head.commit, usage=writer.usage, model=writer.setup.model, warnings=warnings)
     return result.model_copy(update=counts)
@@ -254,15 +257,8 @@ def _salvaged_head(store: Store) -> Snapshot:
     """The head without damaged files that the ledger can replace. Views hang together, so they go together."""
     head = store.head(check=False)
     manifest = head.manifest
-    faults = {
-        file: fault
-        for files in manifest.files.values()
-        for file in files
-        if (fault := store.files.fault(file, checksum=True))
-    }
-    roles = {
-        STORED[name][0].role: faults[file] for name, files in manifest.files.items() for file in files if file in faults
-    }
+    faults = {file: fault for file in manifest.all_files if (fault := store.files.fault(file, checksum=True))}
+    roles = {role_of(file.name): fault for file, fault in faults.items()}
     if "ledger" in roles:
         raise roles["ledger"]
     files = {

@@ -19,8 +19,12 @@ with tempfile.TemporaryDirectory() as folder:
     index.add([Document(id="other", text="Ali Moya founded Hooli. Ali Moya was born on 3 May 1990.")])
     index.add([Document(id="gone", text="Bo Lind lives in Bergen.")])
     index.remove("gone")
+    index.put_entity("Ticket 7", type="ticket", ref="crm://7", properties={"open": True})
     index.merge("Alice Moyo", "Ali Moya")
-    last = index.retract(index.facts("Oslo").facts[0].id).commit
+    index.retract(index.facts("Oslo").facts[0].id)
+    # These two stay in the journal.
+    index.put_entity(ref="crm://7", properties={"open": False})
+    last = index.remember("I live in Turku.", speaker="Cy Oduya", date="2025-08-01").commit
     expected = {
         commit: [
             [f.id, f.subject, f.relation, f.object, f.valid_from, f.valid_to, f.evidence[0].text]

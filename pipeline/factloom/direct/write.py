@@ -51,7 +51,7 @@ def write(store: Store, entities: Items, facts: Items, settings: Settings, progr
     try:
         writer.commit(edit)
     except NotFoundError as error:
-        raise NotFoundError(f"nothing was written, as {error}") from error
+        raise type(error)(f"nothing was written, as {error}") from error
     documents = [id for id, entry in edit.entries.items() if entry and not entry.document.is_version]
     writer.finish_when_due()
     return written(writer, documents[0] if len(documents) == 1 else id, documents, writer.warnings)

@@ -11,12 +11,11 @@ from factloom.text.names import name_key
 
 def make_entry(row: DocumentRow, document: SplitDocument, findings: Findings) -> Entry:
     starts = [passage[0].start for passage in document.passages]
-    texts = [document.text[passage[0].start : passage[-1].end] for passage in document.passages]
-    passages = _passages(row, texts)
+    passages = passages_of(row, document)
 
     def locate(start: int, end: int) -> tuple[str, int, int]:
         at = bisect_right(starts, start) - 1
-        return passages[at].id, start - starts[at], min(end - starts[at], len(texts[at]))
+        return passages[at].id, start - starts[at], min(end - starts[at], len(passages[at].text))
 
     mentions = {
         found[:3]: _mention(row.id, *locate(found.start, found.end), document.text, found) for found in findings.names
@@ -24,6 +23,10 @@ def make_entry(row: DocumentRow, document: SplitDocument, findings: Findings) ->
     statements = (_statement(row, *locate(fact.start, fact.end), fact) for fact in findings.facts)
     row = row._replace(passages=tuple(passage.id for passage in passages), starts=tuple(starts))
     return Entry(row, document.text, passages, list(mentions.values()), _identified(statements))
+
+
+def passages_of(row: DocumentRow, document: SplitDocument) -> list[PassageRow]:
+    return _passages(row, [document.text[passage[0].start : passage[-1].end] for passage in document.passages])
 
 
 def refiled(entry: Entry, row: DocumentRow) -> Entry:

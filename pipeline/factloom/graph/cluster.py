@@ -26,6 +26,10 @@ def edges_of(facts: Iterable[FactRow]) -> Counter[tuple[str, str]]:
     return Counter((min(pair), max(pair)) for pair in pairs)
 
 
+def degrees_in(facts: Collection[FactRow]) -> Counter[str]:
+    return Counter(id for fact in facts for id in set(fact.entities))
+
+
 def cluster(entities: Collection[str], edges: Edges) -> list[Cluster]:
     """The top communities of the graph among these entities. An entity with no edge is a community by itself."""
     from graspologic_native import hierarchical_leiden

@@ -87,6 +87,7 @@ def name_forms(
             FormRow(
                 id=digest(document.id, thing.key, thing.kind, thing.qualifier, length=20),
                 key=thing.key,
+                filed_under=thing.key,
                 document=document.id,
                 name=name,
                 type=thing.kind or commonest(ontology.canonical_type(type) for _, type in thing.names),

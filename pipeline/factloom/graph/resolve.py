@@ -7,18 +7,22 @@ The result depends on the set of forms alone. Forms under different keys affect 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import NamedTuple
 
+from factloom.graph.crowds import crowd_of
 from factloom.graph.decisions import MERGE, Anchored
 from factloom.graph.forms import PERSON, QUALIFIER, claims_of, commonest, numerals
 from factloom.graph.profiles import patched
-from factloom.records import ClaimRow, DecisionRow, EntityRow, FormRow, age_order, grouped, mint_id
+from factloom.records import ClaimRow, CrowdRow, DecisionRow, EntityRow, FormRow, age_order, grouped, mint_id
 from factloom.text.terms import terms
 
 # Untyped forms join a type that has this share of the typed ones: the rest are most likely mistyped.
 _DOMINANT_SHARE = 0.75
 _WIDELY_NAMED = 8
+
+# How many forms a form stands for, by its id, where that is more than one.
+Weights = Mapping[str, float]
 
 
 class _Traits(NamedTuple):
@@ -28,6 +32,8 @@ class _Traits(NamedTuple):
     def conflicts_with(self, other: "_Traits") -> bool:
         if self.kind and other.kind and self.kind != other.kind:
             return True
+        if not self.marks or not other.marks:
+            return False
         theirs = _by_topic(other.marks)
         return any(
             topic in theirs and not any(_agree(value, their) for value in values for their in theirs[topic])
@@ -39,7 +45,7 @@ class _Traits(NamedTuple):
 
     @property
     def is_qualified(self) -> bool:
-        return QUALIFIER in _by_topic(self.marks)
+        return any(mark.startswith(f"{QUALIFIER}=") for mark in self.marks)
 
 
 @dataclass(eq=False)
@@ -64,9 +70,11 @@ def is_linked(claim: ClaimRow, neighbours_of_key: Collection[str]) -> bool:
     return claim.is_alias or any(neighbour in neighbours_of_key for neighbour in claim.neighbours)
 
 
-def resolve(forms: Iterable[FormRow], verdicts: Iterable[DecisionRow] = ()) -> list[list[FormRow]]:
+def resolve(forms: Iterable[FormRow], verdicts: Iterable[DecisionRow], weights: Weights) -> list[list[FormRow]]:
     ordered = sorted(forms, key=lambda form: (form.key, form.id))
-    groups = [group for block in grouped(ordered, lambda form: form.key).values() for group in _with_anchored(block)]
+    groups = [
+        group for block in grouped(ordered, lambda form: form.key).values() for group in _with_anchored(block, weights)
+    ]
     _follow_refs(groups)
     _follow_claims(groups)
     _follow_verdicts(groups, verdicts)
@@ -74,10 +82,12 @@ def resolve(forms: Iterable[FormRow], verdicts: Iterable[DecisionRow] = ()) -> l
     return [[form for group in parts for form in group.forms] for parts in merged]
 
 
-def _with_anchored(block: Sequence[FormRow]) -> list[_Group]:
+def _with_anchored(block: Sequence[FormRow], weights: Weights) -> list[_Group]:
     """A form with an anchor goes where the form in that place goes. Those whose place is gone stay together."""
+    if len(block) == 1:
+        return [_Group(_traits(block[0]), list(block))]
     if not any(form.anchor for form in block):
-        return _namesakes(block)
+        return _namesakes(block, weights)
     places = grouped(block, lambda form: form.place)
     orphans: dict[str, FormRow] = {}
     guide: dict[str, FormRow] = {}
@@ -91,7 +101,7 @@ def _with_anchored(block: Sequence[FormRow]) -> list[_Group]:
         there = places.get(form.anchor) or [orphans.setdefault(form.anchor, form)]
         if (found := leader(min(there, key=lambda other: (bool(other.anchor), other.kind != form.kind)))) is not form:
             guide[form.id] = found
-    groups = _namesakes([form for form in block if form.id not in guide])
+    groups = _namesakes([form for form in block if form.id not in guide], weights)
     group_of = {form.id: group for group in groups for form in group.forms}
     for form in (form for form in block if form.id in guide):
         group = group_of[leader(form).id]
@@ -109,7 +119,7 @@ def _follow_refs(groups: Sequence[_Group]) -> None:
                 first.absorb(group.root)
 
 
-def _namesakes(block: Sequence[FormRow]) -> list[_Group]:
+def _namesakes(block: Sequence[FormRow], weights: Weights) -> list[_Group]:
     """Split the forms of one key into the things that they name, starting from the best described."""
     groups: list[_Group] = []
     by_traits = grouped(block, _traits)
@@ -117,7 +127,7 @@ def _namesakes(block: Sequence[FormRow]) -> list[_Group]:
         by_traits, key=lambda t: (not t.is_qualified, -len(t.marks), not t.kind, t.kind, sorted(t.marks))
     ):
         possible = [group for group in groups if not group.traits.conflicts_with(traits)]
-        usual = _usual_home(traits, block[0].key, possible)
+        usual = _usual_home(traits, block[0].key, possible, weights)
         homes_by_neighbour: dict[str, set[_Group]] = defaultdict(set)
         for group in possible if possible != [usual] else ():
             for form in group.forms:
@@ -137,18 +147,19 @@ def _namesakes(block: Sequence[FormRow]) -> list[_Group]:
     return groups
 
 
-def _usual_home(traits: _Traits, key: str, possible: Sequence[_Group]) -> _Group | None:
+def _usual_home(traits: _Traits, key: str, possible: Sequence[_Group], weights: Weights) -> _Group | None:
     """Where a form goes that shares no neighbour with any group."""
     sure = [
         group
         for group in possible
         if not _is_lone_person(group.traits.joined(traits), key) and group.traits.is_qualified == traits.is_qualified
     ]
-    largest = max(sure, key=lambda group: len(group.forms), default=None)
-    if largest is None or len(sure) == 1:
-        return largest
+    if len(sure) < 2:
+        return next(iter(sure), None)
+    sizes = {group: sum(weights.get(form.id, 1) for form in group.forms) for group in sure}
+    largest = max(sure, key=sizes.__getitem__)
     is_alone_of_its_kind = sum(group.traits.kind == largest.traits.kind for group in sure) == 1
-    is_dominant = len(largest.forms) >= _DOMINANT_SHARE * sum(len(group.forms) for group in sure)
+    is_dominant = sizes[largest] >= _DOMINANT_SHARE * sum(sizes.values())
     return largest if is_alone_of_its_kind and is_dominant else None
 
 
@@ -169,10 +180,10 @@ def _follow_claims(groups: Sequence[_Group]) -> None:
         for form in group.forms:
             for claim in claims_of(form):
                 claims[claim.key].append((claim, group))
-    for group in groups:
+    for group in (group for group in groups if group.forms[0].key in claims):
         neighbours: dict[_Group, set[str]] = defaultdict(set)
         by_alias = set()
-        for claim, claimant in claims.get(group.forms[0].key, ()):
+        for claim, claimant in claims[group.forms[0].key]:
             neighbours[claimant.root].update(claim.neighbours)
             if claim.is_alias:
                 by_alias.add(claimant.root)
@@ -209,8 +220,12 @@ def are_compatible(forms: Iterable[FormRow], others: Iterable[FormRow]) -> bool:
 
 
 def _traits(form: FormRow) -> _Traits:
-    numbered = [f"numerals={' '.join(words)}"] if (words := numerals(form.key)) else []
-    return _Traits(form.kind, frozenset([*form.marks, *numbered]))
+    return _traits_of(form.kind, form.marks, " ".join(numerals(form.key)))
+
+
+@lru_cache(maxsize=10_000)
+def _traits_of(kind: str, marks: tuple[str, ...], numbered: str) -> _Traits:
+    return _Traits(kind, frozenset([*marks, f"numerals={numbered}"] if numbered else marks))
 
 
 def _is_lone_person(traits: _Traits, key: str) -> bool:
@@ -228,13 +243,16 @@ def _agree(value: str, other: str) -> bool:
 
 
 def assign_ids(
-    groups: Sequence[Sequence[FormRow]], earlier: Mapping[str, str], commit: int
+    groups: Sequence[Sequence[FormRow]], earlier: Mapping[str, str], weights: Weights, commit: int
 ) -> tuple[list[str], dict[str, str]]:
     """An id for each group, and the ids that now lead to others. `earlier` maps forms to their former entities.
 
     A former id goes to the group with most of its forms, and a group keeps the oldest that it gets.
     """
-    shares = Counter((earlier[form.id], at) for at, group in enumerate(groups) for form in group if form.id in earlier)
+    shares: dict[tuple[str, int], float] = defaultdict(float)
+    for at, group in enumerate(groups):
+        for form in (form for form in group if form.id in earlier):
+            shares[earlier[form.id], at] += weights.get(form.id, 1)
     heir: dict[str, int] = {}
     for id, at in sorted(shares, key=lambda share: (-shares[share], share)):
         heir.setdefault(id, at)
@@ -246,10 +264,16 @@ def assign_ids(
     return ids, {id: ids[at] for id, at in heir.items() if id != ids[at]}
 
 
-def describe(id: str, forms: Sequence[FormRow]) -> EntityRow:
+def describe(id: str, forms: Sequence[FormRow], crowds: Sequence[CrowdRow] = ()) -> EntityRow:
     """An entity's name and description are chosen from its forms, never rewritten."""
+    if len(forms) == 1 and not crowds and not (form := forms[0]).profile:
+        said = form.name, form.kind or form.type, form.description, form.aliases
+        return EntityRow(id, *said, (form.key,), form.mentions, len(form.passages), 1)
     shorter = {key for form in forms for key in (*form.alias_keys, *(form.short_keys if form.kind == PERSON else ()))}
     uses = Counter(form.name for form in forms)
+    leaders = {crowd_of(form): form for form in forms} if crowds else {}
+    for crowd in (crowd for crowd in crowds if crowd.id in leaders):
+        uses[leaders[crowd.id].name] += crowd.forms
     named = min(forms, key=lambda form: (form.key in shorter, -uses[form.name], -len(form.name), form.name))
     words = {text: set(terms(text)) for form in forms if (text := form.description)}
     echoes = Counter(term for form in forms for term in words.get(form.description, ()))
@@ -260,10 +284,11 @@ def describe(id: str, forms: Sequence[FormRow]) -> EntityRow:
         return bool(form.description), agreement, form.mentions, len(form.description), form.description
 
     described = max(forms, key=merit)
-    mentions = sum(form.mentions for form in forms)
+    mentions = sum(form.mentions for form in forms) + sum(crowd.mentions for crowd in crowds)
+    others = sum(crowd.forms for crowd in crowds)
     # One passing remark on something that many documents name is more often an opinion than a description.
     is_a_remark = not merit(described)[1] and len(forms) >= _WIDELY_NAMED and 3 * described.mentions < mentions
-    is_a_remark = is_a_remark and 2 * sum(bool(form.description) for form in forms) < len(forms)
+    is_a_remark = is_a_remark and 2 * sum(bool(form.description) for form in forms) < len(forms) + others
     profile = patched(form.profile for form in forms)
     chosen = profile.name or named.name
     return EntityRow(
@@ -275,6 +300,7 @@ def describe(id: str, forms: Sequence[FormRow]) -> EntityRow:
         aliases=tuple(sorted({name for form in forms for name in (form.name, *form.aliases)} - {chosen})),
         keys=tuple(sorted({form.key for form in forms})),
         mentions=mentions,
-        passages=len({passage for form in forms for passage in form.passages}),
-        documents=len({form.document for form in forms}),
+        passages=len({passage for form in forms for passage in form.passages})
+        + sum(crowd.passages for crowd in crowds),
+        documents=len({form.document for form in forms}) + others,
     )

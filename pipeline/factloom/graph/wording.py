@@ -29,5 +29,7 @@ def fact_text(fact: FactRow, entities: Mapping[str, EntityRow]) -> str:
 
 def quotation(text: str) -> str:
     line = one_line(text)
+    if len(line) <= _LONGEST_QUOTE:
+        return line
     shortened = shorten(line, _LONGEST_QUOTE, placeholder=" …")
     return shortened if len(shortened) > 2 else line[:_LONGEST_QUOTE]

@@ -7,7 +7,7 @@ import re
 import threading
 import time
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, TypeVar
 from urllib.parse import parse_qsl, urlsplit
 
@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     import openai
 
 T = TypeVar("T")
+
+_making_a_client = threading.Lock()
 
 OPENAI_URL = "https://api.openai.com/v1"
 _TOO_LONG = re.compile(
@@ -101,20 +103,8 @@ class Endpoint:
 
     @cached_property
     def _client(self) -> "openai.OpenAI":
-        import openai
-
-        key = self.check_key()
-        base, _, query = self.url.partition("?")
-        return openai.OpenAI(
-            api_key=key,
-            base_url=base,
-            # Azure's dated API wants its version in the query, and the key in a header of its own.
-            default_query=dict(parse_qsl(query)),
-            default_headers={"api-key": key} if query else None,
-            timeout=openai.Timeout(self._settings.timeout_seconds, connect=min(10, self._settings.timeout_seconds)),
-            # The client's own retries would repeat a call on an exhausted quota.
-            max_retries=0,
-        )
+        with _making_a_client:
+            return _client_for(self.url, self.check_key(), self._settings.timeout_seconds)
 
     def _explain(self, error: "openai.APIError", model: str) -> FactloomError:
         import openai
@@ -145,6 +135,24 @@ class Endpoint:
         if status == 429:
             return ServerError(f"{url} limits the rate ({said}); lower --concurrency or set --tokens-per-minute")
         return ServerError(f"{url} failed ({said}); check that server, then run again")
+
+
+@lru_cache(maxsize=8)
+def _client_for(url: str, key: str, timeout: float) -> "openai.OpenAI":
+    """Shared, since making one costs more than a small write does, and its connections stay open."""
+    import openai
+
+    base, _, query = url.partition("?")
+    return openai.OpenAI(
+        api_key=key,
+        base_url=base,
+        # Azure's dated API wants its version in the query, and the key in a header of its own.
+        default_query=dict(parse_qsl(query)),
+        default_headers={"api-key": key} if query else None,
+        timeout=openai.Timeout(timeout, connect=min(10, timeout)),
+        # The client's own retries would repeat a call on an exhausted quota.
+        max_retries=0,
+    )
 
 
 def _is_worth_retrying(error: "openai.APIError") -> bool:

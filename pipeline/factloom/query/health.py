@@ -19,7 +19,7 @@ _PATIENCE = {"timeout_seconds": 5, "retries": 0}
 def check(store: Store, lance: Lance, settings: Settings) -> HealthResult:
     """An index that nothing has been written to yet is ready for its first write."""
     try:
-        head = store.head(may_be_new=True)
+        head = Store(store.folder).head(may_be_new=True)
     except (StorageError, NotFoundError) as error:
         return HealthResult(ready=False, parts={"index": str(error)})
     settings = settings.overridden(_PATIENCE)

@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Sequence
 
 from factloom.errors import NotFoundError, UsageError
+from factloom.graph.cluster import degrees_in
 from factloom.graph.profiles import profile_of
 from factloom.graph.reconcile import validity
 from factloom.query.filters import read_timespan
 from factloom.query.names import find_entity
-from factloom.query.present import degrees_in, page, present_entities, present_facts, properties_in, uri_of
+from factloom.query.present import page, present_entities, present_facts, properties_in, uri_of
 from factloom.query.reports import reports_in_view
 from factloom.query.view import View, holds_in
 from factloom.records import CommunityRow, DocumentRow, EntityRow, FactRow
@@ -68,7 +69,7 @@ def entities(view: View, text: str | None, type: str | None, limit: int | None, 
         rows = [row for row in rows if row.type == view.ontology.canonical_type(type)]
     match = {row.id: _match(row, text) if text else 1 for row in rows}
     rows = view.keep_entities([row for row in rows if match[row.id]])
-    degrees = degrees_in(view.keep_facts(view.snapshot.scan(FACTS)))
+    degrees = view.degrees()
     rows.sort(key=lambda row: (-match[row.id], -degrees[row.id], -row.mentions, row.name, row.id))
     part, cut = page(rows, limit, offset)
     return EntitiesResult(entities=present_entities(view, part, degrees), **cut, warnings=view.warnings)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from factloom.errors import NotFoundError
+from factloom.errors import AmbiguousError, NotFoundError
 from factloom.records import EntityRow
 from factloom.shared.joins import entities_by_key
 from factloom.store.snapshot import Snapshot
@@ -40,10 +40,10 @@ def entities_named(snapshot: Snapshot, name: str) -> list[EntityRow]:
     return _narrowed(entities_by_key(snapshot, [name_key(name)]).get(name_key(name), []), name)
 
 
-def ambiguous(name: str, candidates: Sequence[str]) -> NotFoundError:
+def ambiguous(name: str, candidates: Sequence[str]) -> AmbiguousError:
     more = f"; and {len(candidates) - _LISTED} more" if candidates[_LISTED:] else ""
     listed = "; ".join(candidates[:_LISTED]) + more
-    return NotFoundError(f"{name!r} could be {len(candidates)} entities, so give one's id: {listed}")
+    return AmbiguousError(f"{name!r} could be {len(candidates)} entities, so give one's id: {listed}")
 
 
 def near_names(snapshot: Snapshot, name: str) -> list[str]:

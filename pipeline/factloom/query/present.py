@@ -112,14 +112,10 @@ def present_facts(view: View, facts: Sequence[FactRow], only: list[EvidenceRow] 
 
 def present_entities(view: View, rows: Sequence[EntityRow], degrees: Counter[str] | None = None) -> list[Entity]:
     if degrees is None:
-        degrees = degrees_in(view.facts_of([row.id for row in rows]))
+        degrees = view.degrees([row.id for row in rows])
     return [
         Entity.model_validate(row._asdict() | {"type": row.type or None, "degree": degrees[row.id]}) for row in rows
     ]
-
-
-def degrees_in(facts: Collection[FactRow]) -> Counter[str]:
-    return Counter(id for fact in facts for id in set(fact.entities))
 
 
 def present_walks(view: View, walks: Sequence[Walk]) -> list[FactPath]:

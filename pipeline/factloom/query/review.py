@@ -7,9 +7,10 @@ from factloom.query.view import View
 from factloom.records import DecisionRow
 from factloom.results import Decision, Pair, ReviewResult
 from factloom.shared.doubts import Doubt, ambiguous_pairs, unsettled
+from factloom.shared.joins import leading_forms
 from factloom.shared.lookalikes import lookalike_pairs
 from factloom.store.snapshot import Snapshot
-from factloom.store.tables import DECISIONS, ENTITIES, FACTS, FORMS, STATEMENTS, VERDICTS
+from factloom.store.tables import DECISIONS, ENTITIES, FACTS, STATEMENTS, VERDICTS
 
 
 def doubts_of(snapshot: Snapshot, *, with_unsure: bool) -> list[Doubt]:
@@ -50,7 +51,7 @@ def review(view: View, limit: int | None, offset: int) -> ReviewResult:
 
 def _decision(view: View, row: DecisionRow) -> Decision:
     anchors = anchors_of(row)
-    forms = view.snapshot.find(FORMS, "key", (anchor.key for anchor in anchors))
+    forms = leading_forms(view.snapshot, (anchor.key for anchor in anchors))
     if row.action == RETRACT:
         statements = view.snapshot.find(STATEMENTS, "document", (anchor.document for anchor in anchors))
         is_active = any(retracts(anchor, statement, view.ontology) for anchor in anchors for statement in statements)

@@ -2,8 +2,7 @@
 
 from collections import Counter
 
-from factloom.graph.cluster import components, edges_of
-from factloom.query.present import degrees_in
+from factloom.graph.cluster import components, degrees_in, edges_of
 from factloom.query.view import View
 from factloom.results import StatsResult
 from factloom.shared.joins import members_of

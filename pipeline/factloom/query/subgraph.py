@@ -6,9 +6,9 @@ from heapq import heappop, heappush
 from itertools import chain, zip_longest
 
 from factloom.errors import NotFoundError, UsageError
+from factloom.graph.cluster import degrees_in
 from factloom.periods import now, period_of
 from factloom.query.names import find_entity
-from factloom.query.present import degrees_in
 from factloom.query.view import View
 from factloom.records import EntityRow, FactRow
 from factloom.results import Edge, Node, SubgraphResult

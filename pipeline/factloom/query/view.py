@@ -1,19 +1,21 @@
 """One commit of an index, seen through a read's filters."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable
 from copy import copy
 from functools import cached_property
 
 from factloom.errors import NotFoundError, did_you_mean
+from factloom.graph.cluster import degrees_in
 from factloom.graph.reconcile import is_merely_past, validity
 from factloom.periods import period_of
 from factloom.query.filters import DocumentFilter, Filters, Timespan, as_list, read_timespan, snapshot_for
 from factloom.read.sources import Source
 from factloom.records import DocumentRow, EntityRow, EvidenceRow, FactRow, PassageRow, grouped
-from factloom.shared.joins import facts_of
+from factloom.shared.joins import all_forms, facts_of
 from factloom.shared.memory import ontology_of, sources_of
 from factloom.store.snapshot import Snapshot
-from factloom.store.tables import DOCUMENTS, EVIDENCE, FACTS, FORMS
+from factloom.store.tables import DEGREES, DOCUMENTS, EVIDENCE, FACTS
 from factloom.text.names import snake_case
 
 
@@ -84,6 +86,14 @@ class View:
     def facts_of(self, entities: Collection[str]) -> list[FactRow]:
         return self.keep_facts(facts_of(self.snapshot, entities))
 
+    def degrees(self, entities: Collection[str] | None = None) -> Counter[str]:
+        """Of these entities, or of all."""
+        snapshot = self.snapshot
+        # A purge leaves the counts of earlier commits as they were.
+        if self.is_filtered or snapshot.commit != self.head.commit:
+            return degrees_in(self.keep_facts(snapshot.scan(FACTS)) if entities is None else self.facts_of(entities))
+        return Counter(dict(snapshot.scan(DEGREES) if entities is None else snapshot.find(DEGREES, "entity", entities)))
+
     def evidence_of(self, facts: Iterable[FactRow]) -> list[EvidenceRow]:
         return self.keep_evidence(self.snapshot.find(EVIDENCE, "fact", (fact.id for fact in facts)))
 
@@ -99,7 +109,7 @@ class View:
         if self.at or self._relations:
             ids &= {id for fact in self.facts_of(ids) for id in fact.entities}
         elif self._documents.is_active:
-            forms = self.snapshot.find(FORMS, "key", (key for entity in entities for key in entity.keys))
+            forms = all_forms(self.snapshot, {key for entity in entities for key in entity.keys})
             allowed = self._allowed(form.document for form in forms)
             ids &= {form.entity for form in forms if form.document in allowed}
         return [entity for entity in entities if entity.id in ids]

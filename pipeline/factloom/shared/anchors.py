@@ -5,17 +5,15 @@ from collections.abc import Collection
 from factloom.extract.findings import Name
 from factloom.graph.forms import QUALIFIER
 from factloom.records import EntityRow, FormRow
+from factloom.shared.joins import leading_forms
 from factloom.store.snapshot import Snapshot
-from factloom.store.tables import FORMS
 from factloom.text.names import name_key
 
 
 def anchor_of(snapshot: Snapshot, entity: EntityRow, besides: Collection[str] = ()) -> tuple[Name, str]:
     """The name to store and its anchor. That is empty if only the documents `besides` name the entity."""
     key = name_key(entity.name)
-    forms = [
-        f for f in snapshot.find(FORMS, "key", [key] if key in entity.keys else entity.keys) if f.entity == entity.id
-    ]
+    forms = [f for f in leading_forms(snapshot, [key] if key in entity.keys else entity.keys) if f.entity == entity.id]
     form = min(forms, key=lambda form: (form.document in besides, not form.ref, bool(form.anchor), form.id))
     return Name(_spelling(form), form.kind), "" if form.document in besides else form.anchor or form.place
 

@@ -8,8 +8,9 @@ from factloom.graph.decisions import APART, SPLIT, UNSURE, Anchored
 from factloom.graph.resolve import are_compatible
 from factloom.graph.verdicts import Witness
 from factloom.records import EntityRow, FormRow, cover, grouped
+from factloom.shared.joins import leading_forms
 from factloom.store.snapshot import Snapshot
-from factloom.store.tables import CLAIMS, DECISIONS, FORMS, MENTIONS, PASSAGES, VERDICTS
+from factloom.store.tables import CLAIMS, DECISIONS, MENTIONS, PASSAGES, VERDICTS
 from factloom.text.encoding import one_line
 
 _NAMESAKES_COMPARED = 2
@@ -31,11 +32,11 @@ class Doubt(NamedTuple):
 
 def ambiguous_pairs(snapshot: Snapshot, entities: Collection[EntityRow]) -> list[Doubt]:
     """Namesakes, and short names beside the longer ones that they may stand for."""
-    own = snapshot.find(FORMS, "key", (key for entity in entities for key in entity.keys))
+    own = leading_forms(snapshot, (key for entity in entities for key in entity.keys))
     keys = {key for form in own for key in (form.key, *form.alias_keys, *form.short_keys)}
-    blocks = grouped(snapshot.find(FORMS, "key", keys), lambda form: form.key)
+    blocks = grouped(leading_forms(snapshot, keys), lambda form: form.key)
     claims = snapshot.find(CLAIMS, "key", blocks)
-    owners = {form.id: form for form in snapshot.find(FORMS, "key", (claim.owner_key for claim in claims))}
+    owners = {form.id: form for form in leading_forms(snapshot, (claim.owner_key for claim in claims))}
     claimants = grouped(claims, lambda claim: claim.key)
 
     doubts = []
@@ -62,7 +63,7 @@ def unsettled(snapshot: Snapshot, doubts: Sequence[Doubt], *, with_unsure: bool)
     keys = {form.key for doubt in doubts for form in (doubt.first, doubt.second)}
     verdicts = [row for row in snapshot.find(VERDICTS, "first_key", keys) if not (with_unsure and row.action == UNSURE)]
     verdicts += [row for row in snapshot.scan(DECISIONS) if row.action == APART]
-    forms = snapshot.find(FORMS, "key", keys | {row.second_key for row in verdicts})
+    forms = leading_forms(snapshot, keys | {row.second_key for row in verdicts})
     anchored, entity_of = Anchored(forms), {form.id: form.entity for form in forms}
     judged = {frozenset(form.entity for form in anchored.sides(row, entity_of) or ()) for row in verdicts}
     splits = [row for row in snapshot.scan(DECISIONS) if row.action == SPLIT]

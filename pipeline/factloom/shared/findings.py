@@ -10,12 +10,18 @@ from factloom.store.snapshot import Snapshot
 from factloom.store.tables import ENTITIES, EVIDENCE
 
 _READABLE_QUOTE_LENGTH = 120
+_FACTS_AT_ONCE = 20_000
 
 
 def leading_findings(snapshot: Snapshot, communities: Sequence[CommunityRow]) -> dict[str, list[Finding]]:
     leading = leading_facts_of(snapshot, communities)
-    findings = findings_of(snapshot, {fact for chosen in leading.values() for fact in chosen})
-    return {id: [findings[fact.id][0] for fact in chosen] for id, chosen in leading.items()}
+    facts = list({fact for chosen in leading.values() for fact in chosen})
+    best = {
+        id: found[0]
+        for first in range(0, len(facts), _FACTS_AT_ONCE)
+        for id, found in findings_of(snapshot, facts[first : first + _FACTS_AT_ONCE]).items()
+    }
+    return {id: [best[fact.id] for fact in chosen] for id, chosen in leading.items()}
 
 
 def leading_facts_of(

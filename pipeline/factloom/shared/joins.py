@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Iterable
 
+from factloom.graph.crowds import key_mark
 from factloom.graph.profiles import Profile
-from factloom.records import CommunityRow, EntityRow, EvidenceRow, FactRow
+from factloom.records import CommunityRow, CrowdRow, EntityRow, EvidenceRow, FactRow, FormRow
 from factloom.store.snapshot import Snapshot
-from factloom.store.tables import CLAIMS, COMMUNITIES, ENTITIES, FACTS, FORMS, PASSAGES, TEXTS
+from factloom.store.tables import CLAIMS, COMMUNITIES, CROWDS, ENTITIES, FACTS, FORMS, PASSAGES, TEXTS
 
 
 def facts_of(snapshot: Snapshot, entities: Collection[str]) -> list[FactRow]:
@@ -47,13 +48,26 @@ def content_of(snapshot: Snapshot, profile: Profile) -> str | None:
 def entities_by_key(snapshot: Snapshot, keys: Collection[str]) -> dict[str, list[EntityRow]]:
     """The entities that go by each key, the most mentioned first. Short forms count where no name is whole."""
     ids: dict[str, set[str]] = {}
-    for form in snapshot.find(FORMS, "key", keys):
+    for form in leading_forms(snapshot, keys):
         ids.setdefault(form.key, set()).add(form.entity)
     claims = snapshot.find(CLAIMS, "key", set(keys) - ids.keys())
-    owners = {form.id: form.entity for form in snapshot.find(FORMS, "key", (claim.owner_key for claim in claims))}
+    owners = {form.id: form.entity for form in leading_forms(snapshot, (claim.owner_key for claim in claims))}
     for claim in claims:
         ids.setdefault(claim.key, set()).add(owners[claim.form])
     rows = snapshot.get(ENTITIES, (id for found in ids.values() for id in found))
     return {
         key: sorted((rows[id] for id in found), key=lambda row: (-row.mentions, row.id)) for key, found in ids.items()
     }
+
+
+def leading_forms(snapshot: Snapshot, keys: Iterable[str]) -> list[FormRow]:
+    """The forms with these keys, less the crowds of a widely used name. Each entity of such a key is among them."""
+    return snapshot.find(FORMS, "filed_under", keys)
+
+
+def crowds_of(snapshot: Snapshot, keys: Iterable[str]) -> list[CrowdRow]:
+    return snapshot.find(CROWDS, "key_mark", map(key_mark, keys))
+
+
+def all_forms(snapshot: Snapshot, keys: Collection[str]) -> list[FormRow]:
+    return snapshot.find(FORMS, "filed_under", [*keys, *(crowd.id for crowd in crowds_of(snapshot, keys))])

@@ -9,8 +9,9 @@ from factloom.graph.forms import PERSON
 from factloom.graph.resolve import are_compatible
 from factloom.records import EntityRow, grouped
 from factloom.shared.doubts import Doubt
+from factloom.shared.joins import leading_forms
 from factloom.store.snapshot import Snapshot
-from factloom.store.tables import FORMS, SETTINGS
+from factloom.store.tables import SETTINGS
 from factloom.store.vectors import stored_vectors
 from factloom.text.subjects import searched_text
 from factloom.text.terms import terms
@@ -25,7 +26,7 @@ _LIKE_SPELLING = 88
 def lookalike_pairs(snapshot: Snapshot, entities: Sequence[EntityRow]) -> list[Doubt]:
     """Among the most mentioned entities, the closest pairs first."""
     rows = sorted(entities, key=lambda row: (-row.mentions, row.id))[:_MOST_COMPARED]
-    vectors = stored_vectors(snapshot, snapshot.recall(SETTINGS, "embedder"), list(map(searched_text, rows)))
+    vectors = stored_vectors(snapshot, snapshot.recall(SETTINGS, "embedder"), EntityRow, list(map(searched_text, rows)))
     rows = [row for row in rows if searched_text(row) in vectors]
     matrix = np.array([vectors[searched_text(row)] for row in rows])
     close: dict[tuple[int, int], float] = {}
@@ -38,7 +39,7 @@ def lookalike_pairs(snapshot: Snapshot, entities: Sequence[EntityRow]) -> list[D
                 if other != at and cosine >= _RELATED and _look_alike(rows[at], rows[other], cosine):
                     close[min(at, other), max(at, other)] = cosine
 
-    named = snapshot.find(FORMS, "key", (key for pair in close for at in pair for key in rows[at].keys))
+    named = leading_forms(snapshot, (key for pair in close for at in pair for key in rows[at].keys))
     forms = grouped(sorted(named, key=lambda form: (-form.mentions, form.id)), lambda form: form.entity)
     pairs = ((forms[rows[a].id], forms[rows[b].id]) for a, b in sorted(close, key=lambda pair: -close[pair]))
     return [

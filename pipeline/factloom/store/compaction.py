@@ -1,36 +1,46 @@
-"""Size-tiered compaction: merge files of like size, and keep every event in them."""
+"""Sort events into tables' files, merging each new file with those of about its size or less."""
 
-import math
 from collections.abc import Sequence
 
 import pyarrow as pa
 
-from factloom.records import grouped
 from factloom.store.files import DataFiles
-from factloom.store.manifest import DataFile
-from factloom.store.tables import STORED
+from factloom.store.manifest import DataFile, Manifest
+from factloom.store.snapshot import Snapshot
+from factloom.store.tables import ALL_TABLES, STORED
 
-_FILES_IN_A_TIER = 6
-# Larger files are left alone, so that no commit holds the lock or the memory for long.
-_LARGEST_MERGED_BYTES = 32 << 20
+# Each file of a table is this many times the next smaller one, so a look-up opens few.
+_GROWTH = 4
+_ROWS_OF_A_SMALL_FILE = 500
+# Files stop growing here, so that no commit holds the lock or the memory for long.
+_LARGEST_MERGED_BYTES = 64 << 20
+_ROWS_IN_A_WRITE = {"vectors": 40_000}
 
 
-def write_compacted(
+def sorted_into_tables(snapshot: Snapshot) -> Manifest:
+    """Its manifest, with the events of its journal and any drafted ones in files that belong to no commit yet."""
+    files = dict(snapshot.manifest.files)
+    for table in ALL_TABLES:
+        events = snapshot.unsorted_events(table)
+        step = _ROWS_IN_A_WRITE.get(table.role) or len(events) or 1
+        for first in range(0, len(events), step):
+            data = table.encode(events[first : first + step])
+            for name in map(table.stored_as, table.orders):
+                files[name] = tuple(_write_merged(snapshot.files, name, files.get(name, ()), data, snapshot.commit))
+    return snapshot.manifest.model_copy(update={"files": files, "journal": ()})
+
+
+def _write_merged(
     files: DataFiles, stored_as: str, present: Sequence[DataFile], new: pa.Table, commit: int
 ) -> list[DataFile]:
-    """Write new events, together with the files of each tier that they fill. Returns the table's files."""
-    tiers = grouped((file for file in present if file.size < _LARGEST_MERGED_BYTES), lambda file: _tier(file.rows))
     merged: list[DataFile] = []
-    rows = len(new)
-    while len(tiers.get(_tier(rows), ())) + 1 >= _FILES_IN_A_TIER:
-        merged += tiers.pop(_tier(rows))
-        rows = len(new) + sum(file.rows for file in merged)
+    for file in sorted(present, key=lambda file: file.rows):
+        rows = len(new) + sum(other.rows for other in merged)
+        size = (rows + file.rows) * file.size / file.rows
+        if file.rows <= max(_ROWS_OF_A_SMALL_FILE, _GROWTH * rows) and size <= _LARGEST_MERGED_BYTES:
+            merged.append(file)
     data = pa.concat_tables([*(_conformed(stored_as, files.read(file.name)) for file in merged), new])
     return [*(file for file in present if file not in merged), files.write(stored_as, data, commit)]
-
-
-def _tier(rows: int) -> int:
-    return int(math.log(max(rows, 100) / 100, _FILES_IN_A_TIER))
 
 
 def _conformed(stored_as: str, data: pa.Table) -> pa.Table:

@@ -18,11 +18,12 @@ def write_synced(path: Path, data: bytes) -> None:
         os.fsync(file.fileno())
 
 
-def write_atomically(path: Path, data: bytes) -> None:
+def write_atomically(path: Path, data: bytes, *, durable: bool = True) -> None:
     temporary = path.with_name(path.name + TEMPORARY_SUFFIX)
-    write_synced(temporary, data)
+    write_synced(temporary, data) if durable else temporary.write_bytes(data)
     temporary.replace(path)
-    sync_folder(path.parent)
+    if durable:
+        sync_folder(path.parent)
 
 
 def sync_folder(folder: Path) -> None:

@@ -1,30 +1,28 @@
-"""Immutable Parquet files: writing one, and finding rows in one without reading all of it."""
+"""Immutable Parquet files: writing one, reading one, and saying what is wrong with one."""
 
 import re
 import secrets
-from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import lru_cache
 from hashlib import file_digest, sha256
-from operator import itemgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from factloom.errors import DamagedIndexError, StorageError
-from factloom.records import grouped
+from factloom.store import journal
 from factloom.store.disk import write_synced
-from factloom.store.manifest import DataFile
-from factloom.store.tables import COMMIT_COLUMN, LIVE_COLUMN, STORED, Table
+from factloom.store.journal import JOURNAL, Events, Journal
+from factloom.store.manifest import DataFile, Manifest
+from factloom.store.sorted_file import SortedFile
+from factloom.store.tables import COMMIT_COLUMN, LIVE_COLUMN, STORED, Event, Table
 
-Event = tuple[Any, int, bool]
+T = TypeVar("T")
 
-_FILE_NAME = re.compile(r"\w+_by_\w+\.\d+\.[0-9a-f]{8}\.parquet")
-_CACHED_GROUPS = 2_048
-_KEYS_WORTH_A_WHOLE_GROUP = 64
+_FILE_NAME = re.compile(rf"(\w+_by_\w+|{JOURNAL})\.\d+\.[0-9a-f]{{8}}\.parquet")
+_FAULTS = (OSError, ValueError, KeyError, pa.ArrowException)
 _REMEDIES = {
     "ledger": "restore it from a backup, or ingest the sources into a new index",
     "view": "`factloom rebuild` makes it again from the ledger",
@@ -32,75 +30,59 @@ _REMEDIES = {
 }
 
 
-class _Group:
-    """A row group, whose rows become Python objects only when they are asked for."""
-
-    def __init__(self, table: Table[Any], order: str, data: pa.Table) -> None:
-        self._table, self._data = table, data
-        self._keys: list[str] = data[order].to_pylist()
-        self._found: dict[str, list[Event]] = {}
-        self._is_whole = False
-
-    def find(self, values: Sequence[str]) -> list[Event]:
-        if not self._is_whole:
-            self._decode([value for value in values if value not in self._found])
-        return [event for value in values for event in self._found.get(value, ())]
-
-    def _decode(self, values: Sequence[str]) -> None:
-        keys = self._keys
-        present = [
-            (value, at) for value in values if (at := bisect_left(keys, value)) < len(keys) and keys[at] == value
-        ]
-        if len(self._found) + len(present) > _KEYS_WORTH_A_WHOLE_GROUP:
-            events = grouped(zip(keys, self._table.decode(self._data), strict=True), itemgetter(0))
-            self._found = {key: [event for _, event in found] for key, found in events.items()}
-            self._is_whole = True
-            return
-        for value, first in present:
-            self._found[value] = self._table.decode(self._data[first : bisect_right(keys, value, first)])
-
-
 class DataFiles:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._footer = lru_cache(_CACHED_GROUPS)(self._read_footer)
-        self._group = lru_cache(_CACHED_GROUPS)(self._read_group)
+        self._open: dict[str, SortedFile] = {}
+        self._journal_parts: dict[str, Events] = {}
+        self._journal: tuple[object, Journal] = (None, Journal([], 0))
 
     def write(self, stored_as: str, data: pa.Table, commit: int) -> DataFile:
         table, order = STORED[stored_as]
-        sink = pa.BufferOutputStream()
-        pq.write_table(
-            data.sort_by([(order, "ascending"), (COMMIT_COLUMN, "ascending"), (LIVE_COLUMN, "ascending")]),
-            sink,
-            row_group_size=table.group_rows,
-            compression="zstd",
-            write_statistics=[order],
-            write_page_checksum=True,
-            store_schema=False,
+        ordered = data.sort_by([(order, "ascending"), (COMMIT_COLUMN, "ascending"), (LIVE_COLUMN, "ascending")])
+        # Vectors do not compress.
+        options = (
+            {"compression": "none", "use_dictionary": False} if table.role == "vectors" else {"compression": "zstd"}
         )
-        content = sink.getvalue().to_pybytes()
-        name = f"{stored_as}.{commit}.{secrets.token_hex(4)}.parquet"
-        write_synced(self.folder / name, content)
-        return DataFile(
-            name=name, rows=len(data), size=len(content), sha256=sha256(content).hexdigest(), last_commit=commit
+        return self._write(
+            stored_as, ordered, commit, row_group_size=table.group_rows, write_statistics=[order], **options
         )
 
-    def find(self, name: str, values: Sequence[str]) -> Iterator[Event]:
-        """The events whose sort column holds one of `values`, which are sorted."""
-        for number, (low, high) in enumerate(self._footer(name)[1]):
-            inside = values[bisect_left(values, low) : bisect_right(values, high)]
-            if inside:
-                yield from self._group(name, number).find(inside)
+    def write_journal(self, events: Events, commit: int) -> DataFile:
+        data = journal.encode(events)
+        file = self._write(JOURNAL, data, commit, compression="zstd", write_statistics=False, use_dictionary=False)
+        self._journal_parts[file.name] = events
+        return file
 
-    def find_prefix(self, name: str, prefix: str) -> Iterator[Event]:
-        table, order = _stored(name)
-        for number, (low, high) in enumerate(self._footer(name)[1]):
-            if low[: len(prefix)] <= prefix <= high:
-                events = table.decode(self._read(name, number))
-                yield from (event for event in events if getattr(event[0], order).startswith(prefix))
+    def use(self, name: str, reader: Callable[[SortedFile], T]) -> T:
+        try:
+            if (file := self._open.get(name)) is None:
+                file = self._open[name] = SortedFile(self.folder / name, *_stored(name))
+            return reader(file)
+        except _FAULTS as error:
+            raise self._explained(name, error) from error
+
+    def since(self, name: str, commit: int) -> Iterator[Event]:
+        with self._reading(name):
+            yield from self.use(name, lambda file: file.since(commit))
 
     def read(self, name: str) -> pa.Table:
-        return self._read(name, None)
+        return self.use(name, SortedFile.read)
+
+    def journal(self, manifest: Manifest) -> Journal:
+        key = [file.name for file in manifest.journal], manifest.views_from
+        known, found = self._journal
+        if known != key:
+            found = Journal(map(self._journal_part, key[0]), manifest.views_from)
+            self._journal = key, found
+        return found
+
+    def keep_only(self, manifest: Manifest) -> None:
+        """Let go of what is held for files that the head no longer uses."""
+        names = {file.name for file in manifest.all_files}
+        for held in (self._open, self._journal_parts):
+            for name in set(held) - names:
+                held.pop(name, None)
 
     def names(self) -> list[str]:
         return [path.name for path in self.folder.glob("*.parquet") if _FILE_NAME.fullmatch(path.name)]
@@ -108,8 +90,8 @@ class DataFiles:
     def fault(self, file: DataFile, *, checksum: bool = False) -> DamagedIndexError | None:
         try:
             with self._reading(file.name) as path:
-                if path.stat().st_size != file.size:
-                    return self._damage(file.name, f"has {path.stat().st_size} bytes, not {file.size}")
+                if (size := path.stat().st_size) != file.size:
+                    return self._damage(file.name, f"has {size} bytes, not {file.size}")
                 if checksum:
                     with path.open("rb") as content:
                         if file_digest(content, "sha256").hexdigest() != file.sha256:
@@ -118,37 +100,40 @@ class DataFiles:
             return error
         return None
 
-    def _read(self, name: str, group: int | None) -> pa.Table:
-        with (
-            self._reading(name) as path,
-            pq.ParquetFile(path, metadata=self._footer(name)[0], page_checksum_verification=True) as file,
-        ):
-            return file.read() if group is None else file.read_row_group(group, use_threads=False)
+    def _write(self, kind: str, data: pa.Table, commit: int, **options: Any) -> DataFile:
+        sink = pa.BufferOutputStream()
+        pq.write_table(data, sink, write_page_checksum=True, store_schema=False, **options)
+        content = sink.getvalue()
+        name = f"{kind}.{commit}.{secrets.token_hex(4)}.parquet"
+        write_synced(self.folder / name, content)
+        return DataFile(
+            name=name, rows=len(data), size=len(content), sha256=sha256(content).hexdigest(), last_commit=commit
+        )
 
-    def _read_footer(self, name: str) -> tuple[pq.FileMetaData, list[tuple[str, str]]]:
-        with self._reading(name) as path:
-            footer = pq.read_metadata(path)
-            column = [footer.schema.column(at).path for at in range(footer.num_columns)].index(_stored(name)[1])
-            statistics = [footer.row_group(at).column(column).statistics for at in range(footer.num_row_groups)]
-            # Parquet leaves out the bounds of a group that holds a very long key.
-            return footer, [(s.min, s.max) if s and s.has_min_max else ("", "\U0010ffff") for s in statistics]
-
-    def _read_group(self, name: str, number: int) -> _Group:
-        return _Group(*_stored(name), self._read(name, number))
+    def _journal_part(self, name: str) -> Events:
+        if (part := self._journal_parts.get(name)) is None:
+            with self._reading(name) as path, pq.ParquetFile(path, page_checksum_verification=True) as file:
+                part = self._journal_parts[name] = journal.decode(file.read(use_threads=False))
+        return part
 
     @contextmanager
     def _reading(self, name: str) -> Iterator[Path]:
         try:
             yield self.folder / name
-        except FileNotFoundError as error:
-            raise self._damage(name, "is missing") from error
-        except PermissionError as error:
-            raise StorageError(f"cannot read {self.folder / name}; check its permissions") from error
-        except (OSError, ValueError, pa.ArrowException) as error:
-            raise self._damage(name, "cannot be read") from error
+        except _FAULTS as error:
+            raise self._explained(name, error) from error
+
+    def _explained(self, name: str, error: Exception) -> StorageError:
+        if isinstance(error, PermissionError):
+            return StorageError(f"cannot read {self.folder / name}; check its permissions")
+        return self._damage(name, "is missing" if isinstance(error, FileNotFoundError) else "cannot be read")
 
     def _damage(self, name: str, fault: str) -> DamagedIndexError:
-        return DamagedIndexError(f"{self.folder / name} {fault}; {_REMEDIES[_stored(name)[0].role]}")
+        return DamagedIndexError(f"{self.folder / name} {fault}; {_REMEDIES[role_of(name)]}")
+
+
+def role_of(file_name: str) -> str:
+    return "ledger" if file_name.startswith(JOURNAL) else _stored(file_name)[0].role
 
 
 def _stored(file_name: str) -> tuple[Table[Any], str]:

@@ -20,7 +20,7 @@ from factloom.store.snapshot import Snapshot
 from factloom.store.store import Store
 from factloom.store.tables import COMMITS, ENTITIES, PASSAGES, PROGRESS, REPORTS, SETTINGS, Table
 from factloom.store.vectors import stored_vectors
-from factloom.text.subjects import searched_text
+from factloom.text.subjects import searched_text, vector_key
 from factloom.text.terms import terms
 
 ORGANIZED = "organized"
@@ -29,9 +29,15 @@ SEARCHED: tuple[Table[Any], ...] = (PASSAGES, ENTITIES, REPORTS)
 
 _ROWS_IN_A_WRITE = 20_000
 _ROWS_WORTH_A_VECTOR_INDEX = 20_000
-_WRITES_BETWEEN_OPTIMIZING = 16
-_UNINDEXED_ROWS = 1_000
+_WRITES_BETWEEN_OPTIMIZING = 4
+_UNINDEXED_ROWS = 200
 _PROBED_PARTITIONS = 40
+
+
+def preload() -> None:
+    """Importing LanceDB takes seconds, which can pass while a model is at work."""
+    os.environ.setdefault("LANCEDB_LOG", "off")
+    import lancedb  # noqa: F401
 
 
 class LanceFault(Exception):
@@ -138,13 +144,17 @@ class Lance:
     def _append(self, head: Snapshot, table: Table[Any], mark: Mark, target: int) -> Mark:
         if target <= mark.commit:
             return mark
-        events = [event for event in head.events(table, mark.commit) if event[1] <= target]
-        closed = {(row[0], searched_text(row), commit) for row, commit, is_live in events if not is_live}
-        added = {(row[0], searched_text(row), commit) for row, commit, is_live in events if is_live}
+        texts: dict[bool, set[tuple[str, str, int]]] = {True: set(), False: set()}
+        for row, commit, is_live in head.events(table, mark.commit):
+            if commit <= target:
+                texts[is_live].add((row[0], searched_text(row), commit))
         # Rows that an interrupted catch-up wrote are written again. A repeated candidate does no harm.
-        rows = iter(sorted({(id, text) for id, text, _ in added - closed}))
+        new = {(id, text) for id, text, _ in texts[True] - texts[False]}
+        embedder = head.recall(SETTINGS, "embedder")
+        # In the order of the vectors' files, so that each part reads its own stretch of them.
+        rows = iter(sorted(new, key=lambda row: (vector_key(embedder, row[1]), row[0])))
         while part := list(islice(rows, _ROWS_IN_A_WRITE)):
-            vectors = stored_vectors(head, head.recall(SETTINGS, "embedder"), [text for _, text in part])
+            vectors = stored_vectors(head, embedder, table.row, [text for _, text in part])
             if part := [(id, text) for id, text in part if text in vectors]:
                 with _faults():
                     self._write(table, _as_arrow(part, vectors), is_first=not mark.rows)
@@ -182,7 +192,7 @@ class Lance:
         return self._tables[table.name][1]
 
     def _connect(self) -> Any:
-        os.environ.setdefault("LANCEDB_LOG", "off")
+        preload()
         import lancedb
 
         return lancedb.connect(self._folder)

@@ -1,6 +1,7 @@
 """Manifests: each names the files that make up the index at one commit."""
 
 import json
+import os
 import re
 from contextlib import suppress
 from pathlib import Path
@@ -26,10 +27,7 @@ class DataFile(BaseModel):
 
 
 class Manifest(BaseModel):
-    """`retired` gives the time at which compaction replaced each file that readers may still hold.
-
-    Views have no history before `views_from`.
-    """
+    """`journal` holds the newest small commits. Views have no history before `views_from`."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -38,8 +36,12 @@ class Manifest(BaseModel):
     identity: str
     versions: dict[str, str] = {}
     files: dict[str, tuple[DataFile, ...]] = {}
-    retired: dict[str, float] = {}
+    journal: tuple[DataFile, ...] = ()
     views_from: int = 0
+
+    @property
+    def all_files(self) -> list[DataFile]:
+        return [*(file for files in self.files.values() for file in files), *self.journal]
 
 
 class Manifests:
@@ -47,13 +49,15 @@ class Manifests:
         self.folder = folder
         # Without this note of the newest commit, losing its manifest would silently turn the index back.
         self._head_note = folder / "HEAD"
+        self._retired_note = folder / "RETIRED"
+        self._parsed: tuple[bytes, Manifest | None] = (b"", None)
 
     def path(self, commit: int) -> Path:
         return self.folder / f"{commit:010d}.json"
 
     def numbers(self) -> list[int]:
         try:
-            names = [path.name for path in self.folder.iterdir()]
+            names = os.listdir(self.folder)  # noqa: PTH208
         except (FileNotFoundError, NotADirectoryError):
             return []
         except OSError as error:
@@ -69,7 +73,10 @@ class Manifests:
     def read_newest(self) -> Manifest | None:
         while (number := self.newest_number()) is not None:
             try:
-                return self._parse(number, self.path(number).read_bytes())
+                data, (known, manifest) = self.path(number).read_bytes(), self._parsed
+                if manifest is None or data != known:
+                    self._parsed = data, (manifest := self._parse(number, data))
+                return manifest
             except FileNotFoundError as error:
                 if number == self.newest_number():
                     raise self._damage(number, "is missing") from error
@@ -80,11 +87,21 @@ class Manifests:
         return None
 
     def publish(self, manifest: Manifest) -> None:
-        write_atomically(self.path(manifest.commit), manifest.model_dump_json().encode())
+        write_atomically(self.path(manifest.commit), data := manifest.model_dump_json().encode())
+        self._parsed = data, manifest
+
+    def retired(self) -> dict[str, float]:
+        """When each file that readers may still hold was replaced. Without the note they go early, which is safe."""
+        with suppress(OSError, ValueError, TypeError, AttributeError):
+            return {name: float(time) for name, time in json.loads(self._retired_note.read_bytes()).items()}
+        return {}
+
+    def note_retired(self, times: dict[str, float]) -> None:
+        write_atomically(self._retired_note, json.dumps(times).encode())
 
     def tidy(self, newest: int) -> None:
         """History is in the rows, so older manifests are needed only to step back from a damaged one."""
-        write_atomically(self._head_note, str(newest).encode())
+        write_atomically(self._head_note, str(newest).encode(), durable=False)
         for number in self.numbers()[:-_KEPT_MANIFESTS]:
             self.path(number).unlink()
 

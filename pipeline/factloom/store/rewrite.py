@@ -5,10 +5,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from factloom.store.files import Event
 from factloom.store.manifest import DataFile
 from factloom.store.snapshot import Snapshot
-from factloom.store.tables import Table
+from factloom.store.tables import Event, Table
 
 
 def rewrite(

@@ -2,50 +2,72 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator
-from operator import attrgetter, itemgetter
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from operator import itemgetter, methodcaller
 from typing import Any
 
 from factloom.records import SettingRow, grouped
-from factloom.store.files import DataFiles, Event
+from factloom.store.files import DataFiles
+from factloom.store.journal import Journal
 from factloom.store.manifest import DataFile, Manifest
-from factloom.store.tables import Row, Table
+from factloom.store.tables import Event, Row, Table
 
 
 class Snapshot:
     """Files hold events: a commit adds a row, or closes it by repeating it. The latest event of a key decides."""
 
-    def __init__(self, files: DataFiles, manifest: Manifest, commit: int | None = None) -> None:
+    def __init__(
+        self, files: DataFiles, manifest: Manifest, commit: int | None = None, journal: Journal | None = None
+    ) -> None:
         self.files = files
         self.manifest = manifest
         self.commit = manifest.commit if commit is None else commit
+        self.journal: Journal = journal or files.journal(manifest)
 
     def at(self, commit: int) -> "Snapshot":
-        return Snapshot(self.files, self.manifest, commit)
+        return Snapshot(self.files, self.manifest, commit, self.journal)
 
     def find(self, table: Table[Row], column: str, values: Iterable[str]) -> list[Row]:
         """The live rows whose column holds one of the values, in the order of their keys."""
-        return self._live(table, self.history(table, column, values))
+        return self._live(table, self.history(table, column, values, folded=True))
 
     def get(self, table: Table[Row], keys: Iterable[str]) -> dict[str, Row]:
-        """The live rows of a table whose key is the column that it is sorted by."""
-        return {getattr(row, table.orders[0]): row for row in self.find(table, table.orders[0], keys)}
+        """The live rows of a table whose key is its first column, and the one that it is sorted by."""
+        return {row[0]: row for row in self.find(table, table.orders[0], keys)}
+
+    def holds(self, table: Table[Row], keys: Iterable[str]) -> set[str]:
+        """Which of these digests are in a table whose rows are never closed."""
+        wanted, order = sorted(set(keys)), table.orders[0]
+        stored = (self.files.use(f.name, lambda file: file.holds(wanted)) for f in self._files(table, order) if wanted)
+        return {event[0][0] for event in self._unsorted(table, order, wanted)}.union(*stored)
 
     def find_prefix(self, table: Table[Row], prefix: str) -> list[Row]:
-        files = self._files(table, table.orders[0])
-        return self._live(table, (event for file in files for event in self.files.find_prefix(file.name, prefix)))
+        events = [event for event in self.unsorted_events(table) if event[0][0].startswith(prefix)]
+        for file in self._files(table, table.orders[0]):
+            events += self.files.use(file.name, lambda opened: opened.with_prefix(prefix))
+        return self._live(table, events)
 
     def scan(self, table: Table[Row]) -> list[Row]:
         return self._live(table, self.events(table))
 
-    def history(self, table: Table[Row], column: str, values: Iterable[str]) -> Iterator[Event]:
-        wanted = sorted(set(values))
-        return (event for file in self._files(table, column) for event in self.files.find(file.name, wanted))
+    def history(self, table: Table[Row], column: str, values: Iterable[str], *, folded: bool = False) -> list[Event]:
+        """If `folded`, what a later event of this commit's past has overtaken may be left out."""
+        if not (wanted := sorted(set(values))):
+            return []
+        events = []
+        for file in self._files(table, column):
+            is_past = folded and file.last_commit <= self.commit
+            events += self.files.use(file.name, methodcaller("latest" if is_past else "history", wanted))
+        return events + self._unsorted(table, column, wanted)
 
     def events(self, table: Table[Row], since: int = 0) -> Iterator[Event]:
         for file in self._files(table, table.orders[0]):
             if file.last_commit > since:
-                yield from (event for event in table.decode(self.files.read(file.name)) if event[1] > since)
+                yield from self.files.since(file.name, since)
+        yield from (event for event in self.unsorted_events(table) if event[1] > since)
+
+    def has_rows(self, table: Table[Row]) -> bool:
+        return bool(self._files(table, table.orders[0]) or self.journal.events(table))
 
     def changes(self, table: Table[Row], since: int) -> list[tuple[Row | None, Row | None]]:
         """Each row that differs from what it was at an earlier commit, as it was then and as it is now."""
@@ -60,6 +82,12 @@ class Snapshot:
         rows = self.find(table, "name", [name])
         return json.loads(rows[0].value) if rows else default
 
+    def _unsorted(self, table: Table[Row], column: str, values: Sequence[str]) -> list[Event]:
+        return self.journal.find(table, column, values)
+
+    def unsorted_events(self, table: Table[Row]) -> Sequence[Event]:
+        return self.journal.events(table)
+
     def _files(self, table: Table[Row], order: str) -> tuple[DataFile, ...]:
         assert order in table.orders
         return self.manifest.files.get(table.stored_as(order), ())
@@ -70,16 +98,16 @@ class Snapshot:
         for event in events:
             if event[1] <= commit:
                 key = key_of(event[0])
-                if key not in latest or event[1:] > latest[key][1:]:
+                if (known := latest.setdefault(key, event)) is not event and event[1:] > known[1:]:
                     latest[key] = event
-        return [latest[key][0] for key in sorted(latest) if latest[key][2]]
+        return [event[0] for key in sorted(latest) if (event := latest[key])[2]]
 
 
 class Draft(Snapshot):
     """The next commit, while it is prepared. Reads see its changes; nothing is on disk until it is committed."""
 
     def __init__(self, base: Snapshot) -> None:
-        super().__init__(base.files, base.manifest, base.manifest.commit + 1)
+        super().__init__(base.files, base.manifest, base.manifest.commit + 1, base.journal)
         self._added: dict[Table[Any], dict[Hashable, Any]] = defaultdict(dict)
         self._closed: dict[Table[Any], dict[Hashable, Any]] = defaultdict(dict)
         self._lookups: dict[Table[Any], dict[str, dict[str, list[Event]]]] = defaultdict(dict)
@@ -106,7 +134,8 @@ class Draft(Snapshot):
                 del closed[table.key(row)]
             else:
                 added[table.key(row)] = row
-        self._lookups.pop(table, None)
+        if before != after:
+            self._lookups.pop(table, None)
 
     def remember(self, table: Table[SettingRow], name: str, value: object) -> None:
         rows = [] if value is None else [SettingRow(name, json.dumps(value, sort_keys=True))]
@@ -117,18 +146,19 @@ class Draft(Snapshot):
         return closed + [(row, self.commit, True) for row in self._added[table].values()]
 
     @property
+    def size(self) -> int:
+        return sum(map(len, (*self._added.values(), *self._closed.values())))
+
+    @property
     def is_empty(self) -> bool:
-        return not any(self._added.values()) and not any(self._closed.values())
+        return not self.size
 
-    def history(self, table: Table[Row], column: str, values: Iterable[str]) -> Iterator[Event]:
-        wanted, lookups = set(values), self._lookups[table]
-        if column not in lookups:
-            value_of = attrgetter(column)
-            lookups[column] = grouped(self.pending(table), lambda event: value_of(event[0]))
-        yield from super().history(table, column, wanted)
-        for value in wanted:
-            yield from lookups[column].get(value, ())
+    def _unsorted(self, table: Table[Row], column: str, values: Sequence[str]) -> list[Event]:
+        lookups = self._lookups[table]
+        if (lookup := lookups.get(column)) is None:
+            lookup = lookups[column] = table.by_column(column, self.pending(table))
+        pending = [event for value in values if value in lookup for event in lookup[value]] if lookup else []
+        return super()._unsorted(table, column, values) + pending
 
-    def events(self, table: Table[Row], since: int = 0) -> Iterator[Event]:
-        yield from super().events(table, since)
-        yield from self.pending(table)
+    def unsorted_events(self, table: Table[Row]) -> Sequence[Event]:
+        return [*super().unsorted_events(table), *self.pending(table)]

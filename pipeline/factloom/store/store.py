@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from factloom.errors import DamagedIndexError, NotFoundError, StorageError
-from factloom.store.compaction import write_compacted
+from factloom.store.compaction import sorted_into_tables
 from factloom.store.disk import sync_folder, writing_to
 from factloom.store.files import DataFiles
 from factloom.store.lock import in_turn
@@ -19,6 +19,8 @@ from factloom.store.tables import ALL_TABLES
 T = TypeVar("T")
 
 _RETIRED_SECONDS = 3_600
+_CHECKED_SECONDS = 2.0
+_MOST_JOURNAL_FILES, _MOST_JOURNAL_ROWS = 32, 8_000
 
 
 class Store:
@@ -31,6 +33,7 @@ class Store:
         self.replies_file = folder / "replies.sqlite"
         self._lock_file = folder / "write.lock"
         self._queue_file = folder / "queue.lock"
+        self._checked: tuple[Manifest | None, set[str], float] = (None, set(), -_CHECKED_SECONDS)
 
     def own_paths(self) -> set[Path]:
         """What an ingest must pass over when the index lies inside a source."""
@@ -44,12 +47,24 @@ class Store:
         """The newest commit. An index that is still to be made is empty, if `may_be_new` allows one."""
         while True:
             manifest = self._newest_manifest(may_be_new)
-            files = [file for files in manifest.files.values() for file in files] if check else []
-            fault = next(filter(None, map(self.files.fault, files)), None)
-            if fault is None:
+            try:
+                if check:
+                    self._check(manifest)
                 return Snapshot(self.files, manifest)
-            if self.is_head(manifest):
+            except DamagedIndexError:
+                if self.is_head(manifest):
+                    raise
+
+    def _check(self, manifest: Manifest) -> None:
+        """Look at the size of each new file, and now and then at all of them."""
+        known, names, when = self._checked
+        is_recent = time.monotonic() - when < _CHECKED_SECONDS
+        if manifest is not known or not is_recent:
+            files = manifest.all_files
+            for fault in filter(None, (self.files.fault(f) for f in files if not (is_recent and f.name in names))):
                 raise fault
+            self._checked = manifest, {file.name for file in files}, when if is_recent else time.monotonic()
+            self.files.keep_only(manifest)
 
     def read(self, reader: Callable[[Snapshot], T], *, may_be_new: bool = False) -> T:
         """Run a reader on the head, and again if a writer has meanwhile deleted a file under it."""
@@ -77,38 +92,42 @@ class Store:
                     self.manifests.publish(self._newest_manifest(may_be_new=True))
                 yield
 
-    def commit(self, draft: Draft, versions: Mapping[str, str] = {}, *, keep_replaced: bool = True) -> Snapshot:
+    def commit(
+        self, draft: Draft, versions: Mapping[str, str] = {}, *, is_small: bool = False, keep_replaced: bool = True
+    ) -> Snapshot:
         """Make a draft the head. The caller holds the lock, and the draft was made on the present head."""
-        previous = self._newest_manifest(may_be_new=False)
+        previous, journal = self._newest_manifest(may_be_new=False), draft.manifest.journal
         assert previous.commit + 1 == draft.commit
-        files = dict(draft.manifest.files)
+        rows = draft.size + sum(file.rows for file in journal)
+        is_journaled = is_small and previous.commit and len(journal) < _MOST_JOURNAL_FILES and rows < _MOST_JOURNAL_ROWS
+        is_tidy = False
         try:
-            for table in ALL_TABLES:
-                if events := draft.pending(table):
-                    data = table.encode(events)
-                    for name in map(table.stored_as, table.orders):
-                        files[name] = tuple(write_compacted(self.files, name, files.get(name, ()), data, draft.commit))
+            if is_journaled:
+                events = {table: found for table in ALL_TABLES if (found := draft.pending(table))}
+                file = self.files.write_journal(events, draft.commit)
+                manifest = draft.manifest.model_copy(update={"journal": (*journal, file)})
+            else:
+                manifest = sorted_into_tables(draft)
+                self.manifests.note_retired(self._retired(previous, manifest) if keep_replaced else {})
             sync_folder(self.files.folder)
-            changes = {
+            marks = {
                 "commit": draft.commit,
                 "identity": previous.identity,
-                "files": files,
                 "versions": {**previous.versions, **versions},
             }
-            manifest = draft.manifest.model_copy(update=changes)
-            manifest = manifest.model_copy(update={"retired": _retired(previous, manifest) if keep_replaced else {}})
-            self.manifests.publish(manifest)
+            self.manifests.publish(manifest := manifest.model_copy(update=marks))
+            is_tidy = bool(is_journaled)
         finally:
-            # After a failure this frees the space again. Whatever it misses, the next commit removes.
+            # After a failure this frees the space again. Whatever it misses, a later commit removes.
             with suppress(OSError):
-                self.sweep()
+                self.manifests.tidy(draft.commit) if is_tidy else self.sweep()
         return Snapshot(self.files, manifest)
 
     def has_strays(self, manifest: Manifest) -> bool:
         return bool(self._strays(manifest))
 
     def _strays(self, manifest: Manifest) -> set[str]:
-        return set(self.files.names()) - _file_names(manifest) - manifest.retired.keys()
+        return set(self.files.names()) - {file.name for file in manifest.all_files} - self.manifests.retired().keys()
 
     def sweep(self) -> None:
         """Delete the files that the head neither uses nor keeps for readers. The caller holds the lock."""
@@ -117,21 +136,17 @@ class Store:
             (self.files.folder / name).unlink()
         self.manifests.tidy(manifest.commit)
 
+    def _retired(self, previous: Manifest, manifest: Manifest) -> dict[str, float]:
+        now = time.time()
+        replaced = {file.name for file in previous.all_files} - {file.name for file in manifest.all_files}
+        times = self.manifests.retired() | dict.fromkeys(sorted(replaced), now)
+        return {name: since for name, since in times.items() if name in replaced or now - since < _RETIRED_SECONDS}
+
     def _newest_manifest(self, may_be_new: bool) -> Manifest:
-        has_tables = not self.manifests.numbers() and self.files.names()
         manifest = self.manifests.read_newest()
-        if manifest is None and has_tables:
+        # A first commit publishes an empty manifest before its tables, so looking again rules out a race.
+        if manifest is None and self.files.names() and (manifest := self.manifests.read_newest()) is None:
             raise DamagedIndexError(f"the manifests in {self.manifests.folder} are missing; restore them from a backup")
         if manifest is None and not may_be_new:
             raise NotFoundError(f"there is no index at {self.folder}; run `factloom ingest PATH`, or check --index")
         return manifest or Manifest(identity=secrets.token_hex(8))
-
-
-def _file_names(manifest: Manifest) -> set[str]:
-    return {file.name for files in manifest.files.values() for file in files}
-
-
-def _retired(previous: Manifest, manifest: Manifest) -> dict[str, float]:
-    now = time.time()
-    recent = {name: since for name, since in previous.retired.items() if now - since < _RETIRED_SECONDS}
-    return recent | dict.fromkeys(sorted(_file_names(previous) - _file_names(manifest)), now)

@@ -1,16 +1,19 @@
 """The tables of an index, each with its key and the columns that it can be looked up by."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from operator import attrgetter
-from typing import Any, Generic, Literal, TypeVar, get_type_hints
+from itertools import repeat
+from operator import attrgetter, itemgetter
+from typing import Any, Generic, Literal, TypeVar, cast, get_type_hints
 
 import pyarrow as pa
 
 from factloom import records as r
 
 Row = TypeVar("Row", bound=tuple[Any, ...])
+# A row, its commit, and whether that commit added it or closed it.
+Event = tuple[Any, int, bool]
 
 COMMIT_COLUMN = "_commit"
 LIVE_COLUMN = "_live"
@@ -28,14 +31,15 @@ _ARROW_TYPES: dict[object, pa.DataType] = {
 
 @dataclass(frozen=True, eq=False)
 class Table(Generic[Row]):
-    """Rows are stored once for each column in `orders`, sorted by it."""
+    """Rows are stored once for each column in `orders`, sorted by it. Rows that `are_changes` are only summed."""
 
     name: str
     row: type[Row]
     role: Literal["ledger", "view", "vectors"]
     key_columns: tuple[str, ...]
     orders: tuple[str, ...]
-    group_rows: int = 4_000
+    group_rows: int = 2_000
+    are_changes: bool = False
 
     @cached_property
     def key(self) -> Callable[[Row], Hashable]:
@@ -63,8 +67,29 @@ class Table(Generic[Row]):
         for name, is_list in self._columns:
             values = stored[name].to_pylist() if name in stored else [row._field_defaults[name]] * len(data)
             columns.append(map(tuple, values) if is_list else values)
-        rows = map(row._make, zip(*columns[:-2], strict=True))
+        rows = map(tuple.__new__, repeat(row), zip(*columns[:-2], strict=True))
         return list(zip(rows, *columns[-2:], strict=True))
+
+    def from_fields(self, fields: Sequence[Any]) -> Row:
+        """A row from its values as JSON gives them."""
+        row: Any = self.row
+        return cast(Row, row(*(tuple(value) if isinstance(value, list) else value for value in fields)))
+
+    def by_column(self, column: str, events: Iterable[Event]) -> dict[str, list[Event]]:
+        found: dict[str, list[Event]] = {}
+        value_of = attrgetter(column)
+        for event in events:
+            found.setdefault(value_of(event[0]), []).append(event)
+        return found
+
+    def folded(self, events: list[Event]) -> list[Event]:
+        """All that a reader needs of events that are all in its past: the last of each key, or the sum of changes."""
+        if len(events) < 2:
+            return events
+        if self.are_changes:
+            row, commit, _ = events[-1]
+            return [(row._replace(change=sum(event[0].change for event in events)), commit, True)]
+        return list({self.key(event[0]): event for event in sorted(events, key=itemgetter(1, 2))}.values())
 
     @cached_property
     def _columns(self) -> list[tuple[str, bool]]:
@@ -82,25 +107,30 @@ DECISIONS = Table("decisions", r.DecisionRow, "ledger", ("id",), ("id",))
 VERDICTS = Table("verdicts", r.DecisionRow, "ledger", ("id",), ("id", "first_key", "second_key"))
 PURGED = Table("purged", r.PurgedRow, "ledger", ("id", "content"), ("id", "content"))
 
-FORMS = Table("forms", r.FormRow, "view", ("id",), ("key", "document"))
+FORMS = Table("forms", r.FormRow, "view", ("id",), ("filed_under", "document"))
+CROWDS = Table("crowds", r.CrowdRow, "view", ("id",), ("key_mark",))
 CLAIMS = Table("claims", r.ClaimRow, "view", ("key", "form"), ("key",))
 ENTITIES = Table("entities", r.EntityRow, "view", ("id",), ("id",))
 REDIRECTS = Table("redirects", r.RedirectRow, "view", ("id",), ("id",))
 EVIDENCE = Table("evidence", r.EvidenceRow, "view", ("statement",), ("fact", "document"))
 FACTS = Table("facts", r.FactRow, "view", ("id",), ("id", "subject", "object"))
+DEGREES = Table("degrees", r.DegreeRow, "view", ("entity",), ("entity",))
 COMMUNITIES = Table("communities", r.CommunityRow, "view", ("id",), ("id", "parent"))
 MEMBERS = Table("members", r.MemberRow, "view", ("entity",), ("entity",))
 REPORTS = Table("reports", r.ReportRow, "view", ("community",), ("community",), 500)
 CITATIONS = Table("citations", r.CitationRow, "view", ("entity", "fact", "community"), ("entity", "community"))
 OVERDUE = Table("overdue", r.OverdueRow, "view", ("community",), ("community",))
 SUBJECTS = Table("subjects", r.SubjectRow, "view", ("key", "passage"), ("key",))
-TERMS = Table("terms", r.TermRow, "view", ("term", "commit"), ("term",))
+TERMS = Table("terms", r.TermRow, "view", ("term", "commit"), ("term",), are_changes=True)
 STAMPS = Table("stamps", r.StampRow, "view", ("file",), ("file",))
 PROGRESS = Table("progress", r.SettingRow, "view", ("name",), ("name",))
 
 VECTORS = Table("vectors", r.VectorRow, "vectors", ("key",), ("key",), 250)
+# Kept apart, since a search reads hundreds of passages' vectors and only a few of these.
+VIEW_VECTORS = Table("view_vectors", r.VectorRow, "vectors", ("key",), ("key",), 250)
 
 ALL_TABLES: tuple[Table[Any], ...] = tuple(value for value in dict(globals()).values() if isinstance(value, Table))
+BY_NAME = {table.name: table for table in ALL_TABLES}
 STORED: dict[str, tuple[Table[Any], str]] = {
     table.stored_as(order): (table, order) for table in ALL_TABLES for order in table.orders
 }

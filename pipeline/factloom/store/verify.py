@@ -13,7 +13,7 @@ def verify(store: Store) -> VerifyResult:
         head = store.head(check=False)
     except DamagedIndexError as error:
         return VerifyResult(ok=False, commit=None, files=0, problems=[str(error)])
-    files = [file for files in head.manifest.files.values() for file in files]
+    files = head.manifest.all_files
     problems = [str(fault) for file in files if (fault := store.files.fault(file, checksum=True))]
     if problems and not store.is_head(head.manifest):
         return verify(store)
@@ -25,7 +25,7 @@ def verify(store: Store) -> VerifyResult:
             lance.check(head)
         except LanceFault:
             problems.append(f"the search index {store.lance_folder} is damaged; `factloom rebuild` makes it again")
-        if head.manifest.files.get(PASSAGES.stored_as("id")) and not lance.marks(head):
+        if store.lance_lock_file.exists() and head.has_rows(PASSAGES) and not lance.marks(head):
             warnings.append(f"{store.lance_folder} is missing, which slows search; the next ingest makes it again")
     try:
         ReplyCache(store).check()

@@ -8,7 +8,7 @@ from factloom.graph.forms import PERSON
 from factloom.ontology import Ontology
 from factloom.records import Entry, place_mark
 from factloom.shared.anchors import anchor_of
-from factloom.shared.joins import entities_by_key
+from factloom.shared.joins import all_forms, entities_by_key, leading_forms
 from factloom.store.snapshot import Draft, Snapshot
 from factloom.store.tables import FORMS, MENTIONS
 from factloom.text.names import name_key
@@ -51,7 +51,8 @@ def _meaning(snapshot: Snapshot, name: Name, besides: Collection[str], ontology:
 def carry_anchors(draft: Draft, moves: Mapping[str, str]) -> set[str]:
     """Returns the documents whose anchors moved."""
     places = {place_mark(old): place_mark(new) for old, new in moves.items()}
-    namesakes = draft.find(FORMS, "key", (form.key for form in draft.find(FORMS, "document", moves)))
+    keys = {form.key for form in draft.find(FORMS, "document", moves)}
+    namesakes = all_forms(draft, {form.key for form in leading_forms(draft, keys) if form.anchor})
     documents = {form.document for form in namesakes if form.anchor in places}
     mentions = [row for row in draft.find(MENTIONS, "document", documents) if row.anchor in places]
     draft.replace(MENTIONS, mentions, [row._replace(anchor=places[row.anchor]) for row in mentions])

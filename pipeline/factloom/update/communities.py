@@ -1,12 +1,13 @@
 """Keep communities current: locally and with stable ids, until enough has changed to start afresh."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from math import log
 
 from factloom.graph.cluster import LARGEST_LEAF, Cluster, cluster, components, edges_of, match_by_overlap, place
 from factloom.records import CommunityRow, FactRow, MemberRow, mint_id
 from factloom.shared.joins import facts_of, members_of, with_ancestors
 from factloom.store.snapshot import Draft
-from factloom.store.tables import COMMUNITIES, FACTS, MEMBERS, PROGRESS
+from factloom.store.tables import COMMUNITIES, DEGREES, FACTS, MEMBERS, PROGRESS
 
 _CHURN = "churn"
 
@@ -21,7 +22,7 @@ def update_communities(draft: Draft, since: int, recluster_share: float | None) 
     if recluster_share == 0 or (moved and (is_due or not churn["clustered"])):
         churn = {"clustered": _recluster(draft, touched), "changed": 0}
     elif moved:
-        _adjust(draft, touched)
+        _adjust(draft, touched, {entity for old, _ in moved for entity in _ends(old)})
     else:
         return
     draft.remember(PROGRESS, _CHURN, churn)
@@ -50,23 +51,27 @@ def _recluster(draft: Draft, touched: set[str]) -> int:
     return len(facts)
 
 
-def _adjust(draft: Draft, touched: set[str]) -> None:
-    """New entities join the leaf that they have most links to, and those with no fact left leave theirs."""
-    facts = facts_of(draft, touched)
-    connected = {entity for fact in facts for entity in fact.entities}
-    leaf_of = {entity: row.leaf for entity, row in draft.get(MEMBERS, touched | connected).items()}
-    edges = edges_of(facts)
-    newcomers = (touched & connected) - leaf_of.keys()
+def _adjust(draft: Draft, touched: set[str], weakened: set[str]) -> None:
+    """New entities join the leaf that they have most links to, and those with no fact left leave theirs.
+
+    The `weakened` have lost a fact.
+    """
+    connected = draft.get(DEGREES, touched).keys()
+    leaf_of = {entity: row.leaf for entity, row in draft.get(MEMBERS, touched).items()}
+    newcomers = connected - leaf_of.keys()
+    edges = edges_of(facts_of(draft, newcomers))
+    leaf_of |= {entity: row.leaf for entity, row in draft.get(MEMBERS, (end for pair in edges for end in pair)).items()}
     placed = place(newcomers, edges, leaf_of)
 
     leaves = {leaf_of[entity] for entity in touched if entity in leaf_of} | set(placed.values())
     old = with_ancestors(draft, leaves)
-    entities = {leaf: set(old[leaf].entities) - (touched - connected) for leaf in leaves}
+    entities = {leaf: set(old[leaf].entities) - touched.difference(connected) for leaf in leaves}
     for entity, leaf in placed.items():
         entities[leaf].add(entity)
 
     new = dict(old)
-    inner = edges_of(draft.find(FACTS, "subject", (entity for found in entities.values() for entity in found)))
+    doubtful = {leaf for leaf in leaves if _may_need_splitting(old[leaf], entities[leaf], weakened)}
+    inner = edges_of(draft.find(FACTS, "subject", (entity for leaf in doubtful for entity in entities[leaf])))
     for leaf in sorted(leaves):
         before = set(old[leaf].entities)
         id = leaf
@@ -77,11 +82,19 @@ def _adjust(draft: Draft, touched: set[str]) -> None:
                 row._replace(size=size, drift=row.drift + _change(before, entities[leaf], touched)),
                 row.parent,
             )
-        new |= {row.id: row for row in _reshaped(new[leaf], entities[leaf], inner, draft.commit)}
+        new[leaf] = new[leaf]._replace(entities=tuple(sorted(entities[leaf])))
+        if leaf in doubtful:
+            new |= {row.id: row for row in _reshaped(new[leaf], entities[leaf], inner, draft.commit)}
     islands = _rows(cluster(newcomers - placed.keys(), edges), "", 0, {}, draft.commit)
     rows = [*(row for row in new.values() if row.size), *islands]
     draft.replace(COMMUNITIES, old.values(), rows)
     draft.replace(MEMBERS, _members(old.values()), _members(rows))
+
+
+def _may_need_splitting(leaf: CommunityRow, entities: Collection[str], weakened: set[str]) -> bool:
+    """Leiden cannot split the star around a hub, so it tries again only each time that one has grown by a tenth."""
+    steps = [int(log(max(size, LARGEST_LEAF) / (LARGEST_LEAF + 0.5), 1.1) + 1) for size in (leaf.size, len(entities))]
+    return steps[1] > steps[0] or not weakened.isdisjoint(leaf.entities)
 
 
 def _reshaped(

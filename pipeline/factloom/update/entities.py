@@ -1,17 +1,20 @@
 """Re-resolve the names that changed documents touch, and only those."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from factloom.graph.conform import conforming_mentions
+from factloom.graph.crowds import LEADERS, followed, key_mark, samples, weights
 from factloom.graph.decisions import MERGE, SPLIT, anchors_of, apply_decisions
 from factloom.graph.forms import claims_of, name_forms
 from factloom.graph.resolve import assign_ids, describe, is_linked, resolve
 from factloom.ontology import Ontology
 from factloom.records import DecisionRow, FormRow, RedirectRow, grouped
+from factloom.shared.joins import crowds_of, leading_forms
 from factloom.store.snapshot import Draft
 from factloom.store.tables import (
     CLAIMS,
+    CROWDS,
     DECISIONS,
     DOCUMENTS,
     ENTITIES,
@@ -20,6 +23,7 @@ from factloom.store.tables import (
     REDIRECTS,
     VERDICTS,
 )
+from factloom.update.crowds import file_forms, pins_of
 from factloom.update.statements import admitted_statements
 from factloom.update.verdicts import verdicts_on
 
@@ -28,30 +32,50 @@ def update_entities(
     draft: Draft, documents: Collection[str], moves: Mapping[str, str], ontology: Ontology, *, all_of_them: bool = False
 ) -> set[str]:
     """Returns the documents in which a name now means another entity. `moves` maps old ids to new ones."""
+    decisions = draft.scan(DECISIONS)
+    decided = [row for table in (DECISIONS, VERDICTS) for row, _, _ in draft.pending(table)]
+    # A form that a decision points at leaves its crowd, and one that none does any more may join it.
+    documents = {*documents, *_in_busy_blocks(draft, pins_of(decided))}
     old = draft.find(FORMS, "document", documents)
     new = _inheriting(_forms(draft, documents, ontology), old, moves)
-    draft.replace(FORMS, old, new)
-    draft.replace(CLAIMS, *([claim for form in side for claim in claims_of(form)] for side in (old, new)))
+    went, came = file_forms(draft, old, new, decisions)
 
-    changed = set(old) | set(new) if all_of_them else set(old) ^ set(new)
+    changed = went | came | ({*old, *new} if all_of_them else set())
     former_entities = draft.get(ENTITIES, (form.entity for form in changed))
     seeds = {form.key for form in changed} | {key for entity in former_entities.values() for key in entity.keys}
-    decided = [row for table in (DECISIONS, VERDICTS) for row, _, _ in draft.pending(table)]
-    seeds |= _linked_keys(decided)
-    decisions = draft.scan(DECISIONS)
     # A claim that is gone may have been what kept its key ambiguous.
-    region = _region(draft, seeds | _claimed_keys(draft, changed), decisions)
+    claimed = _claimed_keys(draft, (form for form in changed if form.leads))
+    region = _region(draft, seeds | _linked_keys(decided) | claimed, decisions)
 
-    groups = apply_decisions(resolve(region, verdicts_on(draft, {form.key for form in region})), decisions)
+    keys = {form.key for form in region}
+    verdicts, crowds = verdicts_on(draft, keys), crowds_of(draft, keys)
+    marks = {crowd.key_mark for crowd in crowds}
+    busy = {key for key in keys if key_mark(key) in marks} if marks else set()
+    leaders = samples((form for form in region if form.key in busy), pins_of([*decisions, *verdicts]))
+    weight = weights(crowds, leaders)
+    groups = apply_decisions(resolve(region, verdicts, weight), decisions)
     earlier = {form.id: form.entity for form in region if form.entity}
-    ids, redirects = assign_ids(groups, earlier, draft.commit)
-    resolved = [form._replace(entity=id) for id, group in zip(ids, groups, strict=True) for form in group]
-    draft.replace(FORMS, region, resolved)
-    draft.replace(
-        ENTITIES, draft.get(ENTITIES, [*former_entities, *earlier.values()]).values(), map(describe, ids, groups)
-    )
+    ids, redirects = assign_ids(groups, earlier, weight, draft.commit)
+    entity_of = {form.id: id for id, group in zip(ids, groups, strict=True) for form in group}
+
+    settled = {crowd.id: crowd._replace(entity=followed(leaders[crowd.id], entity_of)) for crowd in crowds}
+    following = {form for form in came if not form.leads}
+    following.update(draft.find(FORMS, "filed_under", (crowd.id for crowd in crowds if settled[crowd.id] != crowd)))
+    entity_of |= {form.id: settled[form.filed_under].entity for form in following}
+    renamed = [form for form in (*region, *following) if form.entity != entity_of[form.id]]
+    draft.replace(FORMS, renamed, [form._replace(entity=entity_of[form.id]) for form in renamed])
+    draft.replace(CROWDS, crowds, settled.values())
+
+    crowds_in = grouped(settled.values(), lambda crowd: crowd.entity)
+    entities = [describe(id, group, crowds_in.get(id, ())) for id, group in zip(ids, groups, strict=True)]
+    draft.replace(ENTITIES, draft.get(ENTITIES, [*former_entities, *earlier.values()]).values(), entities)
     draft.replace(REDIRECTS, [], [RedirectRow(*pair) for pair in redirects.items()])
-    return {form.document for form in resolved if earlier.get(form.id) != form.entity}
+    return {form.document for form in renamed}
+
+
+def _in_busy_blocks(draft: Draft, pins: Collection[tuple[str, str]]) -> set[str]:
+    sizes = Counter(form.key for form in leading_forms(draft, (key for key, _ in pins)))
+    return {document for key, document in pins if sizes[key] >= LEADERS}
 
 
 def _forms(draft: Draft, documents: Collection[str], ontology: Ontology) -> list[FormRow]:
@@ -88,7 +112,7 @@ def _region(draft: Draft, keys: set[str], decisions: Sequence[DecisionRow]) -> l
     seen: set[str] = set()
     while keys:
         seen |= keys
-        forms = draft.find(FORMS, "key", keys)
+        forms = leading_forms(draft, keys)
         region += forms
         neighbours = _neighbours_by_key(forms)
         claims = draft.find(CLAIMS, "key", neighbours)
@@ -108,7 +132,7 @@ def _linked_keys(decisions: Iterable[DecisionRow]) -> set[str]:
 
 def _claimed_keys(draft: Draft, forms: Iterable[FormRow]) -> set[str]:
     claims = [claim for form in forms for claim in claims_of(form) if claim.is_alias or claim.neighbours]
-    neighbours = _neighbours_by_key(draft.find(FORMS, "key", (claim.key for claim in claims)))
+    neighbours = _neighbours_by_key(leading_forms(draft, (claim.key for claim in claims)))
     return {claim.key for claim in claims if claim.key in neighbours and is_linked(claim, neighbours[claim.key])}
 
 

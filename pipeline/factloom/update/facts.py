@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Hashable
 
+from factloom.graph.cluster import degrees_in
 from factloom.graph.endings import entity_of_slot, slots_ending
 from factloom.graph.reconcile import as_evidence, reconcile, scope_of, with_ids
 from factloom.ontology import Ontology
-from factloom.records import EvidenceRow, FactRow, grouped
+from factloom.records import DegreeRow, EvidenceRow, FactRow, grouped
 from factloom.shared.joins import facts_of
 from factloom.store.snapshot import Draft
-from factloom.store.tables import DOCUMENTS, EVIDENCE, FACTS, FORMS
+from factloom.store.tables import DEGREES, DOCUMENTS, EVIDENCE, FACTS, FORMS
 from factloom.update.statements import admitted_statements
 
 
@@ -28,9 +29,18 @@ def update_facts(draft: Draft, documents: Collection[str], ontology: Ontology, *
     earlier = {row.statement: row.fact for row in present}
     identified = with_ids(reconciled, facts, earlier, ontology, draft.commit)
     draft.replace(FACTS, facts, identified)
+    _count_degrees(draft, facts, identified)
     supporting = [row._replace(fact=f.id) for f, (_, rows) in zip(identified, reconciled, strict=True) for row in rows]
     endings = [row._replace(fact=row.ends) for row in evidence if row.ends]
     draft.replace(EVIDENCE, present, [*supporting, *endings])
+
+
+def _count_degrees(draft: Draft, old: Collection[FactRow], new: Collection[FactRow]) -> None:
+    changes = degrees_in(new)
+    changes.subtract(degrees_in(old))
+    stored = draft.get(DEGREES, (entity for entity, change in changes.items() if change))
+    totals = {id: change + (stored[id].facts if id in stored else 0) for id, change in changes.items() if change}
+    draft.replace(DEGREES, stored.values(), [DegreeRow(*pair) for pair in totals.items() if pair[1]])
 
 
 def _evidence(draft: Draft, documents: Collection[str], ontology: Ontology) -> list[EvidenceRow]:

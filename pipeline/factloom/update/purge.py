@@ -12,20 +12,33 @@ from typing import Any
 from factloom.graph.decisions import RETRACT, anchors_of, packed
 from factloom.graph.resolve import describe
 from factloom.models.remote import UNCOMMITTED_VECTORS
-from factloom.records import DecisionRow, DocumentRow, EntityRow, FactRow, ReportRow, TermRow, digest, grouped
+from factloom.records import (
+    DecisionRow,
+    DocumentRow,
+    EntityRow,
+    FactRow,
+    ReportRow,
+    TermRow,
+    commit_id,
+    digest,
+    grouped,
+)
 from factloom.results import Usage
+from factloom.shared.joins import all_forms, crowds_of, leading_forms
 from factloom.store import tables as t
-from factloom.store.files import Event
+from factloom.store.compaction import sorted_into_tables
 from factloom.store.lance import ORGANIZED, SEARCHED, Lance
 from factloom.store.replies import ReplyCache
 from factloom.store.rewrite import rewrite
 from factloom.store.snapshot import Draft, Snapshot
 from factloom.store.store import Store
+from factloom.store.tables import Event
 from factloom.text.subjects import searched_text, vector_key
 from factloom.update.ledger import term_counts
 from factloom.update.writer import log_commit
 
 PURGING = "purging"
+_ACTION = "purge"
 _ERASED = "(purged)"
 
 
@@ -37,11 +50,15 @@ def resume_purge(store: Store) -> None:
             head = store.head()
             if hashes := head.recall(t.SETTINGS, PURGING):
                 lance.drop()
-                _erase(store, head, hashes)
-    elif store.has_strays(head.manifest):
+                _erase(store, Snapshot(store.files, sorted_into_tables(head)), hashes)
+    elif _is_a_purge(head) and store.has_strays(head.manifest):
         # The files that a purge replaced outlive it if it is killed just after its commit.
         with store.locked():
             store.sweep()
+
+
+def _is_a_purge(head: Snapshot) -> bool:
+    return any(row.action == _ACTION for row in head.find(t.COMMITS, "id", [commit_id(head.commit)]))
 
 
 def _doomed_lives(head: Snapshot, id_hashes: Collection[str]) -> list[list[Event]]:
@@ -111,7 +128,7 @@ def _erase(store: Store, head: Snapshot, id_hashes: Collection[str]) -> None:
     draft.remember(t.SETTINGS, PURGING, None)
     if head.recall(t.PROGRESS, ORGANIZED) == head.commit:
         draft.remember(t.PROGRESS, ORGANIZED, draft.commit)
-    log_commit(draft, "purge", {}, Usage())
+    log_commit(draft, _ACTION, {}, Usage())
     store.commit(draft, keep_replaced=False)
     store.sweep()
 
@@ -152,8 +169,11 @@ def _without_entity_text(now: Snapshot, ids: Collection[str]) -> tuple[Snapshot,
     rows: dict[tuple[Event, Event], EntityRow | None] = {}
     for version in _versions(now, t.ENTITIES, ids):
         entity, commit, _ = version[0]
-        forms = [form for form in now.at(commit).find(t.FORMS, "key", entity.keys) if form.entity == entity.id]
-        rows[version] = describe(entity.id, forms) if forms else None
+        then = now.at(commit)
+        forms = [form for form in leading_forms(then, entity.keys) if form.entity == entity.id]
+        crowds = [crowd for crowd in crowds_of(then, entity.keys) if crowd.entity == entity.id and forms]
+        forms = forms or [form for form in all_forms(then, entity.keys) if form.entity == entity.id]
+        rows[version] = describe(entity.id, forms, crowds) if forms else None
     renamed = {version[0][0].id for version, row in rows.items() if not row or row.name != version[0][0].name}
     return _replacing(now, t.ENTITIES, rows), renamed
 
@@ -205,5 +225,6 @@ def _without_decisions(now: Snapshot, documents: Collection[str]) -> Snapshot:
 def _without_unused_vectors(now: Snapshot) -> Snapshot:
     embedder = now.recall(t.SETTINGS, "embedder")
     used = {vector_key(embedder, searched_text(row)) for table in SEARCHED for row, _, _ in now.events(table)}
-    unused = {row.key for row, _, _ in now.events(t.VECTORS)} - used
-    return rewrite(now, t.VECTORS, "key", unused, lambda event: None)
+    for table in (t.VECTORS, t.VIEW_VECTORS):
+        now = rewrite(now, table, "key", {row.key for row, _, _ in now.events(table)} - used, lambda event: None)
+    return now

@@ -1,19 +1,22 @@
 """Embed the texts that have no vector yet."""
 
-from collections.abc import Iterable, Iterator
+import threading
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from factloom.errors import ModelError
-from factloom.models.embedder import Embedder
+from factloom.models.embedder import Embedder, OnDone
 from factloom.progress import Progress
-from factloom.records import EntityRow, PassageRow, ReportRow, VectorRow
+from factloom.records import EntityRow, PassageRow, ReportRow, VectorRow, grouped
 from factloom.store.lance import UNEMBEDDED
 from factloom.store.snapshot import Draft, Snapshot
-from factloom.store.tables import PASSAGES, PROGRESS, VECTORS
-from factloom.store.vectors import stored_vectors
+from factloom.store.tables import PASSAGES, PROGRESS, Table
+from factloom.store.vectors import table_of
 from factloom.text.subjects import searched_text, vector_key
 
 Searched = PassageRow | EntityRow | ReportRow
+
+_TEXTS_AHEAD_AT_ONCE = 1_024
 
 
 class VectorMaker:
@@ -25,25 +28,54 @@ class VectorMaker:
     def __init__(self, embedder: Embedder, progress: Progress, may_wait: bool) -> None:
         self.embedder = embedder
         self.outage: ModelError | None = None
-        self._may_wait = may_wait
-        self._progress = progress
+        self._progress, self._may_wait = progress, may_wait
         self._made: dict[str, VectorRow] = {}
+        self._ahead: list[threading.Thread] = []
+        self._is_wanted_now = threading.Event()
+        self._failures: list[BaseException] = []
 
     def load(self) -> None:
         with self._noting_an_outage():
             self._progress.delegate(self.embedder).load()
 
-    def prepare(self, snapshot: Snapshot, rows: Iterable[Searched]) -> list[VectorRow]:
-        texts = set(map(searched_text, rows))
-        missing = texts - stored_vectors(snapshot, self.embedder.name, texts).keys()
-        if (unmade := sorted(missing - self._made.keys())) and not self.outage:
+    def start(self, snapshot: Snapshot, rows: Iterable[Searched]) -> None:
+        """Embed in the background, while the caller does other work or waits for a model."""
+        texts = sorted({text for found in self._missing(snapshot, rows).values() for text in found})
+
+        def embed_ahead() -> None:
+            try:
+                for first in range(0, len(texts), _TEXTS_AHEAD_AT_ONCE):
+                    if not self._is_wanted_now.is_set():
+                        self._make(texts[first : first + _TEXTS_AHEAD_AT_ONCE], lambda done: None)
+            except Exception as error:  # Raised again in the thread that asks for the vectors.
+                self._failures.append(error)
+
+        if texts:
+            self._ahead.append(thread := threading.Thread(target=embed_ahead, daemon=True))
+            thread.start()
+
+    def stop(self) -> None:
+        self._is_wanted_now.set()
+        while self._ahead:
+            self._ahead.pop().join()
+        self._is_wanted_now.clear()
+
+    def prepare(self, snapshot: Snapshot, rows: Iterable[Searched]) -> dict[Table[VectorRow], list[VectorRow]]:
+        missing = self._missing(snapshot, rows)
+        wanted = {text for texts in missing.values() for text in texts}
+        if any(text not in self._made for text in wanted):
+            self.stop()
+            if self._failures:
+                error, self._failures = self._failures[0], []
+                raise error
+            unmade = sorted(wanted - self._made.keys())
             self._progress.begin("Embedding", sum(map(len, unmade)))
-            with self._noting_an_outage():
-                embedder = self._progress.delegate(self.embedder)
-                vectors = embedder.embed(unmade, lambda done: self._progress.advance(sum(map(len, done))))
-                for text, vector in zip(unmade, vectors, strict=True):
-                    self._made[text] = VectorRow(vector_key(self.embedder.name, text), vector.astype("<f4").tobytes())
-        return [self._made[text] for text in missing if text in self._made]
+            self._make(unmade, lambda done: self._progress.advance(sum(map(len, done))))
+        return {table: [self._made[text] for text in texts if text in self._made] for table, texts in missing.items()}
+
+    def add_to(self, draft: Draft, rows: Iterable[Searched]) -> None:
+        for table, vectors in self.prepare(draft, rows).items():
+            draft.replace(table, [], vectors)
 
     def add_passages_to(self, draft: Draft) -> None:
         new = [row for row, _, is_live in draft.pending(PASSAGES) if is_live]
@@ -51,11 +83,23 @@ class VectorMaker:
         since = draft.recall(PROGRESS, UNEMBEDDED, draft.commit if new else None)
         draft.remember(PROGRESS, UNEMBEDDED, since if self.outage else None)
 
-    def add_to(self, draft: Draft, rows: Iterable[Searched]) -> None:
-        draft.replace(VECTORS, [], self.prepare(draft, rows))
-
     def forget(self) -> None:
+        self.stop()
         self._made.clear()
+
+    def _missing(self, snapshot: Snapshot, rows: Iterable[Searched]) -> dict[Table[VectorRow], Collection[str]]:
+        missing: dict[Table[VectorRow], Collection[str]] = {}
+        for table, found in grouped(rows, lambda row: table_of(type(row))).items():
+            texts = {vector_key(self.embedder.name, text): text for text in map(searched_text, found)}
+            missing[table] = [texts[key] for key in texts.keys() - snapshot.holds(table, texts)]
+        return missing
+
+    def _make(self, texts: Sequence[str], on_done: OnDone) -> None:
+        if (unmade := [text for text in texts if text not in self._made]) and not self.outage:
+            with self._noting_an_outage():
+                vectors = self._progress.delegate(self.embedder).embed(unmade, on_done)
+                for text, vector in zip(unmade, vectors, strict=True):
+                    self._made[text] = VectorRow(vector_key(self.embedder.name, text), vector.astype("<f4").tobytes())
 
     @contextmanager
     def _noting_an_outage(self) -> Iterator[None]:

@@ -2,7 +2,7 @@
 
 import getpass
 import json
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -31,12 +31,15 @@ from factloom.update.facts import update_facts
 from factloom.update.ledger import write_entries
 from factloom.update.reports import mark_overdue, update_reports, withdraw_outdated_reports
 from factloom.update.statements import newly_retracted_in
-from factloom.update.vectors import VectorMaker, unembedded_passages
+from factloom.update.vectors import Searched, VectorMaker, unembedded_passages
 from factloom.update.verdicts import ask_verdicts, carry_decisions
 
 _JUDGED = "judged"
 # How many commits communities and LanceDB may fall behind. A young index is quick to organize, and waits for fewer.
 _LEAST_LAG, _MOST_LAG = 8, 64
+_ROWS_WORTH_A_THREAD = 5_000
+# Up to this much text, an addition or a removal is a small commit.
+SMALL_CHARACTERS = 20_000
 
 
 @dataclass
@@ -46,7 +49,8 @@ class Edit:
     `prepare` runs first on each draft, and may refuse it. `organize` brings communities and reports up to date.
     `remembers` names the parts of the command's setup that become the index's. The others serve this command alone.
     `anchors` ties the names in its notes to entities.
-    One that `is_small` is drafted once, under the lock, and its commit is dated no earlier than `not_before`.
+    One that `is_small` goes to the journal, and unless it organizes is drafted only once, under the lock. Its commit
+    is dated no earlier than `not_before`.
     """
 
     action: str
@@ -117,7 +121,7 @@ class Writer:
 
     def commit(self, edit: Edit) -> None:
         """Prepare without the lock. If another writer got in first, prepare again under it, with no model call."""
-        draft = self._embed_ahead(edit) if edit.is_small and not edit.organize else self._unlocked_draft(edit)
+        draft = self._embed_unlocked(edit) if edit.is_small and not edit.organize else self._unlocked_draft(edit)
         if draft is None or not draft.is_empty:
             is_redone = self.progress.run("commit", lambda: self._publish(edit, draft))
             if is_redone and edit.organize and (self.chat or self.setup.embeds_remotely):
@@ -134,13 +138,18 @@ class Writer:
         self.progress.begin("Indexing for search", 0)
         self.progress.run("index", Lance(self.store).catch_up)
 
-    def finish_when_due(self) -> None:
+    def embed_ahead(self, snapshot: Snapshot, rows: Iterable[Searched]) -> None:
+        """Under a budget, nothing is paid for before it is sure to be needed."""
+        if self.settings.token_budget is None or not self.setup.embeds_remotely:
+            self.vectors.start(snapshot, rows)
+
+    def finish_when_due(self, *, or_missing: bool = False) -> None:
         """Searches scan what LanceDB lacks, which is cheaper than a catch-up after each small commit."""
         caught_up = Lance(self.store).marks(self.head).get(PASSAGES.name, Mark()).commit
-        if self.head.commit - caught_up >= _MOST_LAG and not self.vectors.outage:
+        if (self.head.commit - caught_up >= _MOST_LAG or (or_missing and not caught_up)) and not self.vectors.outage:
             self.finish()
 
-    def _embed_ahead(self, edit: Edit) -> Draft | None:
+    def _embed_unlocked(self, edit: Edit) -> Draft | None:
         def embed(head: Snapshot) -> None:
             edit.prepare(draft := Draft(head))
             passages = [passage for entry in edit.entries.values() if entry for passage in entry.passages]
@@ -164,24 +173,28 @@ class Writer:
             is_redone = draft is None or not self.store.is_head(draft.manifest)
             if draft is None or is_redone:
                 # Organizing embeds new entities, which must not wait on an endpoint under the lock.
-                quick = replace(edit, organize=edit.organize and not self.setup.embeds_remotely)
-                draft = self._draft(self.read_head(), quick, None, Progress())
+                draft = self._draft(self.read_head(), edit, None, Progress(), organize=not self.setup.embeds_remotely)
             if draft.is_empty:
                 self.head = draft.base
             else:
                 draft = draft.copy()
                 log_commit(draft, edit.action, edit.counts, self.meter.usage(self._logged), edit.not_before)
-                self.head = self.store.commit(draft, Setup.remembered(draft).versions)
+                self.head = self.store.commit(draft, Setup.remembered(draft).versions, is_small=edit.is_small)
                 self._logged = self.meter.tally()
         return is_redone
 
-    def _draft(self, head: Snapshot, edit: Edit, chat: Chat | None, progress: Progress) -> Draft:
+    def _draft(self, head: Snapshot, edit: Edit, chat: Chat | None, progress: Progress, organize: bool = True) -> Draft:
         # Each stage works on a copy, so that one that fails can be run again.
         progress.begin("Building the graph", 0)
         draft = progress.run("merge", lambda: self._merge(Draft(head), edit))
-        if edit.organize and not self.vectors.outage:
+        if not edit.organize and not edit.is_small:
+            # A long ingest stores its entities' vectors as it goes, or they would all be in memory at its end.
+            self.vectors.add_to(draft, (row for row, _, is_live in draft.pending(ENTITIES) if is_live and organize))
+        if organize and edit.organize and not self.vectors.outage:
             since = head.recall(PROGRESS, ORGANIZED, 0)
             unjudged = draft
+            if chat or draft.size > _ROWS_WORTH_A_THREAD:
+                self.embed_ahead(draft, (row for row, _, is_live in draft.pending(ENTITIES) if is_live))
             merged = progress.run("judge", lambda: self._judge(unjudged.copy(), chat)) if chat else draft
             clustered = progress.run("cluster", lambda: self._cluster(merged.copy(), since, edit))
             draft = progress.run("summarize", lambda: self._summarize(clustered.copy(), since, chat))
@@ -234,8 +247,8 @@ class Writer:
 
     def _summarize(self, draft: Draft, since: int, chat: Chat | None) -> Draft:
         self.failures += update_reports(draft, self._wants_model, chat, self.progress)
-        changed = [*draft.changes(ENTITIES, since), *draft.changes(REPORTS, since)]
-        self.vectors.add_to(draft, (new for _, new in changed if new))
+        self.vectors.add_to(draft, (new for _, new in draft.changes(ENTITIES, since) if new))
+        self.vectors.add_to(draft, (new for _, new in draft.changes(REPORTS, since) if new))
         if not draft.is_empty or since < draft.commit - 1:
             draft.remember(PROGRESS, ORGANIZED, draft.commit)
         return draft

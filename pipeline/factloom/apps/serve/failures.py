@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 
 from factloom.errors import (
+    AmbiguousError,
     BudgetError,
     FactloomError,
     ModelError,
@@ -17,12 +18,12 @@ from factloom.errors import (
 _LONGEST_LINE = 1_500
 _STATUSES = [
     (UsageError | UnreadableError, 422),
+    (AmbiguousError, 409),
     (NotFoundError, 404),
     (BudgetError, 429),
     (ReplyError, 502),
     (ModelError, 503),
 ]
-_AMBIGUOUS = re.compile(r" could be \d+ entities")
 _OPTION = re.compile(
     r"(?<![\w'\"-])--(at|known-at|commit|published|source|where|relation|limit|offset|top-k|depth|direction|order"
     r"|mode|since|until|recorded|context-tokens|date|speaker|id|type|level)\b(?!-)"
@@ -53,7 +54,7 @@ def as_refusal(error: Exception) -> Refusal:
     status = next((status for kind, status in _STATUSES if isinstance(error, kind)), 500)
     if status == 500:
         log.error("%s", error)
-    return Refusal(409 if status == 404 and _AMBIGUOUS.search(str(error)) else status, _reworded(str(error)))
+    return Refusal(status, _reworded(str(error)))
 
 
 def _reworded(message: str) -> str:

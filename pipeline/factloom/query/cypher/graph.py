@@ -89,7 +89,7 @@ def graph_of(view: View) -> Graph:
 
 def _key(view: View) -> Hashable:
     """Filters are known by what passes them, since what passes `now` changes with no commit."""
-    files = frozenset(file.sha256 for files in view.head.manifest.files.values() for file in files)
+    files = frozenset(file.sha256 for file in view.head.manifest.all_files)
     if not view.is_filtered:
         return files, view.snapshot.commit
     facts = tuple((row.id, view.inverse_name(row.relation)) for row in view.keep_facts(view.snapshot.scan(FACTS)))

@@ -7,11 +7,12 @@ from datetime import date, timedelta
 from itertools import chain
 from typing import Any, NamedTuple
 
+from factloom.graph.cluster import degrees_in
 from factloom.graph.profiles import profile_of
 from factloom.graph.reconcile import validity
 from factloom.periods import period_of
 from factloom.query.filters import read_timespan
-from factloom.query.present import degrees_in, present_facts, properties_in, uri_of, value_of
+from factloom.query.present import present_facts, properties_in, uri_of, value_of
 from factloom.query.view import View, holds_in
 from factloom.records import DocumentRow, EntityRow, FactRow, grouped
 from factloom.results import Fact

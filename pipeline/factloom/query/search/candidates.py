@@ -48,7 +48,7 @@ class Candidates:
 
     def vectors(self, rows: Collection[Any]) -> dict[Any, Vector]:
         texts = {row: searched_text(row) for row in rows}
-        stored = stored_vectors(self.view.head, self.embedder.name, texts.values())
+        stored = stored_vectors(self.view.head, self.embedder.name, type(next(iter(texts), None)), texts.values())
         return {row: stored[text] for row, text in texts.items() if text in stored}
 
     def _propose(self, table: Table[Row], count: int, search: Callable[[int], list[str]]) -> list[Row]:

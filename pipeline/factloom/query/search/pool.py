@@ -14,6 +14,7 @@ from factloom.query.search.paths import stated_facts
 from factloom.query.search.question import Question
 from factloom.query.search.reading import Reading, read
 from factloom.records import EntityRow, FactRow, PassageRow, grouped
+from factloom.shared.joins import leading_forms
 from factloom.store.tables import DOCUMENTS, ENTITIES, FORMS, PASSAGES, SUBJECTS
 from factloom.text.terms import terms
 
@@ -91,7 +92,7 @@ class Pool:
         for row in snapshot.find(SUBJECTS, "key", keys):
             about.setdefault(row.key, []).append(row.passage)
         rare = {entity.id: entity for entity in entities if entity.passages <= _PASSAGES_OF_A_LINK}
-        forms = snapshot.find(FORMS, "key", (key for entity in rare.values() for key in entity.keys))
+        forms = leading_forms(snapshot, (key for entity in rare.values() for key in entity.keys))
         naming = (id for form in forms if form.entity in rare for id in form.passages)
         self.add_ids([*(id for ids in about.values() for id in ids[:_PASSAGES_OF_A_SUBJECT]), *naming])
 
@@ -125,5 +126,5 @@ class Pool:
         own = snapshot.get(ENTITIES, member.entities)
         taken = "|".join(f" {key} " for row in own.values() for key in row.keys)
         short = (phrase for phrase in member.reading.phrases if phrase.count(" ") < _LONGEST_MISSED_NAME)
-        forms = snapshot.find(FORMS, "key", (phrase for phrase in short if f" {phrase} " not in taken))
+        forms = leading_forms(snapshot, (phrase for phrase in short if f" {phrase} " not in taken))
         return (own | snapshot.get(ENTITIES, (form.entity for form in forms))).values()

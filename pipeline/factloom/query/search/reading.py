@@ -32,7 +32,7 @@ class Statistics:
     def load(self, wanted: Iterable[str]) -> None:
         """Look many terms up at once, which is quicker than one by one."""
         missing = dict.fromkeys(set(wanted) - self._counts.keys(), 0)
-        for row, commit, _ in self._snapshot.history(TERMS, "term", missing):
+        for row, commit, _ in self._snapshot.history(TERMS, "term", missing, folded=True):
             missing[row.term] += row.change if commit <= self._snapshot.commit else 0
         self._counts |= missing
 

@@ -7,8 +7,9 @@ import re
 from string import ascii_lowercase
 
 from factloom.query.search.reading import Statistics, runs_of
+from factloom.shared.joins import leading_forms
 from factloom.store.snapshot import Snapshot
-from factloom.store.tables import CLAIMS, FORMS, SUBJECTS
+from factloom.store.tables import CLAIMS, SUBJECTS
 from factloom.text.names import name_words
 from factloom.text.terms import terms
 
@@ -31,7 +32,7 @@ def respelt(text: str, snapshot: Snapshot, statistics: Statistics) -> dict[str, 
             for _, _, phrase in runs_of([variant if other == word.lower() else other for other in words])
             if variant in phrase.split()
         }
-        keys = {row.key for row in snapshot.find(FORMS, "key", phrases)}
+        keys = {row.key for row in leading_forms(snapshot, phrases)}
         keys |= {row.key for row in snapshot.find(CLAIMS, "key", phrases)}
         keys |= {row.key for row in snapshot.find(SUBJECTS, "key", phrases)}
         # Where the question capitalises its names, a word in lower case must be part of a longer one.

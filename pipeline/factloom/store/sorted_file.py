@@ -1,0 +1,182 @@
+"""Finding rows in one sorted Parquet file: by row group at first, and in memory once it is much used."""
+
+import threading
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import count, groupby
+from pathlib import Path
+from typing import Any
+from weakref import WeakSet
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from factloom.store.tables import COMMIT_COLUMN, Event, Table
+
+Positions = NDArray[np.int64]
+
+# For all the indexes of a process together.
+_MOST_LOADED_BYTES = 700 << 20
+_MOST_REMEMBERED = 300_000
+# Once this share of a file has been read piece by piece, reading all of it costs little more.
+_SHARE_WORTH_LOADING = 0.2
+_NOTHING: list[Event] = []
+
+
+class SortedFile:
+    def __init__(self, path: Path, table: Table[Any], order: str) -> None:
+        self._path, self._table, self._order = path, table, order
+        self._footer = footer = pq.read_metadata(path)
+        column = [footer.schema.column(at).path for at in range(footer.num_columns)].index(order)
+        groups = [footer.row_group(at) for at in range(footer.num_row_groups)]
+        statistics = [group.column(column).statistics for group in groups]
+        # Parquet leaves out the bounds of a group that holds a very long key.
+        bounds = [(s.min, s.max) if s and s.has_min_max else None for s in statistics]
+        self._lows = [pair[0] if pair and all(bounds) else "" for pair in bounds]
+        self._highs = [pair[1] if pair and all(bounds) else "\U0010ffff" for pair in bounds]
+        self._starts = np.cumsum([0, *(group.num_rows for group in groups)])
+        self._patience = {"keys": _SHARE_WORTH_LOADING * len(groups), "rows": _SHARE_WORTH_LOADING * len(groups)}
+        self._hashed: tuple[Positions, Positions] | None = None
+        self._since: tuple[int, list[Event]] = (-1, [])
+        self._prefixed: tuple[str | None, list[Event]] = (None, [])
+        self.loaded: pa.Table | None = None
+        self.remembered: dict[str, list[Event]] = {}
+        self.last_used = 0
+
+    def latest(self, values: Sequence[str]) -> list[Event]:
+        """For a reader to whom the whole file is past: each value's events, folded."""
+        known = self.remembered
+        if missing := [value for value in values if value not in known]:
+            column = self._table.row._fields.index(self._order)
+            events = self.history(missing)
+            found = {value: self._table.folded(list(run)) for value, run in groupby(events, lambda e: e[0][column])}
+            known.update(dict.fromkeys(missing, _NOTHING) | found)
+            _memory.remember(self, len(missing) + len(events))
+        return [event for value in values for event in known[value]]
+
+    def history(self, values: Sequence[str]) -> list[Event]:
+        """The events whose sort column holds one of `values`, which are sorted."""
+        positions = self._positions(values)
+        if not len(positions):
+            return []
+        wanted, rows = set(values), self._rows(positions)
+        events = zip(self._table.decode(rows), rows[self._order].to_pylist(), strict=True)
+        # Two keys may share a hash.
+        return [event for event, value in events if value in wanted]
+
+    def holds(self, values: Sequence[str]) -> set[str]:
+        """Which of some digests are here. It reads no row, and trusts 64-bit hashes of them."""
+        if self._hashed is None and self._is_patient("keys", groups := self._groups_with(values)):
+            return set(values).intersection(self.read(groups, [self._order])[self._order].to_pylist())
+        hashes, wanted = self._hash_index()[0], _hashes(values)
+        at = np.minimum(hashes.searchsorted(wanted), len(hashes) - 1)
+        return {values[number] for number in np.flatnonzero(hashes[at] == wanted).tolist()}
+
+    def with_prefix(self, prefix: str) -> list[Event]:
+        known, events = self._prefixed
+        if known != prefix:
+            groups = [at for at, low in enumerate(self._lows) if low[: len(prefix)] <= prefix <= self._highs[at]]
+            data = self.read(groups)
+            keys = data[self._order].to_pylist()
+            events = self._table.decode(data[bisect_left(keys, prefix) : bisect_right(keys, prefix + "\U0010ffff")])
+            self._prefixed = (prefix, events) if len(events) < 1_000 else (None, [])
+        return events
+
+    def since(self, commit: int) -> Iterator[Event]:
+        """The events of later commits."""
+        known, events = self._since
+        if known != commit:
+            commits = (self.loaded or self.read(None, [COMMIT_COLUMN]))[COMMIT_COLUMN].to_pylist() if commit else []
+            later = np.flatnonzero(np.array(commits, np.int64) > commit)
+            if not commit or len(later) > _MOST_REMEMBERED // 100:
+                groups = ([at] for at in range(len(self._lows)))
+                return (e for group in groups for e in self._table.decode(self.read(group)) if e[1] > commit)
+            events = self._table.decode(self._rows(later))
+            self._since = commit, events
+        return iter(events)
+
+    def read(self, groups: Sequence[int] | None = None, columns: list[str] | None = None) -> pa.Table:
+        with pq.ParquetFile(self._path, metadata=self._footer, page_checksum_verification=True) as file:
+            chosen = range(len(self._lows)) if groups is None else groups
+            return file.read_row_groups(chosen, columns, use_threads=False)
+
+    def _positions(self, values: Sequence[str]) -> Positions:
+        if self._hashed is None and self._is_patient("keys", groups := self._groups_with(values)):
+            found: list[int] = []
+            for group in groups:
+                keys, start = self.read([group], [self._order])[self._order].to_pylist(), self._starts[group]
+                for value in values[bisect_left(values, keys[0]) : bisect_right(values, keys[-1])]:
+                    found += range(start + bisect_left(keys, value), start + bisect_right(keys, value))
+            return np.array(found, np.int64)
+        (hashes, positions), wanted = self._hash_index(), np.unique(_hashes(values))
+        firsts, stops = hashes.searchsorted(wanted), hashes.searchsorted(wanted, "right")
+        runs = [positions[firsts[at] : stops[at]] for at in np.flatnonzero(stops > firsts)]
+        return np.sort(np.concatenate(runs)) if runs else positions[:0]
+
+    def _groups_with(self, values: Sequence[str]) -> list[int]:
+        spans = {(bisect_left(self._highs, value), bisect_right(self._lows, value)) for value in values}
+        return sorted({group for span in spans for group in range(*span)})
+
+    def _is_patient(self, part: str, groups: Sequence[int]) -> bool:
+        self._patience[part] -= len(groups)
+        return self._patience[part] >= 0
+
+    def _hash_index(self) -> tuple[Positions, Positions]:
+        if self._hashed is None:
+            hashes = _hashes(self.read(None, [self._order])[self._order].to_pylist())
+            positions = np.argsort(hashes)
+            self._hashed = hashes[positions], positions
+        return self._hashed
+
+    def _rows(self, positions: Positions) -> pa.Table:
+        data, self.last_used = self.loaded, next(_memory.clock)
+        if data is None:
+            group_of = self._starts.searchsorted(positions, "right") - 1
+            groups = np.unique(group_of)
+            if self._is_patient("rows", groups.tolist()):
+                sizes = np.diff(self._starts)[groups]
+                starts_as_read = (np.cumsum(sizes) - sizes)[groups.searchsorted(group_of)]
+                data, positions = self.read(groups.tolist()), positions - self._starts[group_of] + starts_as_read
+            else:
+                self.loaded = data = self.read().combine_chunks()
+                self._patience["rows"] = _SHARE_WORTH_LOADING * len(self._lows)
+                _memory.load(self)
+        # pyarrow would import pandas to convert the array itself.
+        return data.take(pa.Array.from_buffers(pa.int64(), len(positions), [None, pa.py_buffer(positions)]))
+
+
+def _hashes(values: Sequence[str]) -> Positions:
+    return np.fromiter(map(hash, values), np.int64, len(values))
+
+
+class _Memory:
+    """Bounds what open files keep."""
+
+    def __init__(self) -> None:
+        self.clock = count(1)
+        self._lock = threading.Lock()
+        self._files: WeakSet[SortedFile] = WeakSet()
+        self._remembered = 0
+
+    def load(self, file: SortedFile) -> None:
+        with self._lock:
+            self._files.add(file)
+            room = _MOST_LOADED_BYTES
+            for other in sorted(self._files, key=lambda other: -other.last_used):
+                room -= other.loaded.get_total_buffer_size() if other.loaded else 0
+                if room < 0 and other is not file:
+                    other.loaded = None
+
+    def remember(self, file: SortedFile, entries: int) -> None:
+        with self._lock:
+            self._files.add(file)
+            self._remembered += entries
+            if self._remembered > _MOST_REMEMBERED:
+                self._remembered = 0
+                for other in self._files:
+                    other.remembered = {}
+
+
+_memory = _Memory()
