@@ -34,7 +34,10 @@ def resolved(rows):
             (row["id"], name.refers_to.text, m["entity"]) for name, m in zip(names, row["mentions"], strict=True)
         ]
     entity = {
-        (form.document, name): at for at, group in enumerate(resolve(forms)) for form in group for name in form.covers
+        (form.document, name): at
+        for at, group in enumerate(resolve(forms, [], {}))
+        for form in group
+        for name in form.covers
     }
     # Grounding drops pronouns before resolution sees them, so each stands alone.
     return [

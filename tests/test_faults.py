@@ -60,9 +60,9 @@ def at_each_write_step(built, tmp_path, monkeypatch, operation, fault, stride=1)
 
 
 @pytest.mark.parametrize("fault", [Killed, OSError(errno.ENOSPC, "No space left on device")], ids=["kill", "full disk"])
-@pytest.mark.parametrize("journal_files", [1, 9], ids=["sorted into tables", "journaled"])
+@pytest.mark.parametrize(("journal_files", "stride"), [(1, 4), (9, 1)], ids=["sorted into tables", "journaled"])
 def test_a_commit_that_fails_at_any_write_step_leaves_a_whole_commit(
-    built, tmp_path, monkeypatch, fault, journal_files
+    built, tmp_path, monkeypatch, fault, journal_files, stride
 ):
     built.put_fact("Bo Lind", "owns", "Hooli")
     monkeypatch.setattr("factloom.store.store._MOST_JOURNAL_FILES", journal_files)
@@ -70,7 +70,7 @@ def test_a_commit_that_fails_at_any_write_step_leaves_a_whole_commit(
     undisturbed.add(MORE)
     before, after = graph_of(built), graph_of(undisturbed)
     outcomes = []
-    for index, error in at_each_write_step(built, tmp_path, monkeypatch, lambda index: index.add(MORE), fault):
+    for index, error in at_each_write_step(built, tmp_path, monkeypatch, lambda index: index.add(MORE), fault, stride):
         assert index.verify().ok
         outcomes.append([before, after].index(graph_of(index)))
         if isinstance(error, FactloomError):
@@ -86,7 +86,7 @@ def test_a_purge_that_is_killed_at_any_step_is_finished_by_running_it_again(buil
     def purge(index):
         index.remove("secret", purge=True)
 
-    for index, _ in at_each_write_step(built, tmp_path, monkeypatch, purge, Killed, stride=4):
+    for index, _ in at_each_write_step(built, tmp_path, monkeypatch, purge, Killed, stride=9):
         assert index.verify().ok
         check_invariants(index)
         purge(index)

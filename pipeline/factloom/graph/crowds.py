@@ -13,7 +13,7 @@ from factloom.records import CrowdRow, FormRow, digest, grouped
 
 LEADERS = 32
 
-# A key and a document that a decision or a verdict points at. Such a form always leads, and for itself alone.
+# A key and a document that a merge or a split points at. Such a form always leads, and for itself alone.
 Pins = Container[tuple[str, str]]
 
 

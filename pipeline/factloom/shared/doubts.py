@@ -4,13 +4,14 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from factloom.graph.decisions import APART, SPLIT, UNSURE, Anchored
+from factloom.graph.crowds import key_mark
+from factloom.graph.decisions import APART, SPLIT, UNSURE, Anchored, anchors_of
 from factloom.graph.resolve import are_compatible
 from factloom.graph.verdicts import Witness
 from factloom.records import EntityRow, FormRow, cover, grouped
-from factloom.shared.joins import leading_forms
+from factloom.shared.joins import crowds_of, leading_forms
 from factloom.store.snapshot import Snapshot
-from factloom.store.tables import CLAIMS, DECISIONS, MENTIONS, PASSAGES, VERDICTS
+from factloom.store.tables import CLAIMS, DECISIONS, FORMS, MENTIONS, PASSAGES, VERDICTS
 from factloom.text.encoding import one_line
 
 _NAMESAKES_COMPARED = 2
@@ -64,6 +65,10 @@ def unsettled(snapshot: Snapshot, doubts: Sequence[Doubt], *, with_unsure: bool)
     verdicts = [row for row in snapshot.find(VERDICTS, "first_key", keys) if not (with_unsure and row.action == UNSURE)]
     verdicts += [row for row in snapshot.scan(DECISIONS) if row.action == APART]
     forms = leading_forms(snapshot, keys | {row.second_key for row in verdicts})
+    # A form that was judged may since have joined a crowd.
+    crowded = {crowd.key_mark for crowd in crowds_of(snapshot, {form.key for form in forms})}
+    places = (a.document for row in verdicts for a in anchors_of(row) if crowded and key_mark(a.key) in crowded)
+    forms += [form for form in snapshot.find(FORMS, "document", places) if not form.leads]
     anchored, entity_of = Anchored(forms), {form.id: form.entity for form in forms}
     judged = {frozenset(form.entity for form in anchored.sides(row, entity_of) or ()) for row in verdicts}
     splits = [row for row in snapshot.scan(DECISIONS) if row.action == SPLIT]

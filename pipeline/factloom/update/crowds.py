@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 
 from factloom.graph.crowds import LEADERS, Pins, counted, key_mark, samples
-from factloom.graph.decisions import RETRACT, anchors_of
+from factloom.graph.decisions import MERGE, SPLIT, anchors_of
 from factloom.graph.forms import claims_of
 from factloom.records import CrowdRow, DecisionRow, FormRow, grouped
 from factloom.shared.joins import crowds_of, leading_forms
@@ -13,7 +13,8 @@ from factloom.update.verdicts import verdicts_on
 
 
 def pins_of(decisions: Iterable[DecisionRow]) -> set[tuple[str, str]]:
-    return {(anchor.key, anchor.document) for row in decisions if row.action != RETRACT for anchor in anchors_of(row)}
+    regrouping = (row for row in decisions if row.action in (MERGE, SPLIT))
+    return {(anchor.key, anchor.document) for row in regrouping for anchor in anchors_of(row)}
 
 
 def file_forms(

@@ -34,7 +34,7 @@ def update_entities(
     """Returns the documents in which a name now means another entity. `moves` maps old ids to new ones."""
     decisions = draft.scan(DECISIONS)
     decided = [row for table in (DECISIONS, VERDICTS) for row, _, _ in draft.pending(table)]
-    # A form that a decision points at leaves its crowd, and one that none does any more may join it.
+    # A form that a merge or a split points at leaves its crowd, and one that none does any more may join it.
     documents = {*documents, *_in_busy_blocks(draft, pins_of(decided))}
     old = draft.find(FORMS, "document", documents)
     new = _inheriting(_forms(draft, documents, ontology), old, moves)
