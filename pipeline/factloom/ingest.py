@@ -1,10 +1,9 @@
 """An ingest: the order of its stages, written once for the command line, the API and the Prefect flow."""
 
-import gc
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -22,6 +21,7 @@ from factloom.records import DocumentRow, Entry, digest
 from factloom.results import Change, IngestResult, Skipped
 from factloom.settings import Settings
 from factloom.shared.memory import Setup, check_embedder, save_source, sources_of
+from factloom.store.collector import fewer_collections
 from factloom.store.lance import preload
 from factloom.store.snapshot import Draft, Snapshot
 from factloom.store.store import Store
@@ -37,7 +37,6 @@ from factloom.update.writer import SMALL_CHARACTERS, Edit, Writer
 NO_MODEL_NOTICE = "no model is named, so the embedded default is used: rules extract, and reports quote; see --model"
 
 _BATCH_CHARACTERS = 2_000_000
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
 
 
 @dataclass(frozen=True)
@@ -139,10 +138,7 @@ class _Ingest:
             self.progress.run("load", writer.vectors.load)
         self.progress.expect(sum(len(step.document.text) for step in plan.steps))
         batches = [plan.steps] if self._defers else list(_batches(plan.steps))
-        with ExitStack() as stack:
-            stack.callback(writer.vectors.stop)
-            if not self._is_small(plan.steps):
-                stack.enter_context(_fewer_collections())
+        with fewer_collections(), closing(writer.vectors):
             for batch in batches:
                 self._apply_batch(batch, listing, plan, is_last=batch is batches[-1])
                 if self.stop:
@@ -338,18 +334,6 @@ class _Ingest:
         counts_matter = self.flags.dry_run or writer.settings.token_budget or writer.settings.tokens_per_minute
         if writer.setup.model and counts_matter and counts_are_estimates():
             yield ESTIMATE_WARNING
-
-
-@contextmanager
-def _fewer_collections() -> Iterator[None]:
-    """An ingest makes millions of rows and few cycles, and Python's collector would keep going over the rows."""
-    before = gc.get_threshold()
-    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS, *before[1:])
-    try:
-        yield
-    finally:
-        if before[0] != _ALLOCATIONS_BETWEEN_COLLECTIONS:
-            gc.set_threshold(*before)
 
 
 def _batches(steps: Sequence[Step]) -> Iterator[list[Step]]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from factloom.errors import DamagedIndexError, NotFoundError, StorageError
+from factloom.store.collector import fewer_collections
 from factloom.store.compaction import sorted_into_tables
 from factloom.store.disk import sync_folder, writing_to
 from factloom.store.files import DataFiles
@@ -71,7 +72,8 @@ class Store:
         while True:
             snapshot = self.head(may_be_new=may_be_new)
             try:
-                return reader(snapshot)
+                with fewer_collections():
+                    return reader(snapshot)
             except DamagedIndexError:
                 if self.is_head(snapshot.manifest):
                     raise

@@ -54,7 +54,7 @@ class VectorMaker:
             self._ahead.append(thread := threading.Thread(target=embed_ahead, daemon=True))
             thread.start()
 
-    def stop(self) -> None:
+    def _stop(self) -> None:
         self._is_wanted_now.set()
         while self._ahead:
             self._ahead.pop().join()
@@ -64,7 +64,7 @@ class VectorMaker:
         missing = self._missing(snapshot, rows)
         wanted = {text for texts in missing.values() for text in texts}
         if any(text not in self._made for text in wanted):
-            self.stop()
+            self._stop()
             if self._failures:
                 error, self._failures = self._failures[0], []
                 raise error
@@ -83,8 +83,8 @@ class VectorMaker:
         since = draft.recall(PROGRESS, UNEMBEDDED, draft.commit if new else None)
         draft.remember(PROGRESS, UNEMBEDDED, since if self.outage else None)
 
-    def forget(self) -> None:
-        self.stop()
+    def close(self) -> None:
+        self._stop()
         self._made.clear()
 
     def _missing(self, snapshot: Snapshot, rows: Iterable[Searched]) -> dict[Table[VectorRow], Collection[str]]:

@@ -19,6 +19,7 @@ from factloom.results import Usage
 from factloom.settings import Settings
 from factloom.shared.doubts import ambiguous_pairs, unsettled
 from factloom.shared.memory import Setup, check_embedder, ontology_of
+from factloom.store.collector import fewer_collections
 from factloom.store.lance import ORGANIZED, Lance, Mark
 from factloom.store.replies import ReplyCache
 from factloom.store.snapshot import Draft, Snapshot
@@ -119,6 +120,7 @@ class Writer:
         organized: int = self.head.recall(PROGRESS, ORGANIZED, 0)
         return self.head.commit + 1 - organized >= max(_LEAST_LAG, min(_MOST_LAG, organized))
 
+    @fewer_collections()
     def commit(self, edit: Edit) -> None:
         """Prepare without the lock. If another writer got in first, prepare again under it, with no model call."""
         draft = self._embed_unlocked(edit) if edit.is_small and not edit.organize else self._unlocked_draft(edit)
@@ -130,7 +132,7 @@ class Writer:
                     self.progress.run("commit", lambda: self._publish(reports, draft))
         else:
             self.head = draft.base
-        self.vectors.forget()
+        self.vectors.close()
         if self.setup.embeds_remotely:
             self._replies.erase([UNCOMMITTED_VECTORS], vacuum=False)
 

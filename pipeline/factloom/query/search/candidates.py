@@ -1,6 +1,8 @@
 """Candidates for a search: LanceDB proposes them, and rows that it has not caught up with are scanned."""
 
 from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import lru_cache
 from typing import Any
 
 from factloom.models.embedder import Embedder, Vector
@@ -13,6 +15,7 @@ from factloom.text.terms import terms
 
 _WIDENING = 4
 _LAG_WORTH_A_WARNING = 2_000
+_threads = ThreadPoolExecutor(4, "factloom-search")
 
 
 class Candidates:
@@ -22,11 +25,21 @@ class Candidates:
         self._lance = lance
         self._marks = lance.marks(view.head)
         self._lagging: dict[Table[Any], list[Any]] = {}
-        self._lagging_terms: dict[Any, set[str]] = {}
+        self._started: dict[object, Future[list[str]]] = {}
+
+    def expect_nearest(self, table: Table[Row], vector: Vector, count: int) -> None:
+        """Have LanceDB start on a search that will be asked for. It needs no turn of the interpreter for that."""
+        if self._marks.get(table.name, Mark()).rows:
+            self._started[table, vector.tobytes(), count] = _threads.submit(self._lance.nearest, table, vector, count)
 
     def nearest(self, table: Table[Row], vector: Vector, count: int) -> list[Row]:
         """At least the `count` nearest rows that pass the filters, in no order."""
-        proposed = self._propose(table, count, lambda limit: self._lance.nearest(table, vector, limit))
+
+        def search(limit: int) -> list[str]:
+            started = self._started.pop((table, vector.tobytes(), limit), None)
+            return started.result() if started else self._lance.nearest(table, vector, limit)
+
+        proposed = self._propose(table, count, search)
         lagging = self.vectors(self._lag(table))
         return [*proposed, *sorted(lagging, key=lambda row: -float(lagging[row] @ vector))[:count]]
 
@@ -39,9 +52,7 @@ class Candidates:
         )
         scores = {}
         for row in self._lag(table):
-            if row not in self._lagging_terms:
-                self._lagging_terms[row] = set(terms(searched_text(row)))  # type: ignore[arg-type]
-            held = weights.keys() & self._lagging_terms[row]
+            held = weights.keys() & _terms_of(row)
             if len(held) >= (len(weights) if every else 1):
                 scores[row] = sum(weights[term] for term in sorted(held))
         return [*proposed, *sorted(scores, key=lambda row: -scores[row])[: count * _WIDENING]]
@@ -84,3 +95,8 @@ class Candidates:
         if table is PASSAGES:
             return self.view.keep_passages(rows)
         return self.view.keep_entities(rows) if table is ENTITIES else list(rows)
+
+
+@lru_cache(maxsize=_LAG_WORTH_A_WARNING)
+def _terms_of(row: Any) -> frozenset[str]:
+    return frozenset(terms(searched_text(row)))

@@ -44,11 +44,14 @@ def find_passages(question: Question, candidates: Candidates, mode: str, top_k: 
 
 def first_pool(question: Question, candidates: Candidates, count: int = _CANDIDATES) -> Pool:
     pool = Pool(question, candidates)
-    pool.add(hit.row for rank in _RANKINGS.values() for hit in rank(question, candidates, count))
-    for vector in question.clause_vectors if len(question.clause_vectors) > 1 else ():
-        pool.add(_nearest(candidates, vector, _CANDIDATES_FOR_A_CLAUSE))
-    for weights in question.clause_weights:
-        pool.add(candidates.matching(PASSAGES, weights, _CANDIDATES_FOR_A_CLAUSE))
+    candidates.expect_nearest(PASSAGES, question.vector, count)
+    clauses = list(question.clause_vectors) if len(question.clause_vectors) > 1 else []
+    for vector in clauses:
+        candidates.expect_nearest(PASSAGES, vector, _CANDIDATES_FOR_A_CLAUSE)
+    rows = [row for w in question.clause_weights for row in candidates.matching(PASSAGES, w, _CANDIDATES_FOR_A_CLAUSE)]
+    rows += (hit.row for rank in _RANKINGS.values() for hit in rank(question, candidates, count))
+    rows += (row for vector in clauses for row in _nearest(candidates, vector, _CANDIDATES_FOR_A_CLAUSE))
+    pool.add(rows)
     pool.add_about(question.subjects, question.entities.values())
     return pool
 

@@ -58,6 +58,8 @@ class Pool:
 
     def add(self, rows: Iterable[PassageRow]) -> None:
         new = sorted({row for row in rows if row.id not in self._seen})
+        if not new:
+            return
         self._seen.update(row.id for row in new)
         vectors = self.candidates.vectors(new)
         entities: dict[str, set[str]] = {row.id: set() for row in new}
