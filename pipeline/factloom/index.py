@@ -1,4 +1,4 @@
-"""`Index`: the public API."""
+"""`Index`: the public API. A verb imports its modules when it is called, so that a look-up starts quickly."""
 
 import datetime
 import os
@@ -8,30 +8,25 @@ from typing import TYPE_CHECKING, Any, TypeVar, Unpack, cast
 
 from pydantic import ValidationError
 
-from factloom import curation, evaluation, ingest, project, tuning, upkeep
 from factloom import results as r
 from factloom.document import Document
 from factloom.errors import UsageError
 from factloom.models.meter import Meter
 from factloom.progress import Progress
-from factloom.query import history, lookups, tables, walks
-from factloom.query.asking import answer, ask
+from factloom.query import history, lookups, walks
 from factloom.query.filters import Filters, When, as_list, key_values
-from factloom.query.review import review
-from factloom.query.search.candidates import Candidates
-from factloom.query.search.modes import SEARCH_MODES, search
-from factloom.query.search.question import Question
-from factloom.query.stats import stats
 from factloom.query.view import View
 from factloom.resources import first_problem
 from factloom.settings import NO_MODEL, Settings
 from factloom.store.lance import Lance
 from factloom.store.store import Store
-from factloom.store.verify import verify
-from factloom.update.writer import Writer
 
 if TYPE_CHECKING:
     import pandas
+
+    from factloom.query.search.candidates import Candidates
+    from factloom.query.search.question import Question
+    from factloom.update.writer import Writer
 
 T = TypeVar("T")
 StrPath = str | os.PathLike[str]
@@ -70,12 +65,16 @@ class Index:
         **settings: Any,
     ) -> r.IngestResult:
         """Add the new and changed documents under `[NAME=]PATH`s. With none, refresh every source."""
+        from factloom import ingest
+
         chosen = self._with(settings)
         flags = ingest.Flags(prune or chosen.prune, force, dry_run, reextract or chosen.reextract, as_list(readmit))
         return ingest.ingest_paths(self._store, _paths(paths), flags, chosen, self._progress)
 
     def add(self, documents: Document | Iterable[Document | Mapping[str, Any]], **settings: Any) -> r.IngestResult:
         """Add documents that have no file, or replace those with the same ids."""
+        from factloom import ingest
+
         try:
             checked = list(map(Document.model_validate, [documents] if isinstance(documents, Document) else documents))
         except ValidationError as error:
@@ -152,6 +151,8 @@ class Index:
         **settings: Any,
     ) -> r.IngestResult:
         """Remove documents. `purge` also erases them from history and caches."""
+        from factloom import upkeep
+
         chosen = Filters(source=source, where=where)
         return upkeep.remove(
             self._store, as_list(ids), chosen, self._with(settings), self._progress, purge=purge, dry_run=dry_run
@@ -159,22 +160,32 @@ class Index:
 
     def revert(self, commit: int, **settings: Any) -> r.IngestResult:
         """Add a commit that undoes what an earlier one did to the ledger."""
+        from factloom import upkeep
+
         return upkeep.revert(self._store, commit, self._with(settings), self._progress)
 
     def recluster(self, **settings: Any) -> r.IngestResult:
         """Find communities afresh."""
+        from factloom import upkeep
+
         return upkeep.recluster(self._store, self._with(settings), self._progress)
 
     def rebuild(self, **settings: Any) -> r.IngestResult:
         """Derive everything again from the ledger, with another `embedder` or `ontology` if one is given."""
+        from factloom import upkeep
+
         return upkeep.rebuild(self._store, self._with(settings), self._progress)
 
     def verify(self) -> r.VerifyResult:
         """Check every file against its checksum."""
+        from factloom.store.verify import verify
+
         return verify(self._store)
 
     def init(self, folder: StrPath = ".") -> r.FilesResult:
         """Make the index, empty, and write settings, an ontology and prompts into a folder."""
+        from factloom import project
+
         return project.init(self._store, Path(folder).expanduser().absolute())
 
     def search(
@@ -188,6 +199,9 @@ class Index:
         **options: Any,
     ) -> r.SearchResult:
         """Find evidence, with no chat call. `limit` is another name for `top_k`; `options` are filters and settings."""
+        from factloom.query.asking import ask
+        from factloom.query.search.modes import search
+
         filters, settings = self._filters_and_settings(options)
         count, meter = top_k if limit is None else limit, Meter(settings)
         return self._read(
@@ -196,6 +210,8 @@ class Index:
 
     def query(self, text: str, *, mode: str = "auto", top_k: int = 10, **options: Any) -> r.QueryResult:
         """Answer a question, with citations. `options` are filters and settings."""
+        from factloom.query.asking import answer, ask
+
         filters, settings = self._filters_and_settings(options)
         meter = Meter(settings)
 
@@ -215,6 +231,9 @@ class Index:
         **options: Any,
     ) -> r.EvalResult:
         """Compare modes on a JSON Lines file of questions. A `model` named here or in the config also answers them."""
+        from factloom import evaluation
+        from factloom.query.search.modes import SEARCH_MODES
+
         filters, settings = self._filters_and_settings(options)
         meter = Meter(settings)
         modes = as_list(mode) or SEARCH_MODES
@@ -226,6 +245,9 @@ class Index:
         self, *, judge: bool = False, limit: int | None = None, offset: int = 0, **options: Any
     ) -> r.ReviewResult:
         """Pairs that may be one entity, conflicting facts, and decisions. `judge` or a `model` judges first."""
+        from factloom import curation
+        from factloom.query.review import review
+
         filters = self._filters_and_settings(options)[0]
         usage, warnings = r.Usage(), list[str]()
         if judge or options.get("model") not in (None, NO_MODEL):
@@ -235,18 +257,26 @@ class Index:
 
     def merge(self, a: str, b: str, **settings: Any) -> r.DecisionResult:
         """Make two entities one."""
+        from factloom import curation
+
         return curation.decide(self._writer(settings), "merge", curation.merging(a, b))
 
     def split(self, name: str, document: str | Sequence[str], **settings: Any) -> r.DecisionResult:
         """Make what these documents call by this name an entity of its own."""
+        from factloom import curation
+
         return curation.decide(self._writer(settings), "split", curation.splitting(name, as_list(document)))
 
     def retract(self, fact_id: str, **settings: Any) -> r.DecisionResult:
         """Take a fact out of the graph. Its documents stay."""
+        from factloom import curation
+
         return curation.decide(self._writer(settings), "retract", curation.retracting(fact_id))
 
     def undo(self, decision_id: str, **settings: Any) -> r.DecisionResult:
         """Take back a decision, or a model's verdict."""
+        from factloom import curation
+
         return curation.decide(self._writer(settings), "undo", curation.undoing(decision_id))
 
     def tune(
@@ -258,6 +288,8 @@ class Index:
         **settings: Any,
     ) -> r.TuneResult:
         """Extract a sample of chunks, and write an ontology for such documents. The index is not changed."""
+        from factloom import tuning
+
         return tuning.tune(
             self._store, _paths(paths), Path(output).expanduser(), sample, self._with(settings), self._progress
         )
@@ -342,6 +374,7 @@ class Index:
         **filters: Unpack[Filters],
     ) -> r.ContextResult:
         """Current facts for a prompt: those around an entity, those that bear on a text, or else the newest."""
+        from factloom.query.asking import ask
         from factloom.query.context import context
 
         settings = self._with({"context_tokens": context_tokens})
@@ -405,6 +438,8 @@ class Index:
 
     def sources_move(self, name: str, path: StrPath) -> r.SourcesResult:
         """Say where a source is now. Its documents keep their ids."""
+        from factloom import upkeep
+
         upkeep.move_source(self._store, name, path, self._settings, self._progress)
         return self.sources()
 
@@ -413,10 +448,14 @@ class Index:
         return self._read(filters, lambda view: lookups.log(view, limit, offset))
 
     def stats(self, **filters: Unpack[Filters]) -> r.StatsResult:
+        from factloom.query.stats import stats
+
         return self._read(filters, lambda view: stats(view, self._lance))
 
     def table(self, name: str, **filters: Unpack[Filters]) -> "pandas.DataFrame":
         """The live rows of `documents`, `passages`, `mentions`, `entities`, `facts`, `communities` or `reports`."""
+        from factloom.query import tables
+
         return self._read(filters, lambda view: tables.data_frame(view, name))
 
     def export(self, dest: StrPath, *, format: str = "parquet", **filters: Unpack[Filters]) -> r.FilesResult:
@@ -437,12 +476,16 @@ class Index:
         filters = {name: options.pop(name) for name in Filters.__optional_keys__ & options.keys()}
         return cast(Filters, filters), self._with(options)
 
-    def _writer(self, settings: dict[str, Any]) -> Writer:
+    def _writer(self, settings: dict[str, Any]) -> "Writer":
+        from factloom import upkeep
+
         return upkeep.open_writer(self._store, self._with(settings), self._progress)
 
     def _asking(
         self, view: View, text: str, mode: str, settings: Settings, meter: Meter
-    ) -> tuple[Question, Candidates]:
+    ) -> "tuple[Question, Candidates]":
+        from factloom.query.asking import ask
+
         return ask(view, self._lance, text, mode, settings, meter)[:2]
 
 

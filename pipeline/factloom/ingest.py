@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import zip_longest
 from pathlib import Path
 from threading import Thread
 
@@ -139,8 +140,10 @@ class _Ingest:
         self.progress.expect(sum(len(step.document.text) for step in plan.steps))
         batches = [plan.steps] if self._defers else list(_batches(plan.steps))
         with fewer_collections(), closing(writer.vectors):
-            for batch in batches:
-                self._apply_batch(batch, listing, plan, is_last=batch is batches[-1])
+            if len(plan.steps) > writer.settings.concurrency and writer.chat:
+                Thread(target=preload).start()
+            for batch, following in zip_longest(batches, batches[1:]):
+                self._apply_batch(batch, following, listing, plan)
                 if self.stop:
                     break
             if self._is_small(plan.steps):
@@ -159,14 +162,11 @@ class _Ingest:
         """An ingest never is: it leaves nothing to catch up."""
         return self.action != "ingest" and sum(len(step.document.text) for step in steps) <= SMALL_CHARACTERS
 
-    def _apply_batch(self, batch: list[Step], listing: Listing, plan: Plan, *, is_last: bool) -> None:
-        writer, progress = self.writer, self.progress
+    def _apply_batch(self, batch: list[Step], following: list[Step] | None, listing: Listing, plan: Plan) -> None:
+        writer, progress, is_last = self.writer, self.progress, following is None
         progress.enter(sum(len(step.document.text) for step in batch))
         fresh = [step.document for step in batch if step.extract]
-        if writer.chat and len(fresh) > writer.settings.concurrency:
-            Thread(target=preload).start()
-            upcoming = [row for document in fresh for row in passages_of(document.row, split(document))]
-            writer.store.read(lambda head: writer.embed_ahead(head, upcoming), may_be_new=True)
+        self._embed_ahead(batch)
         extracted = progress.run("extract", lambda: self._extract(fresh))
         if len(extracted.failed) == len(listing.documents) > 1:
             raise ModelError(f"every document failed: {next(iter(extracted.failed.values()))}")
@@ -187,12 +187,19 @@ class _Ingest:
         passages = [passage for entry in edit.entries.values() if entry for passage in entry.passages]
         try:
             progress.run("embed", lambda: writer.vectors.prepare(writer.read_head(), passages))
+            self._embed_ahead([] if self.stop else following or [])
             writer.commit(edit)
         except BudgetError as error:
             # Only an embedder's endpoint gets here. What was paid for is cached for the next run.
             self.stop = error
         else:
             self.counts.update(edit.counts)
+
+    def _embed_ahead(self, steps: Sequence[Step]) -> None:
+        """Embedding needs little of the interpreter, so it goes on beside extraction and the graph's work."""
+        if len(fresh := [step.document for step in steps if step.extract]) > self.writer.settings.concurrency:
+            upcoming = [row for document in fresh for row in passages_of(document.row, split(document))]
+            self.writer.store.read(lambda head: self.writer.embed_ahead(head, upcoming), may_be_new=True)
 
     def _extract(self, documents: Sequence[Incoming]) -> Extracted:
         """Where the model is down and the settings allow it, rules extract, and the documents count as stale."""

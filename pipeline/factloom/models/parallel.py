@@ -10,6 +10,9 @@ R = TypeVar("R")
 
 def as_they_finish(work: Callable[[T], R], items: Sequence[T], workers: int) -> Iterator[tuple[int, R]]:
     """Each item's position and result. After a failure nothing more starts, and work in flight is let finish."""
+    if len(items) == 1:
+        yield 0, work(items[0])
+        return
     pool = ThreadPoolExecutor(workers)
     wait = True
     try:

@@ -1,6 +1,7 @@
 """The cache of paid replies, each with the documents that it rests on."""
 
 import sqlite3
+import threading
 from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
 
@@ -18,6 +19,8 @@ class ReplyCache:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._is_ready = False
+        # Left to itself, SQLite has waiting threads sleep for ever longer.
+        self._turn = threading.RLock()
 
     def prepare(self) -> None:
         """Fail now, and not after a reply has been paid for, if the cache cannot be written."""
@@ -67,7 +70,11 @@ class ReplyCache:
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:
         try:
-            with closing(sqlite3.connect(self._store.replies_file, timeout=_BUSY_SECONDS)) as database, database:
+            with (
+                self._turn,
+                closing(sqlite3.connect(self._store.replies_file, timeout=_BUSY_SECONDS)) as database,
+                database,
+            ):
                 database.execute("PRAGMA secure_delete = ON")
                 yield database
         except sqlite3.OperationalError as error:

@@ -93,7 +93,7 @@ class SortedFile:
             if not commit or len(later) > _MOST_REMEMBERED // 100:
                 groups = ([at] for at in range(len(self._lows)))
                 return (e for group in groups for e in self._table.decode(self.read(group)) if e[1] > commit)
-            events = self._table.decode(self._rows(later))
+            events = self._table.decode(self._rows(later)) if len(later) else []
             self._since = commit, events
         return iter(events)
 
@@ -110,7 +110,7 @@ class SortedFile:
                 for value in values[bisect_left(values, keys[0]) : bisect_right(values, keys[-1])]:
                     found += range(start + bisect_left(keys, value), start + bisect_right(keys, value))
             return np.array(found, np.int64)
-        (hashes, positions), wanted = self._hash_index(), np.unique(_hashes(values))
+        (hashes, positions), wanted = self._hash_index(), _hashes(values)
         firsts, stops = hashes.searchsorted(wanted), hashes.searchsorted(wanted, "right")
         runs = [positions[firsts[at] : stops[at]] for at in np.flatnonzero(stops > firsts)]
         return np.sort(np.concatenate(runs)) if runs else positions[:0]
@@ -134,7 +134,7 @@ class SortedFile:
         data, self.last_used = self.loaded, next(_memory.clock)
         if data is None:
             group_of = self._starts.searchsorted(positions, "right") - 1
-            groups = np.unique(group_of)
+            groups = np.array(sorted(set(group_of.tolist())), np.int64)
             if self._is_patient("rows", groups.tolist()):
                 sizes = np.diff(self._starts)[groups]
                 starts_as_read = (np.cumsum(sizes) - sizes)[groups.searchsorted(group_of)]
@@ -143,6 +143,9 @@ class SortedFile:
                 self.loaded = data = self.read().combine_chunks()
                 self._patience["rows"] = _SHARE_WORTH_LOADING * len(self._lows)
                 _memory.load(self)
+        # One run needs no copy, which also spares a single look-up the import of pyarrow.compute.
+        if len(positions) and positions[-1] - positions[0] + 1 == len(positions):
+            return data.slice(positions[0], len(positions))
         # pyarrow would import pandas to convert the array itself.
         return data.take(pa.Array.from_buffers(pa.int64(), len(positions), [None, pa.py_buffer(positions)]))
 

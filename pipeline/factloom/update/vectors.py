@@ -16,7 +16,7 @@ from factloom.text.subjects import searched_text, vector_key
 
 Searched = PassageRow | EntityRow | ReportRow
 
-_TEXTS_AHEAD_AT_ONCE = 1_024
+_TEXTS_AHEAD_AT_ONCE = 512
 
 
 class VectorMaker:
@@ -30,6 +30,7 @@ class VectorMaker:
         self.outage: ModelError | None = None
         self._progress, self._may_wait = progress, may_wait
         self._made: dict[str, VectorRow] = {}
+        self._handed_out: set[str] = set()
         self._ahead: list[threading.Thread] = []
         self._is_wanted_now = threading.Event()
         self._failures: list[BaseException] = []
@@ -40,7 +41,8 @@ class VectorMaker:
 
     def start(self, snapshot: Snapshot, rows: Iterable[Searched]) -> None:
         """Embed in the background, while the caller does other work or waits for a model."""
-        texts = sorted({text for found in self._missing(snapshot, rows).values() for text in found})
+        self._stop()
+        texts = sorted({text for found in self._missing(snapshot, rows).values() for text in found} - self._made.keys())
 
         def embed_ahead() -> None:
             try:
@@ -71,6 +73,7 @@ class VectorMaker:
             unmade = sorted(wanted - self._made.keys())
             self._progress.begin("Embedding", sum(map(len, unmade)))
             self._make(unmade, lambda done: self._progress.advance(sum(map(len, done))))
+        self._handed_out |= wanted
         return {table: [self._made[text] for text in texts if text in self._made] for table, texts in missing.items()}
 
     def add_to(self, draft: Draft, rows: Iterable[Searched]) -> None:
@@ -83,9 +86,12 @@ class VectorMaker:
         since = draft.recall(PROGRESS, UNEMBEDDED, draft.commit if new else None)
         draft.remember(PROGRESS, UNEMBEDDED, since if self.outage else None)
 
+    def forget_committed(self) -> None:
+        while self._handed_out:
+            self._made.pop(self._handed_out.pop(), None)
+
     def close(self) -> None:
         self._stop()
-        self._made.clear()
 
     def _missing(self, snapshot: Snapshot, rows: Iterable[Searched]) -> dict[Table[VectorRow], Collection[str]]:
         missing: dict[Table[VectorRow], Collection[str]] = {}

@@ -132,7 +132,7 @@ class Writer:
                     self.progress.run("commit", lambda: self._publish(reports, draft))
         else:
             self.head = draft.base
-        self.vectors.close()
+        self.vectors.forget_committed()
         if self.setup.embeds_remotely:
             self._replies.erase([UNCOMMITTED_VECTORS], vacuum=False)
 

@@ -1,5 +1,7 @@
 """Run a verb: call `Index`, print its result, and choose the exit status."""
 
+import gc
+import os
 import re
 import sys
 from typing import Any
@@ -38,9 +40,15 @@ class _Stream:
 
 
 def run(verb: str, options: dict[str, Any]) -> int:
+    # Looking for plug-ins reads every package's metadata, and one of them would report what is validated.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    gc.disable()
     from factloom.apps.cli.bars import progress_bars
     from factloom.index import Index, watched
 
+    # Modules live until the end, so the collector need not go over them again.
+    gc.freeze()
+    gc.enable()
     index = Index(options.pop("index"), config=options.pop("config"))
     as_json = options.pop("as_json")
     if "limit" in options and options["limit"] is None and not as_json and verb != "eval":
