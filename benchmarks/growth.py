@@ -221,7 +221,7 @@ def report(figures):
     print(f"local search: 95% within {1000 * search['local, 95%']:.0f} ms")
     print(f"Recall@5: {search['recall']:.1f}; with an exact scan of the vectors: {search['exact recall']:.1f}")
     print(
-        f"a single write: median {1000 * writes['write']:.0f} ms; mean, with catching up, {1000 * writes['mean write']:.0f} ms"
+        f"a write: median {1000 * writes['write']:.0f} ms; mean, with catching up, {1000 * writes['mean write']:.0f} ms"
     )
 
 

@@ -21,6 +21,7 @@ types:
 #   symmetric      it reads the same in both directions
 #   identifying    its value cannot change, so namesakes with different values are different entities
 #   synonyms       other names for it
+#   past           those of its names by which a direct write says that it is over
 #   inverses       names for it read backwards
 #   between        the types of its subject and object; a statement that has them swapped is turned round
 #   synonyms_between  names that mean it only between those types
@@ -33,6 +34,7 @@ relations:
     one_at_a_time: object
     synonyms: [works_for, work_at, work_for, worked_at, worked_for, employed_by, employed_at, employee_of, hired_by,
                employer, has_employer]
+    past: [worked_at, worked_for]
     inverses: [employs, employed, hired, has_employee]
   ceo_of:
     between: [person, organization]
@@ -44,12 +46,14 @@ relations:
     words: [boss, supervisor]
     one_at_a_time: object
     synonyms: [reported_to, has_manager]
+    past: [reported_to]
   lives_in:
     between: [person, place]
     synonyms_between: [moved_to]
     words: [home, move]
     one_at_a_time: object
     synonyms: [lived_in, resides_in, resided_in, resident_of, relocated_to]
+    past: [lived_in, resided_in]
   headquartered_in:
     between: [organization, place]
     words: [office, located]
@@ -65,9 +69,11 @@ relations:
     inverses: [has_capital, capital]
   leads:
     synonyms: [led, heads, headed, head_of, leader_of, runs]
+    past: [led, headed]
     inverses: [led_by, headed_by, run_by]
   owns:
     synonyms: [owned, owner_of]
+    past: [owned]
     inverses: [owned_by, subsidiary_of]
   acquired:
     synonyms: [acquires, bought, purchased]

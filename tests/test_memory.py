@@ -216,6 +216,63 @@ def test_a_conversation_keeps_its_dates_and_the_same_id_replaces_it(index):
     assert index.stats().documents == 1
 
 
+def test_each_turn_of_a_chat_log_keeps_its_own_speaker(either_index):
+    log = [
+        {"role": "assistant", "content": "Tell me more.", "timestamp": 1_750_000_000},
+        {"role": "assistant", "content": None, "tool_calls": []},
+        {"role": "user", "name": "", "content": [{"type": "text", "text": "I work at Acme."}, {"type": "image_url"}]},
+    ]
+    either_index.remember(log, id="log")
+    document = either_index.document("log")
+    assert (document.text, document.date) == (
+        "assistant: Tell me more.\n\nuser: I work at Acme.",
+        "2025-06-15T15:06:40Z",
+    )
+    assert held(either_index, "assistant", relation="works_at") == []
+
+
+def test_a_note_replaces_only_a_note(index):
+    index.put_entity("Bug", ref="t:1")
+    with pytest.raises(UsageError, match="no note"):
+        index.remember("Bo joined Acme.", id="t:1")
+
+
+def test_writes_stay_on_their_side_of_a_split(index):
+    index.add(notes(a="Sam Lee works at Acme.", b="Sam Lee lives in Oslo."))
+    early = index.put_fact("Sam Lee", "likes", "Cake")
+    for document, witness, liked in (("b", "Oslo", "Tea"), (early.id, "Cake", "Jam")):
+        index.split(index.facts(witness).facts[0].subject_id, document)
+        sam = index.facts(witness).facts[0].subject_id
+        assert index.put_fact(sam, "likes", liked).facts[0].subject_id == sam
+    groups = {index.facts(name).facts[0].subject_id for name in ("Acme", "Oslo", "Tea", "Cake", "Jam")}
+    assert len(groups) == 3
+
+
+def test_a_purged_write_leaves_no_property_in_history_or_in_a_record(index):
+    index.put_entity("Bo Lind", ref="crm:1", properties={"tier": 1})
+    index.put_fact("Bo Lind", "works_at", "Acme")
+    secret = index.write(
+        entities=[{"name": "Bo Lind", "properties": {"code": "zanzibar"}, "content": "Zanzibar is the word."}],
+        facts=[{"subject": "Bo Lind", "relation": "works_at", "object": "Acme", "properties": {"pay": "zanzibar"}}],
+    )
+    index.put_entity(ref="crm:1", properties={"tier": 3}, valid_from="2999")
+    update = index.write(entities=[{"ref": "crm:1", "tags": ["vip"]}, {"name": "Hooli"}])
+    index.remove(secret.id, purge=True)
+    assert files_holding(index.folder, "zanzibar") == []
+    assert "crm:1 keeps" in index.remove(update.id).warnings[0]
+    assert index.document("crm:1").text == "Bo Lind\ntier: 1\ntags: vip"
+
+
+def test_the_past_tense_and_an_earlier_date_are_history(index):
+    index.put_fact("Bo", "works_at", "BigTech", valid_from="2024")
+    assert index.put_fact("Bo", "worked_at", "Acme").facts[0].status == "ended"
+    assert "ends at 2024" in index.put_fact("Bo", "works_at", "Hooli", valid_from="2020").warnings[0]
+    index.write(facts=[{"subject": "Bo", "relation": "uses", "object": text} for text in ("3.10", "3.1")])
+    assert {fact.object for fact in index.facts("Bo", at="now").facts} == {"BigTech", "3.10", 3.1}
+    index.put_fact("Bo", "works_at", "BigTech", valid_to="now")
+    assert held(index, "Bo", relation="works_at") == []
+
+
 def test_context_holds_current_dated_facts_within_its_budget(index):
     index.add(notes(ALICE))
     index.put_fact("Alice Moyo", "works_at", "BigTech", valid_from="2025-07", properties={"grade": 7})

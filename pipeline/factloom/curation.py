@@ -74,9 +74,12 @@ def splitting(name: str, documents: Sequence[str]) -> Decide:
             raise UsageError(
                 f"a split needs documents on both sides; give --document for some of those that name {entity.name}"
             )
+        places = {form.place for form in leaving}
         anchors = [
             *(_anchor(0, form) for form in leaving),
             *(_anchor(1, form) for form in staying[:_ANCHORS_ON_A_SIDE]),
+            # Named here, an earlier write does not follow the document that it is anchored on.
+            *(_anchor(1, form) for form in staying if form.anchor in places),
         ]
         id = _record(draft, SPLIT, leaving[0].key, staying[0].key, anchors)
         return id, f"split {entity.name} in {', '.join(documents)} from the rest"

@@ -18,7 +18,7 @@ from factloom.periods import now, period_of
 from factloom.progress import Progress
 from factloom.read.listing import Incoming, Listing, list_documents, read_targets
 from factloom.read.sources import Source, find_targets, missing_path
-from factloom.records import DocumentRow, Entry, digest
+from factloom.records import Entry, digest
 from factloom.results import Change, IngestResult, Skipped
 from factloom.settings import Settings
 from factloom.shared.memory import Setup, check_embedder, save_source, sources_of
@@ -37,6 +37,8 @@ from factloom.update.writer import SMALL_CHARACTERS, Edit, Writer
 
 NO_MODEL_NOTICE = "no model is named, so the embedded default is used: rules extract, and reports quote; see --model"
 
+# What the ids of a conversation's second and later days add to its own.
+LATER_DAY = "#day"
 _BATCH_CHARACTERS = 2_000_000
 
 
@@ -83,9 +85,8 @@ def add_notes(
 ) -> tuple[Writer, IngestResult]:
     """Put the parts of a note in the place of all that had its id."""
     run = _Ingest(store, "remember", Flags(), settings, progress)
-    parts = run.writer.head.find_prefix(DOCUMENTS, f"{id}#")
-    gone = [row for row in parts if row.is_note and row.id[len(id) + 1 :].isdigit() and row.id not in listing.documents]
-    return run.writer, run.apply(listing, gone)
+    run.replaces = id
+    return run.writer, run.apply(listing)
 
 
 class _Ingest:
@@ -106,15 +107,15 @@ class _Ingest:
         self.stop: BudgetError | None = None
         # An agent's note is searchable at once. Communities follow every so many commits.
         self._defers = action == "remember"
+        self.replaces: str | None = None
         self.outage: FactloomError | None = None
 
-    def apply(self, listing: Listing, gone: Sequence[DocumentRow] = ()) -> IngestResult:
+    def apply(self, listing: Listing) -> IngestResult:
         writer, flags = self.writer, self.flags
         extraction = writer.setup.extraction if flags.reextract else None
         rows_of_files = (id for id in listing.documents if id.startswith(tuple(f"{file}#" for file in flags.readmit)))
         self.readmitted.update(map(digest, rows_of_files))
         plan = plan_steps(writer.head, listing, self.sources, extraction, self.readmitted)
-        plan.gone += gone
         if plan.purged and self.action == "remember":
             raise UsageError("this note was purged; `factloom ingest --readmit ID` lets it in again")
         if flags.prune:
@@ -262,6 +263,9 @@ class _Ingest:
             # A lone file that was renamed has become another source.
             if (left := stored.get(row.source or "")) and left.is_file and left.lacks():
                 save_source(draft, left.name, None)
+        for row in draft.find_prefix(DOCUMENTS, self.replaces + LATER_DAY) if self.replaces else ():
+            if row.is_note and row.id not in listing.documents:
+                edit.entries[row.id] = None
         draft.replace(PURGED, draft.find(PURGED, "id", self.readmitted), [])
         for id in purged_among(draft, [entry.document for entry in edit.entries.values() if entry], set()):
             del edit.entries[id]

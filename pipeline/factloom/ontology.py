@@ -20,6 +20,7 @@ class Relation(BaseModel):
     symmetric: bool = False
     identifying: bool = False
     synonyms: tuple[str, ...] = ()
+    past: tuple[str, ...] = ()
     inverses: tuple[str, ...] = ()
     words: tuple[str, ...] = ()
     between: tuple[str, str] | None = None
@@ -135,6 +136,12 @@ class Ontology(BaseModel):
             return bare.removeprefix("has_"), False
         listed = self._relation_names.get(bare)
         return listed if listed and not (listed[1] and value_type) else (snake_case(name), False)
+
+    def is_past(self, name: str) -> bool:
+        """Whether a relation's name says that it is over, as `worked_at` and `was_ceo_of` do."""
+        word, listed = snake_case(name), self.canonical_relation(name)[0]
+        relation = self.relation(listed)
+        return word in relation.past or (word in (f"was_{listed}", f"were_{listed}") and bool(relation.one_at_a_time))
 
     def canonical_type(self, name: str) -> str:
         return self._type_names.get(snake_case(name), snake_case(name))

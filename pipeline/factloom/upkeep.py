@@ -59,6 +59,11 @@ def remove(
     live = list(head.get(DOCUMENTS, (row.id for row in rows)).values())
     whole_sources = chosen.sources if not ids and not filters.get("where") else set()
     warnings = [] if rows else ["no document matches, so nothing was removed"]
+    warnings += [
+        f"the record {row.id} keeps what {id} changed; put it again, or remove it by its URI"
+        for id in ids
+        for row in _records_put_by(head, id)[1]
+    ]
     if not purge:
         warnings += _still_in_sources(head, [row for row in live if row.source not in whole_sources], "add back")
     if dry_run:
@@ -218,21 +223,24 @@ def _named_documents(
         found += [row for row in erasable if f"{row.id}#".startswith(f"{id}#")]
         # A URI with a fragment is another record, and no part of this one.
         found = [row for row in found if row.id == id or not row.is_written or id.startswith(WRITE_PREFIX)]
-        if not any(row.id == id for row in found):
-            found += _written_by(head, id)
-        if not found and not (purge and head.find(PURGED, "id", [digest(id)])):
-            raise NotFoundError(f"there is no document {id!r}; `factloom documents` lists the ids")
+        made, updated = _records_put_by(head, id)
+        found += made
+        if not found and not updated and not (purge and head.find(PURGED, "id", [digest(id)])):
+            raise NotFoundError(
+                f"there is no document {id!r}; give the id that a write returned, or one that evidence shows"
+            )
         rows += found
     return list(dict.fromkeys(rows))
 
 
-def _written_by(head: Snapshot, id: str) -> list[DocumentRow]:
-    """The id of a write also stands for the records that it put, whose own ids are their URIs."""
+def _records_put_by(head: Snapshot, id: str) -> tuple[list[DocumentRow], list[DocumentRow]]:
+    """Those that a write made and those that it updated. Their ids are their URIs, and not parts of the write's."""
     commit = int(match[1]) if (match := re.fullmatch(rf"{WRITE_PREFIX}\w+-(\d+)", id)) else 0
-    if id != mint_id(WRITE_PREFIX, head.manifest.identity, commit) or commit > head.commit:
-        return []
-    put = (new.id for _, new in head.at(commit).changes(DOCUMENTS, commit - 1) if new and not new.is_version)
-    return head.find(DOCUMENTS, "id", put)
+    is_a_batch = id == mint_id(WRITE_PREFIX, head.manifest.identity, commit) and not head.get(DOCUMENTS, [id])
+    changes = head.at(commit).changes(DOCUMENTS, commit - 1) if is_a_batch and commit <= head.commit else []
+    put = [(old, new.id) for old, new in changes if new and not new.is_version and not new.id.startswith(id)]
+    made, updated = ([uri for old, uri in put if bool(old) == existed] for existed in (False, True))
+    return head.find(DOCUMENTS, "id", made), head.find(DOCUMENTS, "id", updated)
 
 
 def _record_purge(draft: Draft, rows: Collection[DocumentRow], ids: Sequence[str]) -> None:

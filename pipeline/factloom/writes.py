@@ -2,6 +2,7 @@
 
 import datetime
 import math
+from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -18,13 +19,15 @@ from pydantic import (
 )
 
 from factloom.errors import UsageError
-from factloom.periods import period_of
+from factloom.periods import now, period_of
 from factloom.text.dates import read_date
 from factloom.text.encoding import one_line, storable
 from factloom.text.names import snake_case
 
 _LONGEST_NAME = 500
 _LONGEST_URI = 2_000
+# A number past this is no year or date in digits, but seconds since 1970; past a thousand times it, milliseconds.
+_LEAST_EPOCH = 100_000_000
 
 
 def _line(value: object) -> object:
@@ -33,7 +36,7 @@ def _line(value: object) -> object:
 
 def _bound(value: object) -> str | None:
     try:
-        return None if value in (None, "") else read_date(value)
+        return None if value in (None, "") else now() if value == "now" else read_date(value)
     except UsageError as error:
         raise ValueError(str(error)) from error
 
@@ -114,3 +117,24 @@ class Message(_Checked):
     speaker: Name | None = Field(None, validation_alias=AliasChoices("speaker", "name", "role"))
     text: _Text = Field(validation_alias=AliasChoices("text", "content"))
     date: _Bound = Field(None, validation_alias=AliasChoices("date", "time", "timestamp"))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_chat_apis_have_it(cls, given: Any) -> Any:
+        """A call of a tool has no content, content may come in parts, and a time may count from 1970."""
+        if not isinstance(given, Mapping):
+            return given
+        fields = {
+            name: value for name, value in given.items() if value is not None and (value or name in ("text", "content"))
+        }
+        if isinstance(parts := fields.get("content"), list):
+            texts = (part.get("text") if isinstance(part, Mapping) else part for part in parts)
+            fields["content"] = "\n".join(text for text in texts if isinstance(text, str))
+        if "role" in fields:
+            fields.setdefault("content", "")
+        for name in ("date", "time", "timestamp"):
+            if isinstance(time := fields.get(name), int | float) and _LEAST_EPOCH < time < 100_000 * _LEAST_EPOCH:
+                fields[name] = datetime.datetime.fromtimestamp(
+                    time / (1000 if time > 1000 * _LEAST_EPOCH else 1), datetime.UTC
+                )
+        return fields

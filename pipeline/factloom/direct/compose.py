@@ -12,15 +12,15 @@ from factloom.extract.entries import as_version, make_entry
 from factloom.extract.findings import Findings, FoundFact, FoundName, Name, Value
 from factloom.extract.split import split_document
 from factloom.extract.values import as_value
-from factloom.graph.profiles import Profile, profile_of
+from factloom.graph.forms import SET_APART
+from factloom.graph.profiles import Profile, patched
 from factloom.graph.wording import dates_text, quotation
 from factloom.ontology import Ontology
-from factloom.periods import later, period_of
-from factloom.query.present import properties_in
-from factloom.records import NO_VALUE, WRITTEN, DocumentRow, Entry, digest, place_mark
+from factloom.periods import between, later, period_of
+from factloom.records import NO_VALUE, WRITTEN, DocumentRow, Entry, digest, grouped, place_mark
 from factloom.shared.joins import content_of
 from factloom.store.snapshot import Snapshot
-from factloom.store.tables import FACTS
+from factloom.store.tables import STATEMENTS
 from factloom.text.dates import read_date
 from factloom.text.encoding import one_line
 from factloom.text.names import name_key
@@ -58,6 +58,7 @@ class Composer:
         self._snapshot, self._ontology = snapshot, ontology
         self._meanings = Meanings(snapshot, ontology)
         self.clock = start
+        self.warnings: list[str] = []
         self.entries: dict[str, Entry] = {}
 
     def compose(self, id: str, items: Sequence[EntityWrite | FactWrite]) -> None:
@@ -72,9 +73,11 @@ class Composer:
     def _entity(self, id: str, item: EntityWrite) -> None:
         type = self._ontology.canonical_type(item.type or "")
         meaning = self._subject_of(id, item, type)
+        if type and self._ontology.kind(meaning.type) and type != meaning.type and not meaning.is_type_written:
+            self.warnings.append(f"{meaning.shown} was of the type {meaning.type}, and is now of the type {type}")
         earlier = self._retire(item.ref) if item.ref else None
         # A record's document holds all of its present state, since its earlier versions are not searched.
-        carried, content, tags = self._state_of(meaning) if earlier else ({}, None, None)
+        carried, content, tags = self._state_of(earlier) if earlier else ({}, None, None)
         content, tags = content if item.content is None else item.content, tags if item.tags is None else item.tags
 
         page = _Page()
@@ -120,7 +123,9 @@ class Composer:
         if name_key(item.name) == name_key(record.name.text):
             return record._replace(shown=item.name)
         renamed = self._meanings.of(item.name, type or record.type, id, item.ref)
-        name = renamed.name if renamed.is_new else Name(f"{item.name} (record {place_mark(id)[:6]})", record.name.type)
+        name = (
+            renamed.name if renamed.is_new else Name(f"{item.name} ({SET_APART}{place_mark(id)[:6]})", record.name.type)
+        )
         return record._replace(name=name, shown=item.name, anchor=place_mark(id))
 
     def _retire(self, ref: str) -> Entry | None:
@@ -134,12 +139,18 @@ class Composer:
             self.entries[version.document.id] = version
         return earlier
 
-    def _state_of(self, meaning: Meaning) -> tuple[dict[str, Any], str | None, list[str] | None]:
-        if meaning.entity is None:
-            return {}, None, None
-        facts = self._snapshot.find(FACTS, "subject", [meaning.entity.id])
-        profile = profile_of(meaning.entity.profile)
-        return properties_in(f for f in facts if f.status != "ended"), content_of(self._snapshot, profile), profile.tags
+    def _state_of(self, record: Entry) -> tuple[dict[str, Any], str | None, list[str] | None]:
+        """What the record's own versions said. Another write's words must go when that write does."""
+        ids = [*record.document.versions, record.document.id]
+        said = grouped(self._snapshot.find(STATEMENTS, "document", ids), lambda row: row.document)
+        present = period_of(self.clock)
+        begun = [
+            s for id in ids for s in said.get(id, ()) if s.valid_from and not present.precedes(period_of(s.valid_from))
+        ]
+        latest = {s.relation: s for s in sorted(begun, key=lambda s: period_of(s.valid_from or "").start)}
+        held = (s for s in latest.values() if s.value_type != NO_VALUE and between(None, s.valid_to).overlaps(present))
+        profile = patched(mention.profile for mention in record.mentions)
+        return {s.relation: s.object for s in held}, content_of(self._snapshot, profile), profile.tags
 
     def _fact(self, id: str, item: FactWrite) -> None:
         subject = self._end(item.subject, item.subject_type, id)
@@ -156,12 +167,14 @@ class Composer:
             if other.identity == subject.identity:
                 other = subject
             elif name_key(other.name.text) == name_key(subject.name.text):
-                other = other._replace(name=other.name._replace(text=f"{other.shown} (other)"))
+                other = other._replace(name=other.name._replace(text=f"{other.shown} ({SET_APART}other)"))
             page.name(other)
             target = other.name
         page.add(f" ({dates})." if (dates := dates_text(item.valid_from, item.valid_to, "")) else ".")
         properties = json.dumps(jsonable(item.properties), ensure_ascii=False) if item.properties else ""
-        said = subject.name, relation, target, *self._dates(item), False, item.replace, properties
+        is_past = self._ontology.is_past(item.relation)
+        held = (item.valid_from, item.valid_to, not item.valid_to) if is_past else (*self._dates(item), False)
+        said = subject.name, relation, target, *held, item.replace, properties
         page.findings.facts.append(FoundFact(0, len(page.text), *said))
         for name, detail in item.properties.items():
             page.line(name, detail)
@@ -182,6 +195,8 @@ class Composer:
         if item.object_type:
             return Value(item.object, "text") if item.object_type == "text" else None
         value = as_value(item.object)
+        if value and value.type == "number" and not _is_plain_number(item.object):
+            return Value(item.object, "text")
         if value and value.type != "text":
             return value if self._meanings.of(item.object, "", "").is_new else None
         relation = self._ontology.canonical_relation(item.relation)[0]
@@ -209,3 +224,11 @@ def _typed(value: object) -> Value:
     kinds = {type(None): NO_VALUE, bool: "boolean", int: "number", float: "number"}
     kind = next((kind for cls, kind in kinds.items() if isinstance(value, cls)), "json")
     return Value("" if value is None else json.dumps(jsonable(value), sort_keys=True, ensure_ascii=False), kind)
+
+
+def _is_plain_number(text: str) -> bool:
+    """Not a version or a code such as 3.10 or 007, which would lose a digit."""
+    try:
+        return json.dumps(json.loads(text)) == text
+    except ValueError:
+        return False

@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from factloom.extract.findings import Name
-from factloom.graph.forms import PERSON
+from factloom.graph.forms import PERSON, SET_APART
 from factloom.graph.profiles import profile_of
 from factloom.ontology import Ontology
 from factloom.query.names import ambiguous, described, entities_named, entity_by_id
@@ -56,7 +56,7 @@ class Meanings:
             raise ambiguous(text, [described(m.entity) if m.entity else f"the new {m.name.text}" for m in possible])
         # A qualifier keeps a new thing apart from its namesakes.
         is_taken = any(name_key(m.name.text) == name_key(text) for m in namesakes) and not split_qualifier(text)[1]
-        qualifier = f"record {place_mark(ref)[:6]}" if ref else type
+        qualifier = SET_APART + place_mark(ref)[:6] if ref else type
         name = Name(f"{text} ({qualifier})" if is_taken else text, type)
         return Meaning(name, place_mark(place), text, type, bool(type), ref, is_new=True)
 

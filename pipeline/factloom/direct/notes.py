@@ -11,7 +11,7 @@ from factloom.direct.results import written
 from factloom.direct.write import checked
 from factloom.document import Document
 from factloom.errors import BudgetError, ModelError, UsageError
-from factloom.ingest import add_notes
+from factloom.ingest import LATER_DAY, add_notes
 from factloom.periods import now
 from factloom.progress import Progress
 from factloom.query.filters import When, as_list
@@ -42,6 +42,9 @@ def remember(store: Store, note: Note, settings: Settings, progress: Progress) -
     except ValidationError as error:
         raise UsageError(f"not a note: {first_problem(error)}; correct that") from error
     stored = store.read(lambda head: head.get(DOCUMENTS, (d.id for d in documents)), may_be_new=True)
+
+    for row in (row for row in stored.values() if not row.is_note):
+        raise UsageError(f"{row.id!r} is the id of a document that is no note; give another id, or remove that one")
 
     def dated(document: Document) -> Document:
         """Saying the same again changes nothing."""
@@ -78,8 +81,8 @@ def _documents(id: str, note: Note) -> list[Document]:
         }
         given = {name: value for name, value in dict(note.metadata or {}).items() if name != "speakers"}
         return Document(
-            id=f"{id}#{number}" if number > 1 else id,
-            text="\n".join(f"{turn.speaker}: {turn.text.strip()}" if turn.speaker else turn.text for turn in day),
+            id=f"{id}{LATER_DAY}{number}" if number > 1 else id,
+            text="\n\n".join(f"{turn.speaker}: {turn.text.strip()}" if turn.speaker else turn.text for turn in day),
             date=day[0].date,
             metadata=given | {name: value for name, value in labels.items() if value},
         )

@@ -36,14 +36,15 @@ def write(store: Store, entities: Items, facts: Items, settings: Settings, progr
     writer.connect(chat=False)
     edit = Edit("write", organize=writer.is_due_to_organize, is_small=True)
     edit.remembers = () if writer.head.commit else Setup.__match_args__
-    id = ""
+    id, warnings = "", list[str]()
 
     def prepare(draft: Draft) -> None:
-        nonlocal id
+        nonlocal id, warnings
         id = mint_id(WRITE_PREFIX, draft.manifest.identity, draft.commit)
         composer = Composer(draft.base, writer.setup.ontology, next_time(draft))
         composer.compose(id, items)
         edit.entries, edit.not_before = dict(composer.entries), composer.clock
+        warnings = composer.warnings
         changed = sum(entry.document.is_version for entry in composer.entries.values())
         edit.counts = {"added": len(items) - changed, "changed": changed}
 
@@ -54,7 +55,7 @@ def write(store: Store, entities: Items, facts: Items, settings: Settings, progr
         raise type(error)(f"nothing was written, as {error}") from error
     documents = [id for id, entry in edit.entries.items() if entry and not entry.document.is_version]
     writer.finish_when_due()
-    return written(writer, documents[0] if len(documents) == 1 else id, documents, writer.warnings)
+    return written(writer, documents[0] if len(documents) == 1 else id, documents, [*warnings, *writer.warnings])
 
 
 def checked(model: type[Model], items: Iterable[Any] | None, what: str) -> list[Model]:

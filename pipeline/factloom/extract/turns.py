@@ -1,4 +1,4 @@
-"""The turns of a text whose speakers are known, each opening a line with "Speaker: "."""
+"""The turns of a text whose speakers are known, each opening a paragraph with "Speaker: "."""
 
 import re
 from bisect import bisect_right
@@ -11,7 +11,7 @@ _PERSON = "person"
 class Turns:
     def __init__(self, document: SplitDocument) -> None:
         names = "|".join(map(re.escape, sorted(document.speakers, key=len, reverse=True)))
-        self.labels = list(re.finditer(rf"^({names}):\s", document.text, re.MULTILINE)) if names else []
+        self.labels = list(re.finditer(rf"(?:^|(?<=\n\n))({names}):\s", document.text)) if names else []
         self._starts = [label.start() for label in self.labels]
 
     def speaker_at(self, offset: int) -> str:

@@ -58,6 +58,19 @@ class Anchored:
             found += here if len(here) == 1 else [form for form in here if form.kind == anchor.kind]
         return found
 
+    def with_followers(self, split: DecisionRow) -> list[FormRow]:
+        """The forms that a split takes out, and those of later writes that are anchored on them."""
+        found, seen = self.forms(split, 0), set(self.forms(split, 1))
+        following = grouped(
+            (form for key in {form.key for form in found} for form in self._by_key[key] if form.anchor),
+            lambda form: (form.key, form.anchor),
+        )
+        seen.update(found)
+        for form in found:
+            found += (new := [other for other in following.get((form.key, form.place), ()) if other not in seen])
+            seen.update(new)
+        return found
+
     def sides(self, decision: DecisionRow, entity_of: Mapping[str, object]) -> list[FormRow] | None:
         """A form on each side of a pair, or None if the decision is dormant.
 
@@ -82,7 +95,7 @@ def apply_decisions(groups: Sequence[Sequence[FormRow]], decisions: Iterable[Dec
     anchored = Anchored(forms)
     for decision in sorted(decisions, key=lambda decision: decision.commit):
         if decision.action == SPLIT:
-            group_of |= {form.id: decision.id for form in anchored.forms(decision, 0)}
+            group_of |= {form.id: decision.id for form in anchored.with_followers(decision)}
         elif decision.action == MERGE and (sides := anchored.sides(decision, group_of)):
             kept, absorbed = (group_of[form.id] for form in sides)
             group_of |= {id: kept for id, group in group_of.items() if group == absorbed}

@@ -24,6 +24,8 @@ from factloom.text.names import has_personal_shape, initials, name_key, name_wor
 
 PERSON = "person"
 QUALIFIER = "qualifier"
+# Opens a qualifier that a write made up to keep namesakes apart, and that is no alias to show.
+SET_APART = "apart:"
 _SHORTEST_SAFE_ACRONYM = 3
 _MOST_USES = 8
 # "Lagos, Nigeria", "Henry IV of France", "Leiden University".
@@ -95,7 +97,7 @@ def name_forms(
                 description=max(
                     (mention.description for mention in own), key=lambda text: (len(text), text), default=""
                 ),
-                aliases=tuple(sorted(set(spellings) - {name})),
+                aliases=tuple(sorted({text for text in spellings if f"({SET_APART}" not in text} - {name})),
                 covers=tuple(sorted(cover(*name) for name in (*thing.names, *thing.absorbed))),
                 marks=tuple(sorted(marks[thing])),
                 alias_keys=alias_keys,

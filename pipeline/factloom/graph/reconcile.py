@@ -257,10 +257,7 @@ def _most_precise(bounds: Sequence[_Bound], outermost: _Bound) -> _Bound:
 
 
 def _fact(spell: _Spell, is_contested: bool) -> FactRow:
-    written = sorted((row for row in spell.members if row.written), key=write_order)
-    row, start, end = written[-1] if written else spell.members[0], spell.start, spell.end
-    said = {name: value for row in written for name, value in json.loads(row.properties or "{}").items()}
-    properties = {name: value for name, value in said.items() if value is not None}
+    row, start, end = max(spell.members, key=write_order), spell.start, spell.end
     stated = sorted((row.stated for row in spell.members if row.stated), key=period_of)
     return FactRow(
         id="",
@@ -277,8 +274,16 @@ def _fact(spell: _Spell, is_contested: bool) -> FactRow:
         first_stated=stated[0] if stated else None,
         last_stated=stated[-1] if stated else None,
         support=len(spell.members),
-        properties=json.dumps(properties, ensure_ascii=False) if properties else "",
+        properties=merged_properties(spell.members),
     )
+
+
+def merged_properties(evidence: Iterable[EvidenceRow]) -> str:
+    """The latest write's word on each, where None takes one away."""
+    written = sorted((row for row in evidence if row.properties), key=write_order)
+    said = {name: value for row in written for name, value in json.loads(row.properties).items()}
+    properties = {name: value for name, value in said.items() if value is not None}
+    return json.dumps(properties, ensure_ascii=False) if properties else ""
 
 
 def validity(fact: FactRow) -> Period:

@@ -13,9 +13,13 @@ from factloom.text.names import name_key
 def anchor_of(snapshot: Snapshot, entity: EntityRow, besides: Collection[str] = ()) -> tuple[Name, str]:
     """The name to store and its anchor. That is empty if only the documents `besides` name the entity."""
     key = name_key(entity.name)
-    forms = [f for f in leading_forms(snapshot, [key] if key in entity.keys else entity.keys) if f.entity == entity.id]
+    namesakes = leading_forms(snapshot, [key] if key in entity.keys else entity.keys)
+    forms = (form for form in namesakes if form.entity == entity.id)
     form = min(forms, key=lambda form: (form.document in besides, not form.ref, bool(form.anchor), form.id))
-    return Name(_spelling(form), form.kind), "" if form.document in besides else form.anchor or form.place
+    # Writes whose place is gone share its anchor, unless a split has parted them.
+    is_shared = all(other.entity == entity.id for other in namesakes if form.anchor in (other.anchor, other.place))
+    anchor = form.anchor if form.anchor and is_shared else form.place
+    return Name(_spelling(form), form.kind), "" if form.document in besides else anchor
 
 
 def _spelling(form: FormRow) -> str:

@@ -84,6 +84,10 @@ class DataFiles:
             for name in set(held) - names:
                 held.pop(name, None)
 
+    def release(self) -> None:
+        self._open.clear()
+        pa.default_memory_pool().release_unused()
+
     def names(self) -> list[str]:
         return [path.name for path in self.folder.glob("*.parquet") if _FILE_NAME.fullmatch(path.name)]
 

@@ -150,6 +150,9 @@ class Lance:
                 texts[is_live].add((row[0], searched_text(row), commit))
         # Rows that an interrupted catch-up wrote are written again. A repeated candidate does no harm.
         new = {(id, text) for id, text, _ in texts[True] - texts[False]}
+        if len(new) > _ROWS_IN_A_WRITE:
+            # Building an index takes much memory, and needs none of what an ingest has cached.
+            head.files.release()
         embedder = head.recall(SETTINGS, "embedder")
         # In the order of the vectors' files, so that each part reads its own stretch of them.
         rows = iter(sorted(new, key=lambda row: (vector_key(embedder, row[1]), row[0])))

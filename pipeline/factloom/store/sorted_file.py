@@ -50,18 +50,19 @@ class SortedFile:
         known = self.remembered
         if missing := [value for value in values if value not in known]:
             column = self._table.row._fields.index(self._order)
-            events = self.history(missing)
+            events = self.history(missing, may_load=True)
             found = {value: self._table.folded(list(run)) for value, run in groupby(events, lambda e: e[0][column])}
-            known.update(dict.fromkeys(missing, _NOTHING) | found)
-            _memory.remember(self, len(missing) + len(events))
-        return [event for value in values for event in known[value]]
+            # Once the keys are hashed, a miss costs less to find again than to keep.
+            known.update(found if self._hashed else dict.fromkeys(missing, _NOTHING) | found)
+            _memory.remember(self, len(events) + (0 if self._hashed else len(missing)))
+        return [event for value in values if value in known for event in known[value]]
 
-    def history(self, values: Sequence[str]) -> list[Event]:
+    def history(self, values: Sequence[str], *, may_load: bool = False) -> list[Event]:
         """The events whose sort column holds one of `values`, which are sorted."""
         positions = self._positions(values)
         if not len(positions):
             return []
-        wanted, rows = set(values), self._rows(positions)
+        wanted, rows = set(values), self._rows(positions, may_load)
         events = zip(self._table.decode(rows), rows[self._order].to_pylist(), strict=True)
         # Two keys may share a hash.
         return [event for event, value in events if value in wanted]
@@ -93,7 +94,7 @@ class SortedFile:
             if not commit or len(later) > _MOST_REMEMBERED // 100:
                 groups = ([at] for at in range(len(self._lows)))
                 return (e for group in groups for e in self._table.decode(self.read(group)) if e[1] > commit)
-            events = self._table.decode(self._rows(later)) if len(later) else []
+            events = self._table.decode(self._rows(later, may_load=False)) if len(later) else []
             self._since = commit, events
         return iter(events)
 
@@ -130,12 +131,12 @@ class SortedFile:
             self._hashed = hashes[positions], positions
         return self._hashed
 
-    def _rows(self, positions: Positions) -> pa.Table:
+    def _rows(self, positions: Positions, may_load: bool) -> pa.Table:
         data, self.last_used = self.loaded, next(_memory.clock)
         if data is None:
             group_of = self._starts.searchsorted(positions, "right") - 1
             groups = np.array(sorted(set(group_of.tolist())), np.int64)
-            if self._is_patient("rows", groups.tolist()):
+            if not may_load or self._is_patient("rows", groups.tolist()):
                 sizes = np.diff(self._starts)[groups]
                 starts_as_read = (np.cumsum(sizes) - sizes)[groups.searchsorted(group_of)]
                 data, positions = self.read(groups.tolist()), positions - self._starts[group_of] + starts_as_read

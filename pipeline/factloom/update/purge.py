@@ -10,6 +10,7 @@ from operator import itemgetter
 from typing import Any
 
 from factloom.graph.decisions import RETRACT, anchors_of, packed
+from factloom.graph.reconcile import merged_properties
 from factloom.graph.resolve import describe
 from factloom.models.remote import UNCOMMITTED_VECTORS
 from factloom.records import (
@@ -179,11 +180,11 @@ def _without_entity_text(now: Snapshot, ids: Collection[str]) -> tuple[Snapshot,
 
 
 def _without_facts(now: Snapshot, ids: Collection[str], documents: Collection[str]) -> Snapshot:
-    rows: dict[tuple[Event, Event], FactRow | None] = {
-        version: None
-        for version in _versions(now, t.FACTS, ids)
-        if not now.at(version[0][1]).find(t.EVIDENCE, "fact", [version[0][0].id])
-    }
+    rows: dict[tuple[Event, Event], FactRow | None] = {}
+    for version in _versions(now, t.FACTS, ids):
+        fact, commit, _ = version[0]
+        left = now.at(commit).find(t.EVIDENCE, "fact", [fact.id])
+        rows[version] = fact._replace(properties=merged_properties(left)) if left else None
     now = _replacing(now, t.FACTS, rows)
     gone = set(documents) - now.get(t.DOCUMENTS, documents).keys()
     for column in ("start_cause", "end_cause"):

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from factloom.results import ContextResult, Result, SchemaResult
+from factloom.results import ContextResult, Result, SchemaResult, WriteResult
 
 Data = dict[str, Any]
 
@@ -18,6 +18,7 @@ _METADATA = 300
 _WHOLE = ("text", "answer", "warnings")
 # `citations` is not here, since the answer points into it.
 _PAGED = ("passages", "facts", "entities", "paths", "versions", "rows", "changes")
+_REMEDIES: dict[type, str] = {ContextResult: "`text` is whole", WriteResult: "all of it was written"}
 
 
 def as_text(data: object) -> str:
@@ -46,7 +47,7 @@ def _shortened(result: Result) -> Data:
     notes = ["long texts and lists are cut short"] if cutter.has_cut else []
     if dropped := _drop_items(data):
         counts = ", ".join(f"{len(data[key])} {key}" for key in dropped)
-        remedy = "`text` is whole" if isinstance(result, ContextResult) else "narrow the call to see others"
+        remedy = _REMEDIES.get(type(result), "narrow the call to see others")
         notes.append(f"cut to {counts}, to fit a prompt; {remedy}")
     return data | {"truncated": bool(data.get("truncated") or dropped), "warnings": [*result.warnings, *notes]}
 

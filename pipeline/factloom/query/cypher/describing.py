@@ -45,9 +45,10 @@ def schema(view: View) -> SchemaResult:
     graph = graph_of(view)
     nodes = {label: _columns(sheet) for label, sheet in graph.nodes.items()}
     relationships = {FACT: _columns(graph.flat.facts), NAMED_IN: _columns(graph.flat.named_in)}
+    sheets = {**graph.nodes, FACT: graph.flat.facts, NAMED_IN: graph.flat.named_in}
     examples = _examples(graph)
     text = _TEXT.format(
-        **{label: _listed(columns) for label, columns in (nodes | relationships).items()},
+        **{label: _listed(columns) + _rarer(sheets[label]) for label, columns in (nodes | relationships).items()},
         types=_counted(graph.types, _TYPES_SHOWN),
         relations=_counted(graph.relations, _RELATIONS_SHOWN),
         examples="\n".join(f"  {example}" for example in examples),
@@ -65,6 +66,11 @@ def schema(view: View) -> SchemaResult:
 
 def _columns(sheet: Sheet) -> dict[str, str]:
     return sheet.columns | dict(islice(sheet.extras.items(), COMMON_PROPERTIES))
+
+
+def _rarer(sheet: Sheet) -> str:
+    hidden = len(sheet.extras) - COMMON_PROPERTIES
+    return f", and {hidden:,} rarer properties that work when named" if hidden > 0 else ""
 
 
 def _listed(columns: Mapping[str, str]) -> str:
