@@ -6,7 +6,6 @@ import signal
 import sys
 import time
 from contextlib import ExitStack
-from itertools import count
 
 import docx
 import pytest
@@ -136,13 +135,32 @@ def test_workers_build_the_same_graph_by_rules_and_open_no_source_and_no_index(p
     assert str(tmp_path) not in cluster.wrote("opened.txt")
 
 
+def test_a_worker_without_the_key_or_with_a_wrong_one_gets_one_line(cluster, ingest, server, monkeypatch):
+    monkeypatch.setenv("ONLY_HERE", KEY)
+    options = {"model": "mock", "base_url": server.url}
+
+    state, message, _ = ingest({"api_key_env": "ONLY_HERE"}, **options)
+
+    assert state == "FAILED"
+    assert message.startswith("ONLY_HERE is not set on the Dask worker tcp://127.0.0.1:")
+    assert not server.calls
+
+    server.respond = lambda call: failure(401, f"Incorrect API key provided: {call.headers['authorization']}")
+    state, message, _ = ingest(**options)
+
+    assert state == "FAILED"
+    assert message.startswith("on the Dask worker tcp://127.0.0.1:")
+    assert "rejected the key" in message
+    assert KEY not in message + cluster.wrote("log")
+
+
 def test_the_budget_the_rate_and_the_concurrency_hold_for_all_workers_and_nothing_is_paid_twice(
     prefect, cluster, ingest, server, tmp_path
 ):
     arrivals = []
     server.respond = lambda call: arrivals.append(time.monotonic()) or Reply(delay=0.1)
     options = {"model": "mock", "base_url": server.url, "embedder": "openai:mock"}
-    budget, tokens_a_second = 15_000, 6_000
+    budget, tokens_a_second = 15_000, 4_000
 
     state, message, _ = ingest(**options, token_budget=budget, tokens_per_minute=60 * tokens_a_second)
 
@@ -151,7 +169,8 @@ def test_the_budget_the_rate_and_the_concurrency_hold_for_all_workers_and_nothin
     first = server.calls_for("extraction")
     prompts = [len(json.dumps(call.body)) // 4 for call in first]
     assert budget / 2 < sum(prompts) < budget
-    assert arrivals[len(first) - 1] - arrivals[0] > sum(prompts[2:]) / tokens_a_second
+    # Two workers with a limit each would take half as long. The slack is for a first call that is slow to leave.
+    assert arrivals[len(first) - 1] - arrivals[0] > sum(prompts[3:]) / tokens_a_second
 
     server.most_in_flight = 0
     state, message, _ = ingest(**options, concurrency=1)
@@ -172,41 +191,15 @@ def test_the_budget_the_rate_and_the_concurrency_hold_for_all_workers_and_nothin
     assert str(tmp_path) not in cluster.wrote("opened.txt")
 
 
-def test_a_worker_without_the_key_or_with_a_wrong_one_gets_one_line(cluster, ingest, server, monkeypatch):
-    monkeypatch.setenv("ONLY_HERE", KEY)
-    options = {"model": "mock", "base_url": server.url}
-
-    state, message, _ = ingest({"api_key_env": "ONLY_HERE"}, **options)
-
-    assert state == "FAILED"
-    assert message.startswith("ONLY_HERE is not set on the Dask worker tcp://127.0.0.1:")
-    assert not server.calls
-
-    server.respond = lambda call: failure(401, f"Incorrect API key provided: {call.headers['authorization']}")
-    state, message, _ = ingest(**options)
-
-    assert state == "FAILED"
-    assert message.startswith("on the Dask worker tcp://127.0.0.1:")
-    assert "rejected the key" in message
-    assert KEY not in message + cluster.wrote("log")
-
-
 def test_killing_a_worker_costs_only_its_call_in_flight(cluster, ingest, server, tmp_path):
-    victim = next(iter(cluster.workers))
-    its_calls = count(1)
-
-    def kill_at_its_third_call(call):
-        if caller(call) == victim and next(its_calls) == 3:
-            cluster.kill(victim)
-
-    server.respond = kill_at_its_third_call
+    server.respond = lambda call: cluster.kill(caller(call)) if len(server.calls) == 3 else None
     options = {"model": "mock", "base_url": server.url}
 
-    # The victim dies holding the only slot, so the run ends only if that is freed.
+    # The worker dies holding the only slot, so the run ends only if that is freed.
     state, message, _ = ingest(**options, concurrency=1)
 
     assert state == "COMPLETED", message
-    assert victim not in cluster.workers
+    assert len(cluster.workers) == 1
     assert len(server.calls_for("extraction")) == len(FILES) + 1
     assert graph_of(Index(tmp_path / "index")) == graph_of(alone(tmp_path, **options))
 

@@ -4,6 +4,7 @@ import io
 import os
 import pickle
 from dataclasses import dataclass, field
+from importlib import import_module
 from typing import Any
 from uuid import uuid4
 
@@ -60,6 +61,8 @@ def unpack(work: bytes, line: Line) -> Any:
                 case ("cache",):
                     return relayed_cache(line)
                 case ("endpoint", url, key_name, settings):
+                    # Now, or the calls that were let through during the import would all go out at once.
+                    import_module("openai.resources")
                     return Endpoint(url, key_name, settings)
             return Progress()
 
