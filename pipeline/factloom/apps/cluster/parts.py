@@ -5,7 +5,7 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-# In characters. A task costs Prefect and Dask tens of milliseconds, and the largest takes some seconds.
+# In characters. A task costs Prefect and Dask about 0.15 CPU seconds, so parts are as large as the threads allow.
 _SMALLEST, _LARGEST = 10_000, 250_000
 
 
