@@ -39,13 +39,13 @@ def seconds(work, *arguments):
     return time.perf_counter() - started
 
 
-def in_turns(works, inputs):
+def in_turns(works, inputs, warm_up=WARM_UP):
     """Each work's times, after a warm-up. The order changes from one input to the next."""
     times = {name: [] for name in works}
     for number, value in enumerate(inputs):
         for name in list(works)[:: 1 if number % 2 else -1]:
             times[name].append(seconds(works[name], value))
-    return {name: found[WARM_UP:] for name, found in times.items()}
+    return {name: found[warm_up:] for name, found in times.items()}
 
 
 def ingest(folder, rows):
@@ -98,7 +98,8 @@ def operations(indexes, rows, more):
     names = known_names(list(indexes.values()), rows, count)
     hub = next(iter(indexes.values())).entities(limit=1).entities[0].name
     works = {
-        "a warm `entity`": (lambda index, name: index.entity(name), names * 2),
+        "an `entity` not asked for before": (lambda index, name: index.entity(name), names),
+        "a warm `entity`": (lambda index, name: index.entity(name), names),
         "adding one document": (lambda index, row: index.add([row]), more[:count]),
         "`put_fact`": (lambda index, n: index.put_fact(names[n], "knows", names[n - 1]), range(len(names))),
         "`put_fact` on the largest hub": (lambda index, name: index.put_fact(name, "visited", hub), names),
@@ -106,8 +107,10 @@ def operations(indexes, rows, more):
     figures = {}
     for operation, (work, inputs) in works.items():
         each = {size: lambda value, index=index, work=work: work(index, value) for size, index in indexes.items()}
-        figures[operation] = {size: median(times[-REPEATS:]) for size, times in in_turns(each, inputs).items()}
-    return figures
+        figures[operation] = {size: median(times) for size, times in in_turns(each, inputs).items()}
+    first = {size: lambda row, index=index: Index(index.folder).add([row]) for size, index in indexes.items()}
+    times = in_turns(first, more[count : count + 8], warm_up=1)
+    return figures | {"adding one document, nothing cached": {size: median(times[size]) for size in times}}
 
 
 def questions(data, rows):
@@ -175,7 +178,7 @@ def plot(figures, path):
     from matplotlib.figure import Figure
 
     sizes = sorted(figures["ingest"], key=int)
-    figure = Figure(figsize=(9, 3.4), dpi=110, layout="constrained")
+    figure = Figure(figsize=(11, 3.4), dpi=110, layout="constrained")
     left, right = figure.subplots(1, 2)
     largest = figures["ingest"][sizes[-1]]
     passages = [count * int(sizes[-1]) / largest["documents"][-1] / 1000 for count in largest["documents"]]
@@ -185,10 +188,12 @@ def plot(figures, path):
         right.plot(
             list(map(int, sizes)), [1000 * times[size] for size in sizes], marker="o", label=operation.replace("`", "")
         )
-    right.set(title="Single operations (median)", xlabel="passages in the index", ylabel="ms", xscale="log")
+    right.set(
+        title="Single operations (median)", xlabel="passages in the index", ylabel="ms", xscale="log", yscale="log"
+    )
     right.set_xticks(list(map(int, sizes)), [f"{int(size):,}" for size in sizes])
-    right.set_ylim(0, 1.6 * right.get_ylim()[1])
-    right.legend(frameon=False, fontsize=8, loc="upper left")
+    right.yaxis.set_major_formatter("{x:g}")
+    right.legend(frameon=False, fontsize=8, loc="center left", bbox_to_anchor=(1, 0.5), reverse=True)
     for axes in (left, right):
         axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(path)

@@ -176,7 +176,13 @@ def _sheet(columns: dict[str, str], rows: Sequence[tuple[Row, Properties]], unfi
     """The unfiltered properties have a say in the columns, so that a filter cannot make a sound query fail."""
 
     def cells(properties: Properties) -> list[tuple[str, Any]]:
-        return [(_column(name, columns), v) for name, v in properties.items() if v is not None and snake_case(name)]
+        """Names that give one column, as "C++" and "C#" do, are numbered."""
+        named = [name for name in sorted(properties) if properties[name] is not None and snake_case(name)]
+        return [
+            (f"{column}_{number}" if number > 1 else column, properties[name])
+            for column, names in grouped(named, lambda name: _column(name, columns)).items()
+            for number, name in enumerate(names, 1)
+        ]
 
     filled = [(row, name, value) for row, properties in rows for name, value in cells(properties)]
     known = grouped([*(cell[1:] for cell in filled), *chain(*map(cells, unfiltered))], lambda cell: cell[0])
