@@ -5,6 +5,7 @@ import random
 import pytest
 
 from factloom import Index
+from factloom.store.tables import ALL_TABLES
 from support import check_invariants, files_holding, graph_of, notes
 
 
@@ -68,11 +69,11 @@ def test_updates_among_crowds_equal_a_fresh_build(model_index, server, tmp_path,
     check_invariants(model_index)
 
 
-def test_a_file_gives_the_same_rows_in_parts_in_memory_and_after_eviction(tmp_path, monkeypatch):
-    monkeypatch.setattr("factloom.store.sorted_file._MOST_LOADED_BYTES", 0)
+@pytest.mark.parametrize("room", [0, 60_000, 1 << 30])
+def test_a_file_gives_the_same_rows_in_parts_and_in_memory(tmp_path, monkeypatch, room):
+    monkeypatch.setattr("factloom.store.sorted_file._MOST_LOADED_BYTES", room)
+    monkeypatch.setattr("factloom.store.sorted_file._SECONDS_IN_USE", 0)
     monkeypatch.setattr("factloom.store.sorted_file._MOST_REMEMBERED", 50)
-    from factloom.store.tables import ALL_TABLES
-
     for table in ALL_TABLES:
         monkeypatch.setitem(table.__dict__, "group_rows", 3)
     Index(tmp_path / "index").write(

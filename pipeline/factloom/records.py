@@ -285,6 +285,14 @@ class EntityRow(NamedTuple):
     profile: str = ""
 
 
+class NamedRow(NamedTuple):
+    """The entities that a passage names, which a search wants for hundreds of passages."""
+
+    passage: str
+    document: str
+    entities: tuple[str, ...]
+
+
 class RedirectRow(NamedTuple):
     """The id of an entity that was merged into another."""
 

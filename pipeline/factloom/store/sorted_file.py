@@ -1,9 +1,10 @@
 """Finding rows in one sorted Parquet file: by row group at first, and in memory once it is much used."""
 
 import threading
+import time
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import count, groupby
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 from weakref import WeakSet
@@ -18,7 +19,9 @@ from factloom.store.tables import COMMIT_COLUMN, Event, Table
 Positions = NDArray[np.int64]
 
 # For all the indexes of a process together.
-_MOST_LOADED_BYTES = 700 << 20
+_MOST_LOADED_BYTES = 1 << 30
+# A file that was used this lately keeps its place. Else files that do not all fit would keep loading in turn.
+_SECONDS_IN_USE = 30
 _MOST_REMEMBERED = 300_000
 # Once this share of a file has been read piece by piece, reading all of it costs little more.
 _SHARE_WORTH_LOADING = 0.2
@@ -43,7 +46,8 @@ class SortedFile:
         self._prefixed: tuple[str | None, list[Event]] = (None, [])
         self.loaded: pa.Table | None = None
         self.remembered: dict[str, list[Event]] = {}
-        self.last_used = 0
+        self.last_used = 0.0
+        self.size = sum(group.total_byte_size for group in groups)
 
     def latest(self, values: Sequence[str]) -> list[Event]:
         """For a reader to whom the whole file is past: each value's events, folded."""
@@ -132,18 +136,18 @@ class SortedFile:
         return self._hashed
 
     def _rows(self, positions: Positions, may_load: bool) -> pa.Table:
-        data, self.last_used = self.loaded, next(_memory.clock)
+        data, self.last_used = self.loaded, time.monotonic()
         if data is None:
             group_of = self._starts.searchsorted(positions, "right") - 1
             groups = np.array(sorted(set(group_of.tolist())), np.int64)
-            if not may_load or self._is_patient("rows", groups.tolist()):
+            if not may_load or self._is_patient("rows", groups.tolist()) or not _memory.make_room(self):
                 sizes = np.diff(self._starts)[groups]
                 starts_as_read = (np.cumsum(sizes) - sizes)[groups.searchsorted(group_of)]
                 data, positions = self.read(groups.tolist()), positions - self._starts[group_of] + starts_as_read
             else:
                 self.loaded = data = self.read().combine_chunks()
                 self._patience["rows"] = _SHARE_WORTH_LOADING * len(self._lows)
-                _memory.load(self)
+                self.size = data.get_total_buffer_size()
         # One run needs no copy, which also spares a single look-up the import of pyarrow.compute.
         if len(positions) and positions[-1] - positions[0] + 1 == len(positions):
             return data.slice(positions[0], len(positions))
@@ -159,19 +163,19 @@ class _Memory:
     """Bounds what open files keep."""
 
     def __init__(self) -> None:
-        self.clock = count(1)
         self._lock = threading.Lock()
         self._files: WeakSet[SortedFile] = WeakSet()
         self._remembered = 0
 
-    def load(self, file: SortedFile) -> None:
+    def make_room(self, file: SortedFile) -> bool:
         with self._lock:
             self._files.add(file)
-            room = _MOST_LOADED_BYTES
-            for other in sorted(self._files, key=lambda other: -other.last_used):
-                room -= other.loaded.get_total_buffer_size() if other.loaded else 0
-                if room < 0 and other is not file:
-                    other.loaded = None
+            loaded = sorted((other for other in self._files if other.loaded), key=lambda other: other.last_used)
+            excess = sum(other.size for other in loaded) + file.size - _MOST_LOADED_BYTES
+            for other in loaded:
+                if excess > 0 and file.last_used - other.last_used > _SECONDS_IN_USE:
+                    other.loaded, excess = None, excess - other.size
+            return excess <= 0
 
     def remember(self, file: SortedFile, entries: int) -> None:
         with self._lock:

@@ -9,7 +9,7 @@ from factloom.graph.decisions import MERGE, SPLIT, anchors_of, apply_decisions
 from factloom.graph.forms import claims_of, name_forms
 from factloom.graph.resolve import assign_ids, describe, is_linked, resolve
 from factloom.ontology import Ontology
-from factloom.records import DecisionRow, FormRow, RedirectRow, grouped
+from factloom.records import DecisionRow, FormRow, NamedRow, RedirectRow, grouped
 from factloom.shared.joins import crowds_of, leading_forms
 from factloom.store.snapshot import Draft
 from factloom.store.tables import (
@@ -20,6 +20,7 @@ from factloom.store.tables import (
     ENTITIES,
     FORMS,
     MENTIONS,
+    NAMED,
     REDIRECTS,
     VERDICTS,
 )
@@ -70,7 +71,18 @@ def update_entities(
     entities = [describe(id, group, crowds_in.get(id, ())) for id, group in zip(ids, groups, strict=True)]
     draft.replace(ENTITIES, draft.get(ENTITIES, [*former_entities, *earlier.values()]).values(), entities)
     draft.replace(REDIRECTS, [], [RedirectRow(*pair) for pair in redirects.items()])
-    return {form.document for form in renamed}
+    renamed_in = {form.document for form in renamed}
+    _list_named(draft, renamed_in | documents)
+    return renamed_in
+
+
+def _list_named(draft: Draft, documents: Collection[str]) -> None:
+    named: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for form in draft.find(FORMS, "document", documents):
+        for passage in form.passages:
+            named[passage, form.document].add(form.entity)
+    rows = [NamedRow(*place, tuple(sorted(entities))) for place, entities in named.items()]
+    draft.replace(NAMED, draft.find(NAMED, "document", documents), rows)
 
 
 def _in_busy_blocks(draft: Draft, pins: Collection[tuple[str, str]]) -> set[str]:

@@ -109,7 +109,7 @@ def _erase(store: Store, head: Snapshot, id_hashes: Collection[str]) -> None:
     entities = {row.entity for row, _, _ in forms}
 
     now = rewrite(head, t.DOCUMENTS, "id", spans, lambda event: None if event in documents else event[0])
-    for table in (t.TEXTS, t.PASSAGES, t.MENTIONS, t.STATEMENTS, t.FORMS, t.EVIDENCE):
+    for table in (t.TEXTS, t.PASSAGES, t.MENTIONS, t.STATEMENTS, t.FORMS, t.NAMED, t.EVIDENCE):
         now = rewrite(now, table, "document", spans, lambda e: None if is_doomed(e[0].document, e[1]) else e[0])
     for owned, column, owners in ((t.CLAIMS, "form", forms), (t.SUBJECTS, "passage", passages)):
         now = _without_rows_of(now, owned, column, {row.id: row.document for row, _, _ in owners}, is_doomed)

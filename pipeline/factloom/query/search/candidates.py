@@ -1,6 +1,6 @@
 """Candidates for a search: LanceDB proposes them, and rows that it has not caught up with are scanned."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache
 from typing import Any
@@ -27,19 +27,14 @@ class Candidates:
         self._lagging: dict[Table[Any], list[Any]] = {}
         self._started: dict[object, Future[list[str]]] = {}
 
-    def expect_nearest(self, table: Table[Row], vector: Vector, count: int) -> None:
+    def expect(self, table: Table[Row], wanted: Vector | dict[str, float], count: int) -> None:
         """Have LanceDB start on a search that will be asked for. It needs no turn of the interpreter for that."""
-        if self._marks.get(table.name, Mark()).rows:
-            self._started[table, vector.tobytes(), count] = _threads.submit(self._lance.nearest, table, vector, count)
+        if self._marks.get(table.name, Mark()).rows and len(wanted):
+            self._started[_key(table, wanted, count)] = _threads.submit(self._search, table, wanted, count)
 
     def nearest(self, table: Table[Row], vector: Vector, count: int) -> list[Row]:
         """At least the `count` nearest rows that pass the filters, in no order."""
-
-        def search(limit: int) -> list[str]:
-            started = self._started.pop((table, vector.tobytes(), limit), None)
-            return started.result() if started else self._lance.nearest(table, vector, limit)
-
-        proposed = self._propose(table, count, search)
+        proposed = self._propose(table, vector, count)
         lagging = self.vectors(self._lag(table))
         return [*proposed, *sorted(lagging, key=lambda row: -float(lagging[row] @ vector))[:count]]
 
@@ -47,9 +42,7 @@ class Candidates:
         """At least the `count` best rows that hold any of the weighted terms, or every one, in no order."""
         if not weights:
             return []
-        proposed = self._propose(
-            table, count, lambda limit: self._lance.matching(table, list(weights), limit, every=every)
-        )
+        proposed = self._propose(table, weights, count, every)
         scores = {}
         for row in self._lag(table):
             held = weights.keys() & _terms_of(row)
@@ -62,12 +55,15 @@ class Candidates:
         stored = stored_vectors(self.view.head, self.embedder.name, type(next(iter(texts), None)), texts.values())
         return {row: stored[text] for row, text in texts.items() if text in stored}
 
-    def _propose(self, table: Table[Row], count: int, search: Callable[[int], list[str]]) -> list[Row]:
+    def _propose(
+        self, table: Table[Row], wanted: Vector | dict[str, float], count: int, every: bool = False
+    ) -> list[Row]:
         """Ask for more until enough are live at the reader's commit and pass the filters."""
         limit = count
         while self._marks.get(table.name, Mark()).rows:
             try:
-                ids = search(limit)
+                started = None if every else self._started.pop(_key(table, wanted, limit), None)
+                ids = started.result() if started else self._search(table, wanted, limit, every)
             except LanceFault:
                 self._marks, self._lagging = {}, {}
                 self.view.warnings.append(
@@ -79,6 +75,13 @@ class Candidates:
                 return kept
             limit *= _WIDENING
         return []
+
+    def _search(
+        self, table: Table[Row], wanted: Vector | dict[str, float], limit: int, every: bool = False
+    ) -> list[str]:
+        if isinstance(wanted, dict):
+            return self._lance.matching(table, list(wanted), limit, every=every)
+        return self._lance.nearest(table, wanted, limit)
 
     def _lag(self, table: Table[Row]) -> list[Row]:
         if table not in self._lagging:
@@ -100,3 +103,7 @@ class Candidates:
 @lru_cache(maxsize=_LAG_WORTH_A_WARNING)
 def _terms_of(row: Any) -> frozenset[str]:
     return frozenset(terms(searched_text(row)))
+
+
+def _key(table: Table[Any], wanted: Vector | dict[str, float], limit: int) -> object:
+    return table, tuple(wanted) if isinstance(wanted, dict) else wanted.tobytes(), limit

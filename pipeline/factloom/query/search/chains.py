@@ -69,14 +69,16 @@ def search_chains(features: Features, weights: Weights, *, top_k: int, may_widen
 
 def widen(pool: Pool, beam: list[tuple[float, Chain]]) -> None:
     """Add what the chains could lead to: by their names, and by those names with the terms that they lack."""
-    pool.expand(chain[-1] for _, chain in beam if chain)
-    question = pool.question
+    question, follow_ups = pool.question, []
     for probability, chain in beam:
         missing = {t: w for t, w in question.weights.items() if not any(t in member.reading.terms for member in chain)}
         if chain and missing and probability > _WORTH_A_SEARCH:
             names = (entity.name for _, entity in pool.names_in(chain[-1]))
             linking = {term: question.statistics.idf(term) for name in names for term in terms(name)}
-            pool.add(pool.candidates.matching(PASSAGES, linking | missing, _FOLLOW_UP_HITS))
+            follow_ups.append(linking | missing)
+            pool.candidates.expect(PASSAGES, follow_ups[-1], _FOLLOW_UP_HITS)
+    pool.expand(chain[-1] for _, chain in beam if chain)
+    pool.add(row for weights in follow_ups for row in pool.candidates.matching(PASSAGES, weights, _FOLLOW_UP_HITS))
 
 
 def _next_step(features: Features, chain: Chain, weights: Weights) -> Floats:

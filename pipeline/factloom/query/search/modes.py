@@ -15,7 +15,7 @@ from factloom.query.search.question import Question
 from factloom.query.search.reading import read
 from factloom.records import EntityRow, FactRow, PassageRow
 from factloom.results import Passage, SearchResult
-from factloom.store.tables import ENTITIES, FORMS, PASSAGES
+from factloom.store.tables import DOCUMENTS, ENTITIES, FORMS, PASSAGES
 
 SEARCH_MODES = ("local", "fused", "vector", "keyword")
 
@@ -44,15 +44,16 @@ def find_passages(question: Question, candidates: Candidates, mode: str, top_k: 
 
 def first_pool(question: Question, candidates: Candidates, count: int = _CANDIDATES) -> Pool:
     pool = Pool(question, candidates)
-    candidates.expect_nearest(PASSAGES, question.vector, count)
+    candidates.expect(PASSAGES, question.weights, count)
+    candidates.expect(PASSAGES, question.vector, count)
     clauses = list(question.clause_vectors) if len(question.clause_vectors) > 1 else []
-    for vector in clauses:
-        candidates.expect_nearest(PASSAGES, vector, _CANDIDATES_FOR_A_CLAUSE)
+    for clause in (*question.clause_weights, *clauses):
+        candidates.expect(PASSAGES, clause, _CANDIDATES_FOR_A_CLAUSE)
+    pool.add_about(question.subjects, question.entities.values())
     rows = [row for w in question.clause_weights for row in candidates.matching(PASSAGES, w, _CANDIDATES_FOR_A_CLAUSE)]
     rows += (hit.row for rank in _RANKINGS.values() for hit in rank(question, candidates, count))
     rows += (row for vector in clauses for row in _nearest(candidates, vector, _CANDIDATES_FOR_A_CLAUSE))
     pool.add(rows)
-    pool.add_about(question.subjects, question.entities.values())
     return pool
 
 
@@ -126,7 +127,8 @@ def _entities(
     """Those that the question names or describes, those whose own content was found, then those of the facts."""
     view = candidates.view
     found = view.keep_entities(list(question.entities.values()))
-    forms = view.snapshot.find(FORMS, "document", (hit.row.document for hit in hits))
+    documents = view.snapshot.get(DOCUMENTS, (hit.row.document for hit in hits))
+    forms = view.snapshot.find(FORMS, "document", (id for id, row in documents.items() if row.is_written))
     owners = {form.document: form.entity for form in forms if form.profile}
     owned = [owners[hit.row.document] for hit in hits if hit.row.document in owners]
     if not found and hits[0].row.document not in owners and mode != "keyword":

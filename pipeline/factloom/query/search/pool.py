@@ -15,7 +15,7 @@ from factloom.query.search.question import Question
 from factloom.query.search.reading import Reading, read
 from factloom.records import EntityRow, FactRow, PassageRow, grouped
 from factloom.shared.joins import leading_forms
-from factloom.store.tables import DOCUMENTS, ENTITIES, FORMS, PASSAGES, SUBJECTS
+from factloom.store.tables import DOCUMENTS, ENTITIES, NAMED, PASSAGES, SUBJECTS
 from factloom.text.terms import terms
 
 Floats = NDArray[np.float64]
@@ -62,11 +62,9 @@ class Pool:
             return
         self._seen.update(row.id for row in new)
         vectors = self.candidates.vectors(new)
-        entities: dict[str, set[str]] = {row.id: set() for row in new}
-        for form in self.view.snapshot.find(FORMS, "document", (row.document for row in new)):
-            for passage in form.passages:
-                if passage in entities:
-                    entities[passage].add(form.entity)
+        entities = {
+            r.passage: r.entities for r in self.view.snapshot.find(NAMED, "document", (r.document for r in new))
+        }
         question, documents = self.question, self.view.snapshot.get(DOCUMENTS, (row.document for row in new))
         stated = grouped(stated_facts(self.view, new), lambda pair: pair[0].passage)
         unembedded = np.zeros_like(question.vector)
@@ -77,7 +75,7 @@ class Pool:
                 reading=reading,
                 vector=vectors.get(row, unembedded),
                 term_scores=question.statistics.bm25(reading, question.weights),
-                entities=frozenset(entities[row.id]),
+                entities=frozenset(entities.get(row.id, ())),
                 facts=[fact for _, fact in stated.get(row.id, ())],
                 date=document.date,
                 in_long_document=len(document.passages) > 2,
