@@ -290,7 +290,7 @@ def test_a_leaf_that_grows_too_large_is_split_and_one_that_falls_apart_is_parted
 
 
 def test_a_long_ingest_commits_in_batches_and_equals_a_short_one(sample, index, monkeypatch):
-    monkeypatch.setattr("factloom.ingest._BATCH_CHARACTERS", 1_000)
+    monkeypatch.setattr("factloom.update.batches._BATCH_CHARACTERS", 1_000)
     assert index.ingest([SAMPLE]).commit > 5
     assert graph_of(index) == graph_of(sample)
     check_invariants(index)

@@ -12,13 +12,12 @@ from threading import Thread
 
 from factloom.document import Document
 from factloom.errors import BudgetError, FactloomError, ModelError, NotFoundError, ServerError, UsageError
-from factloom.extract.entries import passages_of, refiled, superseded
+from factloom.extract.entries import passages_of
 from factloom.models.tokens import ESTIMATE_WARNING, counts_are_estimates
-from factloom.periods import now, period_of
 from factloom.progress import Progress
 from factloom.read.listing import Incoming, Listing, list_documents, read_targets
 from factloom.read.sources import Source, find_targets, missing_path
-from factloom.records import Entry, digest
+from factloom.records import digest
 from factloom.results import Change, IngestResult, Skipped
 from factloom.settings import Settings
 from factloom.shared.memory import Setup, check_embedder, save_source, sources_of
@@ -27,9 +26,9 @@ from factloom.store.lance import preload
 from factloom.store.snapshot import Draft, Snapshot
 from factloom.store.store import Store
 from factloom.store.tables import DOCUMENTS, PURGED
+from factloom.update.batches import edit_for, in_batches
 from factloom.update.estimate import estimate
 from factloom.update.extraction import Extracted, extract_documents, split
-from factloom.update.ledger import read_entries
 from factloom.update.plan import Plan, Step, left_behind, plan_prune, plan_steps, purged_among, stale_without_source
 from factloom.update.purge import resume_purge
 from factloom.update.stamps import recall_reading, save_stamps
@@ -39,7 +38,6 @@ NO_MODEL_NOTICE = "no model is named, so the embedded default is used: rules ext
 
 # What the ids of a conversation's second and later days add to its own.
 LATER_DAY = "#day"
-_BATCH_CHARACTERS = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -139,7 +137,7 @@ class _Ingest:
             self.progress.begin("Loading the embedder", 0)
             self.progress.run("load", writer.vectors.load)
         self.progress.expect(sum(len(step.document.text) for step in plan.steps))
-        batches = [plan.steps] if self._defers else list(_batches(plan.steps))
+        batches = [plan.steps] if self._defers else list(in_batches(plan.steps))
         with fewer_collections(), closing(writer.vectors):
             if len(plan.steps) > writer.settings.concurrency and writer.chat:
                 Thread(target=preload).start()
@@ -178,7 +176,8 @@ class _Ingest:
         if self.action == "remember" and (extracted.failed or self.stop):
             return
 
-        edit = self._edit(batch, extracted, plan if is_last and not self.stop else Plan())
+        pruning = plan if is_last and not self.stop else Plan()
+        edit = edit_for(writer, self.action, batch, extracted, pruning, self._supersedes)
         edit.prepare = lambda draft: self._prepare(draft, edit, listing)
         edit.remembers = Setup.__match_args__
         edit.organize = (
@@ -218,34 +217,6 @@ class _Ingest:
                 self.outage = error
         writer.chat = None
         return extract_documents(documents, None, replace(writer.setup, model=None).extraction, self.progress)
-
-    def _edit(self, batch: list[Step], extracted: Extracted, pruning: Plan) -> Edit:
-        counts = Counter(removed=len(pruning.gone))
-        edit = Edit(self.action, {id: None for row in pruning.gone for id in (row.id, *row.versions)}, counts=counts)
-        needed = [step.earlier.id for step in batch if step.earlier and (not step.extract or self._supersedes(step))]
-        earlier = self.writer.store.read(lambda head: read_entries(head, needed), may_be_new=True)
-        for step in batch:
-            row = step.document.row
-            old = earlier.get(step.earlier.id) if step.earlier else None
-            entry = (
-                refiled(old, row)
-                if old and not step.extract and old.text == step.document.text
-                else extracted.entries.get(row.id)
-            )
-            if entry is None:
-                continue
-            versions = step.earlier.versions if step.earlier else ()
-            if old and self._supersedes(step):
-                version = _superseded(old, entry)
-                edit.entries[version.document.id] = version
-                versions += (version.document.id,)
-            edit.entries[row.id] = entry._replace(document=entry.document._replace(versions=versions))
-            if step.earlier and step.action == "moved":
-                edit.entries[step.earlier.id] = None
-                edit.moves[step.earlier.id] = row.id
-            counts[step.action] += 1
-            counts["stale"] += entry.document.extraction != self.writer.setup.extraction
-        return edit
 
     def _prepare(self, draft: Draft, edit: Edit, listing: Listing) -> None:
         """Record the sources, and mind what other writers have done since this ingest was planned."""
@@ -345,25 +316,6 @@ class _Ingest:
         counts_matter = self.flags.dry_run or writer.settings.token_budget or writer.settings.tokens_per_minute
         if writer.setup.model and counts_matter and counts_are_estimates():
             yield ESTIMATE_WARNING
-
-
-def _batches(steps: Sequence[Step]) -> Iterator[list[Step]]:
-    """At least one, since a run with no step may still prune or catch up."""
-    batch: list[Step] = []
-    size = 0
-    for step in steps:
-        if batch and size + len(step.document.text) > _BATCH_CHARACTERS:
-            yield batch
-            batch, size = [], 0
-        batch.append(step)
-        size += len(step.document.text)
-    yield batch
-
-
-def _superseded(old: Entry, new: Entry) -> Entry:
-    before, after = old.document.date, new.document.date
-    is_later = after and (not before or period_of(before).precedes(period_of(after)))
-    return superseded(old, new, after if after and is_later else now())
 
 
 def _some(ids: Sequence[str]) -> str:

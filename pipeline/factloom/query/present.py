@@ -86,17 +86,15 @@ def present_facts(view: View, facts: Sequence[FactRow], only: list[EvidenceRow] 
     rows = view.evidence_of(facts) if only is None else only
     spans = present_spans(view, set(map(span_of, rows)))
     evidence = grouped(rows, lambda row: row.fact)
-    present = period_of(now())
 
     def as_result(fact: FactRow) -> Fact:
         quoted = [spans[span] for span in set(map(span_of, evidence.get(fact.id, ())))]
-        ends_later = fact.valid_to and present.precedes(period_of(fact.valid_to))
         fields = fact._asdict() | {
             "subject": entities[fact.subject].name,
             "subject_id": fact.subject,
             "object": value_of(fact) if fact.value_type else entities[fact.object].name,
             "object_id": None if fact.value_type else fact.object,
-            "status": "open" if ends_later else fact.status,
+            "status": status_now(fact),
             "properties": json.loads(fact.properties or "{}"),
             "uncertain": view.is_uncertain(fact),
             "evidence": sorted(quoted, key=lambda e: (e.date or "", e.document, e.start, e.end)),
@@ -108,6 +106,11 @@ def present_facts(view: View, facts: Sequence[FactRow], only: list[EvidenceRow] 
         return Fact.model_validate(fields)
 
     return list(map(as_result, facts))
+
+
+def status_now(fact: FactRow) -> str:
+    """A fact whose end is still to come is open."""
+    return "open" if fact.valid_to and period_of(now()).precedes(period_of(fact.valid_to)) else fact.status
 
 
 def present_entities(view: View, rows: Sequence[EntityRow], degrees: Counter[str] | None = None) -> list[Entity]:

@@ -7,8 +7,9 @@ from itertools import chain, zip_longest
 
 from factloom.errors import NotFoundError, UsageError
 from factloom.graph.cluster import degrees_in
-from factloom.periods import now, period_of
+from factloom.periods import period_of
 from factloom.query.names import find_entity
+from factloom.query.present import status_now
 from factloom.query.view import View
 from factloom.records import EntityRow, FactRow
 from factloom.results import Edge, Node, SubgraphResult
@@ -125,13 +126,12 @@ def _links(facts: Iterable[FactRow]) -> Mapping[str, Counter[str]]:
 def _edge(view: View, fact: FactRow) -> Edge:
     inverse = view.inverse_name(fact.relation)
     subject, target = (fact.object, fact.subject) if inverse else (fact.subject, fact.object)
-    ends_later = fact.valid_to and period_of(now()).precedes(period_of(fact.valid_to))
     return Edge.model_validate(
         fact._asdict()
         | {
             "subject_id": subject,
             "relation": inverse or fact.relation,
             "object_id": target,
-            "status": "open" if ends_later else fact.status,
+            "status": status_now(fact),
         }
     )
