@@ -3,6 +3,7 @@
 Each size is ingested by the command, in a process of its own. `--plot` needs matplotlib.
 """
 
+import gc
 import json
 import os
 import random
@@ -28,7 +29,8 @@ from factloom.store.store import Store
 from factloom.text.subjects import searched_text
 from factloom.text.terms import terms
 
-WARM_UP, REPEATS = 30, 60
+# 64 commits include one catch-up of LanceDB.
+WARM_UP, REPEATS = 30, 64
 QUESTIONS_OF_A_SET = 70
 EMBEDDER = OnnxEmbedder(DEFAULT_EMBEDDER)
 
@@ -64,6 +66,7 @@ def ingest(folder, rows):
         "cpu": usage.ru_utime + usage.ru_stime,
         "gigabytes": usage.ru_maxrss * 1024 / 1e9,
         "disk": sum(path.stat().st_size for path in in_use(folder / "index")) / 1e9,
+        "disk at first": sum(path.stat().st_size for path in (folder / "index").rglob("*") if path.is_file()) / 1e9,
         "documents": list(accumulate(commit.counts["added"] for commit in commits)),
         "times": [datetime.fromisoformat(commit.time).timestamp() - started for commit in commits],
         "rows": {table.name: sum(1 for _ in Store(folder / "index").head().scan(table)) for table in SEARCHED},
@@ -95,19 +98,22 @@ def known_names(indexes, rows, count):
 def operations(indexes, rows, more):
     """Median seconds by operation and size."""
     count = WARM_UP + REPEATS
-    names = known_names(list(indexes.values()), rows, count)
-    hub = next(iter(indexes.values())).entities(limit=1).entities[0].name
+    names = known_names([Index(index.folder) for index in indexes.values()], rows, count)
+    hubs = {index: Index(index.folder).entities(limit=1).entities[0].id for index in indexes.values()}
     works = {
         "an `entity` not asked for before": (lambda index, name: index.entity(name), names),
         "a warm `entity`": (lambda index, name: index.entity(name), names),
         "adding one document": (lambda index, row: index.add([row]), more[:count]),
         "`put_fact`": (lambda index, n: index.put_fact(names[n], "knows", names[n - 1]), range(len(names))),
-        "`put_fact` on the largest hub": (lambda index, name: index.put_fact(name, "visited", hub), names),
+        "`put_fact` on the largest hub": (lambda index, name: index.put_fact(name, "visited", hubs[index]), names),
     }
     figures = {}
     for operation, (work, inputs) in works.items():
         each = {size: lambda value, index=index, work=work: work(index, value) for size, index in indexes.items()}
-        figures[operation] = {size: median(times) for size, times in in_turns(each, inputs).items()}
+        found = in_turns(each, inputs)
+        figures[operation] = {size: median(times) for size, times in found.items()}
+        if operation == "adding one document":
+            figures["the same, mean with catching up"] = {size: mean(times) for size, times in found.items()}
     first = {size: lambda row, index=index: Index(index.folder).add([row]) for size, index in indexes.items()}
     times = in_turns(first, more[count : count + 8], warm_up=1)
     return figures | {"adding one document, nothing cached": {size: median(times[size]) for size in times}}
@@ -203,9 +209,13 @@ def report(figures):
     small, middle, big = sorted(figures["ingest"], key=int)
     built, alone, search, writes = (figures[name] for name in ("ingest", "embedding", "search", "writes"))
     print_table(
-        ["passages", "entities", "seconds", "CPU seconds", "memory, GB", "disk, GB"],
+        ["passages", "entities", "seconds", "CPU seconds", "memory, GB", "files in use, GB", "with replaced ones, GB"],
         [
-            [size, f["rows"]["entities"], *(round(f[key], 2) for key in ("wall", "cpu", "gigabytes", "disk"))]
+            [
+                size,
+                f["rows"]["entities"],
+                *(round(f[key], 2) for key in ("wall", "cpu", "gigabytes", "disk", "disk at first")),
+            ]
             for size, f in built.items()
         ],
     )
@@ -247,11 +257,12 @@ def main():
         rows = large.take(stream := large.documents(arguments.data), int(size))
         note(ingest=figures["ingest"] | {size: ingest(work / size, rows)})
     note(embedding=embedding_alone(work / sizes[0] / "index"))
-    indexes = {size: Index(work / size / "index") for size in sizes}
     asked = questions(arguments.data, rows)
-    note(search=searches(indexes[sizes[-1]], asked))
-    names = known_names([indexes[sizes[1]]], rows, 500)
+    note(search=searches(Index(work / sizes[-1] / "index"), asked))
+    names = known_names([Index(work / sizes[1] / "index")], rows, 500)
     note(writes=after_writes(work / sizes[1], names, arguments.writes, asked))
+    gc.collect()
+    indexes = {size: Index(work / size / "index") for size in sizes}
     note(operations=operations(indexes, rows, large.take(stream, 4 * (WARM_UP + REPEATS))))
     report(figures)
     if arguments.plot:

@@ -34,7 +34,8 @@ def documents(data):
             if not round or match[0] not in rare:
                 return match[0]
             code = crc32(match[0].encode())
-            return match[0][:2] + _SYLLABLES[(code + round) % len(_SYLLABLES)] + match[0][2:]
+            laps, step = divmod(round, len(_SYLLABLES))
+            return match[0][:2] + _SYLLABLES[(code + step) % len(_SYLLABLES)] * (1 + laps) + match[0][2:]
 
         for row in rows:
             title, text = (_CAPITALISED.sub(respelt, row[field]) for field in ("title", "text"))

@@ -137,5 +137,5 @@ def test_a_terminal_shows_a_progress_bar_with_the_time_left(tmp_path):
         with os.fdopen(reader, "rb", buffering=0) as terminal, pytest.raises(OSError):
             while True:
                 shown += terminal.read(4096)
-    assert b"Embedding" in shown
+    assert b"Extracting" in shown
     assert b"left" in shown

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from factloom import FactloomError, Index
-from loopback import Reply
+from loopback import Reply, failure
 from support import check_invariants, cli, files_holding, graph_of, notes, write_files
 
 BASE = notes("Alice Moyo joined Acme in January 2023.", secret="Quorra Xylqz founded Acme in 1999.")
@@ -106,7 +106,9 @@ def test_a_rerun_pays_only_for_the_calls_that_were_in_flight(server, tmp_path, s
 
     server.respond = respond
     arguments = ["ingest", "docs", "--model", "m", "--base-url", server.url, "--concurrency", "1"]
-    with subprocess.Popen([sys.executable, "-m", "factloom", *arguments], stderr=subprocess.PIPE, text=True) as process:
+    # A shell has its background jobs ignore Ctrl-C, and their children inherit that.
+    start = "import signal as s; s.signal(s.SIGINT, s.default_int_handler); from factloom.apps.cli import main; main()"
+    with subprocess.Popen([sys.executable, "-c", start, *arguments], stderr=subprocess.PIPE, text=True) as process:
         assert stuck.wait(90)
         process.send_signal(stop)
         assert "Traceback" not in process.communicate(timeout=30)[1]
@@ -241,3 +243,35 @@ def test_a_folder_that_cannot_be_written_gets_a_clear_error(tmp_path):
     write_files(tmp_path, {"file": "x"})
     with pytest.raises(FactloomError, match="cannot write to"):
         Index(tmp_path / "file" / "index").add(BASE)
+
+
+def test_a_reply_in_flight_during_a_purge_is_erased_too(model_index, server):
+    model_index.add(BASE)
+
+    def respond(call):
+        if call.task == "extraction":
+            Index(model_index.folder, model="none").remove("secret", purge=True)
+
+    server.respond = respond
+    result = model_index.add(notes(secret="Quorra Xylqz founded Hooli."))
+    assert (result.changed, result.pending, "purged" in result.warnings[0]) == (0, 0, True)
+    assert files_holding(model_index.folder, "xylqz") == []
+
+
+def test_no_endpoint_is_called_under_the_lock(tmp_path, server):
+    options = {"base_url": server.url, "embedder": "openai:mock", "retries": 0}
+    index, other = Index(tmp_path / "index", **options), Index(tmp_path / "index", fall_back=True, **options)
+    index.put_fact("Ada Obi", "owns", "Hooli")
+
+    def respond(call):
+        """While one writer embeds, another gets in with text that it could not embed."""
+        if len(server.calls) == 2:
+            other.put_fact("Bo Lind", "owns", "Initech")
+        return failure(503) if "Initech" in str(call.body) else None
+
+    server.respond = respond
+    index.put_fact("Ada Obi", "owns", "Globex")
+    assert len(server.calls) == 3
+    server.respond = lambda call: None
+    index.put_fact("Ada Obi", "owns", "Globex")
+    assert index.search("Bo Lind owns Initech", mode="vector").passages[0].text == "Bo Lind owns Initech."

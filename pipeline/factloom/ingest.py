@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import zip_longest
@@ -138,7 +138,9 @@ class _Ingest:
             self.progress.run("load", writer.vectors.load)
         self.progress.expect(sum(len(step.document.text) for step in plan.steps))
         batches = [plan.steps] if self._defers else list(in_batches(plan.steps))
-        with fewer_collections(), closing(writer.vectors):
+        with fewer_collections(), ExitStack() as at_the_end:
+            at_the_end.callback(writer.forget_purged)
+            at_the_end.callback(writer.vectors.give_up)
             if len(plan.steps) > writer.settings.concurrency and writer.chat:
                 Thread(target=preload).start()
             for batch, following in zip_longest(batches, batches[1:]):
@@ -178,7 +180,7 @@ class _Ingest:
 
         pruning = plan if is_last and not self.stop else Plan()
         edit = edit_for(writer, self.action, batch, extracted, pruning, self._supersedes)
-        edit.prepare = lambda draft: self._prepare(draft, edit, listing)
+        edit.prepare = lambda draft: self._prepare(draft, edit, listing, plan)
         edit.remembers = Setup.__match_args__
         edit.organize = (
             writer.is_due_to_organize if self._defers and self._is_small(batch) else is_last or bool(self.stop)
@@ -218,7 +220,7 @@ class _Ingest:
         writer.chat = None
         return extract_documents(documents, None, replace(writer.setup, model=None).extraction, self.progress)
 
-    def _prepare(self, draft: Draft, edit: Edit, listing: Listing) -> None:
+    def _prepare(self, draft: Draft, edit: Edit, listing: Listing, plan: Plan) -> None:
         """Record the sources, and mind what other writers have done since this ingest was planned."""
         save_stamps(draft, listing.stamped)
         stored = sources_of(draft)
@@ -240,6 +242,8 @@ class _Ingest:
         draft.replace(PURGED, draft.find(PURGED, "id", self.readmitted), [])
         for id in purged_among(draft, [entry.document for entry in edit.entries.values() if entry], set()):
             del edit.entries[id]
+            edit.counts = Counter(edit.counts) - Counter(s.action for s in plan.steps if s.document.row.id == id)
+            plan.purged.append(id)
 
     def _supersedes(self, step: Step) -> bool:
         source: Source | None = self.sources.get(step.document.row.source or "")
@@ -272,6 +276,7 @@ class _Ingest:
             )
             for s in plan.steps
         ] + [Change(document=row.id, action="removed") for row in plan.gone]
+        purged = set(plan.purged)
         stale = counts["stale"] + sum(row.extraction != writer.setup.extraction for row in plan.unchanged)
         return IngestResult(
             commit=writer.head.commit,
@@ -280,7 +285,10 @@ class _Ingest:
             moved=counts["moved"],
             removed=counts["removed"],
             unchanged=len(plan.unchanged),
-            pending=len(plan.steps) - counts["added"] - counts["changed"] - counts["moved"],
+            pending=sum(step.document.row.id not in purged for step in plan.steps)
+            - counts["added"]
+            - counts["changed"]
+            - counts["moved"],
             stale=stale,
             undated=sum(document.row.date is None for document in listing.documents.values()),
             skipped=listing.skipped,

@@ -25,7 +25,8 @@ class ReplyCache:
     def prepare(self) -> None:
         """Fail now, and not after a reply has been paid for, if the cache cannot be written."""
         if not self._is_ready:
-            with self._store.locked(), self._open() as database:
+            self._store.create()
+            with self._open() as database:
                 database.executescript(_SCHEMA)
             self._is_ready = True
 
@@ -38,18 +39,28 @@ class ReplyCache:
             database.execute("INSERT OR IGNORE INTO replies VALUES (?, ?)", (key, reply))
             database.executemany("INSERT OR IGNORE INTO rests_on VALUES (?, ?)", [(id, key) for id in documents])
 
-    def erase(self, documents: Collection[str], *, vacuum: bool = True) -> None:
+    def erase(self, documents: Collection[str]) -> None:
         """Remove every reply that rests on one of the documents, and leave no trace in the file."""
-        keys = [(key,) for id in documents for key in self._select("SELECT key FROM rests_on WHERE document = ?", id)]
-        if not self._store.replies_file.exists() or not (keys or vacuum):
-            return
-        with self._open() as database:
-            database.executescript(_SCHEMA)
-            database.executemany("DELETE FROM replies WHERE key = ?", keys)
-            database.execute("DELETE FROM rests_on WHERE key NOT IN (SELECT key FROM replies)")
-            database.commit()
-            if vacuum:
+        keys = [(key,) for id in documents for key in self.keys_of(id)]
+        if self._store.replies_file.exists():
+            with self._open() as database:
+                database.executescript(_SCHEMA)
+                database.executemany("DELETE FROM replies WHERE key = ?", keys)
+                database.execute("DELETE FROM rests_on WHERE key NOT IN (SELECT key FROM replies)")
+                database.commit()
                 database.execute("VACUUM")
+
+    def drop(self, document: str, keys: Collection[str]) -> None:
+        """Remove some replies that rest on this document alone."""
+        if keys:
+            with self._open() as database:
+                database.executemany("DELETE FROM replies WHERE key = ?", [(key,) for key in keys])
+                database.executemany(
+                    "DELETE FROM rests_on WHERE document = ? AND key = ?", [(document, k) for k in keys]
+                )
+
+    def keys_of(self, document: str) -> list[str]:
+        return self._select("SELECT key FROM rests_on WHERE document = ?", document)
 
     def documents(self) -> set[str]:
         return set(self._select("SELECT DISTINCT document FROM rests_on"))

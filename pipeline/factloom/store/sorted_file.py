@@ -25,6 +25,7 @@ _SECONDS_IN_USE = 30
 _MOST_REMEMBERED = 300_000
 # Once this share of a file has been read piece by piece, reading all of it costs little more.
 _SHARE_WORTH_LOADING = 0.2
+_BYTES_OF_A_SMALL_FILE = 1 << 20
 _NOTHING: list[Event] = []
 
 
@@ -93,13 +94,15 @@ class SortedFile:
         """The events of later commits."""
         known, events = self._since
         if known != commit:
-            commits = (self.loaded or self.read(None, [COMMIT_COLUMN]))[COMMIT_COLUMN].to_pylist() if commit else []
-            later = np.flatnonzero(np.array(commits, np.int64) > commit)
-            if not commit or len(later) > _MOST_REMEMBERED // 100:
+            later = np.arange(self._starts[-1])
+            if commit:
+                commits = (self.loaded or self.read(None, [COMMIT_COLUMN]))[COMMIT_COLUMN].to_pylist()
+                later = later[np.array(commits, np.int64) > commit]
+            if len(later) > _MOST_REMEMBERED // 100:
                 groups = ([at] for at in range(len(self._lows)))
                 return (e for group in groups for e in self._table.decode(self.read(group)) if e[1] > commit)
             events = self._table.decode(self._rows(later, may_load=False)) if len(later) else []
-            self._since = commit, events
+            self._since = (commit, events) if commit or self.size < _BYTES_OF_A_SMALL_FILE else (-1, [])
         return iter(events)
 
     def read(self, groups: Sequence[int] | None = None, columns: list[str] | None = None) -> pa.Table:

@@ -81,6 +81,12 @@ class Store:
     def is_head(self, manifest: Manifest) -> bool:
         return (self.manifests.newest_number() or 0) == manifest.commit
 
+    def create(self) -> None:
+        """Make the index if there is none. Where there is one this takes no lock, so its holder may call it."""
+        if self.manifests.newest_number() is None:
+            with self.locked():
+                pass
+
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Be the one writer. Makes the index if there is none. The lock dies with its process."""
@@ -125,11 +131,14 @@ class Store:
                 self.manifests.tidy(draft.commit) if is_tidy else self.sweep()
         return Snapshot(self.files, manifest)
 
-    def has_strays(self, manifest: Manifest) -> bool:
-        return bool(self._strays(manifest))
-
     def _strays(self, manifest: Manifest) -> set[str]:
-        return set(self.files.names()) - {file.name for file in manifest.all_files} - self.manifests.retired().keys()
+        kept = {name for name, since in self.manifests.retired().items() if time.time() - since < _RETIRED_SECONDS}
+        return set(self.files.names()) - {file.name for file in manifest.all_files} - kept
+
+    def tidy(self) -> None:
+        if self._strays(self._newest_manifest(may_be_new=True)):
+            with self.locked():
+                self.sweep()
 
     def sweep(self) -> None:
         """Delete the files that the head neither uses nor keeps for readers. The caller holds the lock."""

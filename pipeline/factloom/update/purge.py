@@ -36,10 +36,9 @@ from factloom.store.store import Store
 from factloom.store.tables import Event
 from factloom.text.subjects import searched_text, vector_key
 from factloom.update.ledger import term_counts
-from factloom.update.writer import log_commit
+from factloom.update.writer import PURGE, log_commit
 
 PURGING = "purging"
-_ACTION = "purge"
 _ERASED = "(purged)"
 
 
@@ -52,14 +51,13 @@ def resume_purge(store: Store) -> None:
             if hashes := head.recall(t.SETTINGS, PURGING):
                 lance.drop()
                 _erase(store, Snapshot(store.files, sorted_into_tables(head)), hashes)
-    elif _is_a_purge(head) and store.has_strays(head.manifest):
+    elif _is_a_purge(head):
         # The files that a purge replaced outlive it if it is killed just after its commit.
-        with store.locked():
-            store.sweep()
+        store.tidy()
 
 
 def _is_a_purge(head: Snapshot) -> bool:
-    return any(row.action == _ACTION for row in head.find(t.COMMITS, "id", [commit_id(head.commit)]))
+    return any(row.action == PURGE for row in head.find(t.COMMITS, "id", [commit_id(head.commit)]))
 
 
 def _doomed_lives(head: Snapshot, id_hashes: Collection[str]) -> list[list[Event]]:
@@ -129,7 +127,7 @@ def _erase(store: Store, head: Snapshot, id_hashes: Collection[str]) -> None:
     draft.remember(t.SETTINGS, PURGING, None)
     if head.recall(t.PROGRESS, ORGANIZED) == head.commit:
         draft.remember(t.PROGRESS, ORGANIZED, draft.commit)
-    log_commit(draft, _ACTION, {}, Usage())
+    log_commit(draft, PURGE, {}, Usage())
     store.commit(draft, keep_replaced=False)
     store.sweep()
 

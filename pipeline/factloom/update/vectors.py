@@ -66,6 +66,7 @@ class VectorMaker:
         missing = self._missing(snapshot, rows)
         wanted = {text for texts in missing.values() for text in texts}
         if any(text not in self._made for text in wanted):
+            self._progress.begin("Embedding", 0)
             self._stop()
             if self._failures:
                 error, self._failures = self._failures[0], []
@@ -80,18 +81,20 @@ class VectorMaker:
         for table, vectors in self.prepare(draft, rows).items():
             draft.replace(table, [], vectors)
 
-    def add_passages_to(self, draft: Draft) -> None:
-        new = [row for row, _, is_live in draft.pending(PASSAGES) if is_live]
-        self.add_to(draft, [*new, *unembedded_passages(draft)])
-        since = draft.recall(PROGRESS, UNEMBEDDED, draft.commit if new else None)
-        draft.remember(PROGRESS, UNEMBEDDED, since if self.outage else None)
+    def add_passages_to(self, draft: Draft, may_embed: bool) -> None:
+        """The commit since which some have no vector is noted, and a later one makes up for it."""
+        rows = [*(row for row, _, is_live in draft.pending(PASSAGES) if is_live), *unembedded_passages(draft)]
+        self.add_to(draft, (row for row in rows if may_embed or searched_text(row) in self._made))
+        is_lacking = (self.outage or not may_embed) and any(self._missing(draft, rows).values())
+        draft.remember(PROGRESS, UNEMBEDDED, draft.recall(PROGRESS, UNEMBEDDED, draft.commit) if is_lacking else None)
 
     def forget_committed(self) -> None:
         while self._handed_out:
             self._made.pop(self._handed_out.pop(), None)
 
-    def close(self) -> None:
-        self._stop()
+    def give_up(self) -> None:
+        """Start no more in the background. A call in flight is not waited for, as it may hang."""
+        self._is_wanted_now.set()
 
     def _missing(self, snapshot: Snapshot, rows: Iterable[Searched]) -> dict[Table[VectorRow], Collection[str]]:
         missing: dict[Table[VectorRow], Collection[str]] = {}

@@ -14,7 +14,7 @@ from factloom.models.remote import UNCOMMITTED_VECTORS, RemoteEmbedder
 from factloom.ontology import Ontology
 from factloom.periods import later, now, period_of
 from factloom.progress import Progress
-from factloom.records import CommitRow, CommunityRow, Entry, commit_id
+from factloom.records import CommitRow, CommunityRow, Entry, commit_id, digest
 from factloom.results import Usage
 from factloom.settings import Settings
 from factloom.shared.doubts import ambiguous_pairs, unsettled
@@ -24,7 +24,17 @@ from factloom.store.lance import ORGANIZED, Lance, Mark
 from factloom.store.replies import ReplyCache
 from factloom.store.snapshot import Draft, Snapshot
 from factloom.store.store import Store
-from factloom.store.tables import COMMITS, COMMUNITIES, DOCUMENTS, ENTITIES, PASSAGES, PROGRESS, REPORTS, VERDICTS
+from factloom.store.tables import (
+    COMMITS,
+    COMMUNITIES,
+    DOCUMENTS,
+    ENTITIES,
+    PASSAGES,
+    PROGRESS,
+    PURGED,
+    REPORTS,
+    VERDICTS,
+)
 from factloom.update.anchoring import anchor_notes, carry_anchors
 from factloom.update.communities import update_communities
 from factloom.update.entities import update_entities
@@ -35,6 +45,7 @@ from factloom.update.statements import newly_retracted_in
 from factloom.update.vectors import Searched, VectorMaker, unembedded_passages
 from factloom.update.verdicts import ask_verdicts, carry_decisions
 
+PURGE = "purge"
 _JUDGED = "judged"
 # How many commits communities and LanceDB may fall behind. A young index is quick to organize, and waits for fewer.
 _LEAST_LAG, _MOST_LAG = 8, 64
@@ -77,7 +88,10 @@ class Writer:
         self.setup = self._found.overridden(settings)
         self.meter = Meter(settings)
         self._replies = ReplyCache(store)
-        self.cache = Cache(self._replies.prepare, self._replies.get, self._replies.put)
+        self.cache = Cache(self._replies.prepare, self._replies.get, self._keep_reply)
+        self._paid_for: set[str] = set()
+        self._cached_before: list[str] = []
+        self._first_commit = head.commit
         self.vectors = VectorMaker(
             self.setup.open_embedder(settings, self.meter, self.cache), progress, settings.fall_back
         )
@@ -127,18 +141,39 @@ class Writer:
         if draft is None or not draft.is_empty:
             is_redone = self.progress.run("commit", lambda: self._publish(edit, draft))
             if is_redone and edit.organize and (self.chat or self.setup.embeds_remotely):
-                reports = Edit("organize")
+                reports = Edit("organize", recluster=edit.recluster)
                 if (draft := self._unlocked_draft(reports)) and not draft.is_empty:
                     self.progress.run("commit", lambda: self._publish(reports, draft))
         else:
             self.head = draft.base
         self.vectors.forget_committed()
         if self.setup.embeds_remotely:
-            self._replies.erase([UNCOMMITTED_VECTORS], vacuum=False)
+            # Between batches the newest cached vectors may be the next batch's, so those wait for one more commit.
+            cached = self._replies.keys_of(UNCOMMITTED_VECTORS)
+            if edit.is_small:
+                cached = [key for key in cached if key in self._paid_for]
+            self._replies.drop(UNCOMMITTED_VECTORS, cached if edit.organize or edit.is_small else self._cached_before)
+            self._cached_before = cached
+        self.forget_purged()
+
+    def forget_purged(self) -> None:
+        """A reply that was on its way while another writer purged its document has reached the cache since."""
+        if not self._paid_for:
+            return
+        head = self.read_head()
+        since = head.find(COMMITS, "id", map(commit_id, range(self._first_commit + 1, head.commit + 1)))
+        if any(row.action == PURGE for row in since):
+            cached = {digest(id): id for id in self._replies.documents()}
+            self._replies.erase([cached[row.id] for row in head.find(PURGED, "id", cached)])
+
+    def _keep_reply(self, key: str, reply: str, documents: Collection[str]) -> None:
+        self._paid_for.add(key)
+        self._replies.put(key, reply, documents)
 
     def finish(self) -> None:
         self.progress.begin("Indexing for search", 0)
         self.progress.run("index", Lance(self.store).catch_up)
+        self.store.tidy()
 
     def embed_ahead(self, snapshot: Snapshot, rows: Iterable[Searched]) -> None:
         """Under a budget, nothing is paid for before it is sure to be needed."""
@@ -174,8 +209,8 @@ class Writer:
         with self.store.locked():
             is_redone = draft is None or not self.store.is_head(draft.manifest)
             if draft is None or is_redone:
-                # Organizing embeds new entities, which must not wait on an endpoint under the lock.
-                draft = self._draft(self.read_head(), edit, None, Progress(), organize=not self.setup.embeds_remotely)
+                # Nothing may wait on an endpoint under the lock, so what needs new vectors is left for later.
+                draft = self._draft(self.read_head(), edit, None, Progress(), may_embed=not self.setup.embeds_remotely)
             if draft.is_empty:
                 self.head = draft.base
             else:
@@ -185,14 +220,16 @@ class Writer:
                 self._logged = self.meter.tally()
         return is_redone
 
-    def _draft(self, head: Snapshot, edit: Edit, chat: Chat | None, progress: Progress, organize: bool = True) -> Draft:
+    def _draft(
+        self, head: Snapshot, edit: Edit, chat: Chat | None, progress: Progress, may_embed: bool = True
+    ) -> Draft:
         # Each stage works on a copy, so that one that fails can be run again.
         progress.begin("Building the graph", 0)
-        draft = progress.run("merge", lambda: self._merge(Draft(head), edit))
+        draft = progress.run("merge", lambda: self._merge(Draft(head), edit, may_embed))
         if not edit.organize and not edit.is_small:
             # A long ingest stores its entities' vectors as it goes, or they would all be in memory at its end.
-            self.vectors.add_to(draft, (row for row, _, is_live in draft.pending(ENTITIES) if is_live and organize))
-        if organize and edit.organize and not self.vectors.outage:
+            self.vectors.add_to(draft, (row for row, _, is_live in draft.pending(ENTITIES) if is_live and may_embed))
+        if may_embed and edit.organize and not self.vectors.outage:
             since = head.recall(PROGRESS, ORGANIZED, 0)
             unjudged = draft
             if chat or draft.size > _ROWS_WORTH_A_THREAD:
@@ -204,7 +241,7 @@ class Writer:
             draft = merged if self.vectors.outage else draft
         return draft
 
-    def _merge(self, draft: Draft, edit: Edit) -> Draft:
+    def _merge(self, draft: Draft, edit: Edit, may_embed: bool) -> Draft:
         edit.prepare(draft)
         stored = Setup.remembered(draft)
         if not edit.rederive:
@@ -228,7 +265,7 @@ class Writer:
         _derive(draft, documents, edit.moves, setup.ontology, all_of_them=rederive)
         if setup.model and not stored.model:
             mark_overdue(draft, [row.id for row in draft.scan(COMMUNITIES) if self._wants_model(row)])
-        self.vectors.add_passages_to(draft)
+        self.vectors.add_passages_to(draft, may_embed)
         return draft
 
     def _judge(self, draft: Draft, chat: Chat) -> Draft:
@@ -249,8 +286,8 @@ class Writer:
 
     def _summarize(self, draft: Draft, since: int, chat: Chat | None) -> Draft:
         self.failures += update_reports(draft, self._wants_model, chat, self.progress)
-        self.vectors.add_to(draft, (new for _, new in draft.changes(ENTITIES, since) if new))
-        self.vectors.add_to(draft, (new for _, new in draft.changes(REPORTS, since) if new))
+        changed = [*draft.changes(ENTITIES, since), *draft.changes(REPORTS, since)]
+        self.vectors.add_to(draft, (new for _, new in changed if new))
         if not draft.is_empty or since < draft.commit - 1:
             draft.remember(PROGRESS, ORGANIZED, draft.commit)
         return draft
