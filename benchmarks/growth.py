@@ -24,7 +24,7 @@ from factloom.models.embedder import DEFAULT_EMBEDDER
 from factloom.models.onnx import OnnxEmbedder
 from factloom.query.names import entities_named
 from factloom.query.search.reading import read
-from factloom.store.lance import SEARCHED, Lance
+from factloom.store.lance import SEARCHED, Lance, preload
 from factloom.store.store import Store
 from factloom.text.subjects import searched_text
 from factloom.text.terms import terms
@@ -132,6 +132,7 @@ def questions(data, rows):
 
 def searches(index, asked):
     """No question is asked twice before it is timed."""
+    preload()
     import lancedb
 
     table = lancedb.connect(index.folder / "lance").open_table("passages")

@@ -232,7 +232,7 @@ class Writer:
         if may_embed and edit.organize and not self.vectors.outage:
             since = head.recall(PROGRESS, ORGANIZED, 0)
             unjudged = draft
-            if chat or draft.size > _ROWS_WORTH_A_THREAD:
+            if draft.size > _ROWS_WORTH_A_THREAD:
                 self.embed_ahead(draft, (row for row, _, is_live in draft.pending(ENTITIES) if is_live))
             merged = progress.run("judge", lambda: self._judge(unjudged.copy(), chat)) if chat else draft
             clustered = progress.run("cluster", lambda: self._cluster(merged.copy(), since, edit))
