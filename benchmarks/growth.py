@@ -113,7 +113,7 @@ def operations(indexes, rows, more):
         found = in_turns(each, inputs)
         figures[operation] = {size: median(times) for size, times in found.items()}
         if operation == "adding one document":
-            figures["the same, mean with catching up"] = {size: mean(times) for size, times in found.items()}
+            figures["adding one document, mean"] = {size: mean(times) for size, times in found.items()}
     first = {size: lambda row, index=index: Index(index.folder).add([row]) for size, index in indexes.items()}
     times = in_turns(first, more[count : count + 8], warm_up=1)
     return figures | {"adding one document, nothing cached": {size: median(times[size]) for size in times}}
@@ -191,7 +191,7 @@ def plot(figures, path):
     passages = [count * int(sizes[-1]) / largest["documents"][-1] / 1000 for count in largest["documents"]]
     left.plot([0, *passages], [0, *(elapsed / 60 for elapsed in largest["times"])], marker=".")
     left.set(title="One ingest, at each commit", xlabel="thousand passages", ylabel="minutes")
-    for operation, times in figures["operations"].items():
+    for operation, times in sorted(figures["operations"].items(), key=lambda item: item[1][sizes[-1]]):
         right.plot(
             list(map(int, sizes)), [1000 * times[size] for size in sizes], marker="o", label=operation.replace("`", "")
         )
