@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from factloom.extract.findings import Name, Value
 from factloom.extract.rules.sketch import DATE
+from factloom.ontology import Ontology
 from factloom.text.dates import FoundDate
 
 _ROUGHLY = r"(?:(?:the )?(?:early|late|mid|about|around|(?:spring|summer|autumn|fall|winter|end|start)(?: of)?|the) )?"
@@ -16,7 +17,7 @@ WHEN = (
 )
 _WHEN = re.compile(WHEN)
 # A subject has one object at a time in these, so one that is left open would end another or be taken for current.
-EXCLUSIVE = frozenset(("works_at", "lives_in", "headquartered_in", "reports_to", "ceo_of", "married_to", "capital_of"))
+EXCLUSIVE = frozenset(name for name, relation in Ontology.load().relations.items() if relation.one_at_a_time)
 
 
 class Dates(NamedTuple):
