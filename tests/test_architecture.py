@@ -4,7 +4,8 @@ import sys
 
 import pytest
 
-from support import ROOT
+from loopback import Reply
+from support import ROOT, write_files
 
 PACKAGE = ROOT / "pipeline" / "factloom"
 # From the top down. A module imports from its own package and from lower layers only.
@@ -62,3 +63,17 @@ def test_a_command_imports_nothing_heavy_that_it_does_not_use(sample, arguments,
     imported = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
     assert "click" in imported
     assert imported & unwanted == set()
+
+
+def test_the_first_calls_to_a_model_wait_for_neither_the_search_engine_nor_a_vocabulary(server, tmp_path):
+    write_files(tmp_path, {f"docs/{number}.txt": f"Text number {number}." for number in range(40)})
+    log, seen = tmp_path / "imports.log", []
+    server.respond = lambda call: seen.append(log.read_text()) or Reply()
+    command = [sys.executable, "-X", "importtime", "-m", "factloom", "ingest", "docs"]
+    with log.open("w") as imports:
+        subprocess.run([*command, "--model", "m", "--base-url", server.url], stderr=imports, check=True)
+
+    assert "openai" in seen[0]
+    assert "lancedb" not in seen[0]
+    assert "lancedb" in log.read_text()
+    assert "tiktoken" not in log.read_text()

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import zip_longest
 from pathlib import Path
-from threading import Thread
 
 from factloom.document import Document
 from factloom.errors import BudgetError, FactloomError, ModelError, NotFoundError, ServerError, UsageError
@@ -22,7 +21,6 @@ from factloom.results import Change, IngestResult, Skipped
 from factloom.settings import Settings
 from factloom.shared.memory import Setup, check_embedder, save_source, sources_of
 from factloom.store.collector import fewer_collections
-from factloom.store.lance import preload
 from factloom.store.snapshot import Draft, Snapshot
 from factloom.store.store import Store
 from factloom.store.tables import DOCUMENTS, PURGED
@@ -141,8 +139,6 @@ class _Ingest:
         with fewer_collections(), ExitStack() as at_the_end:
             at_the_end.callback(writer.forget_purged)
             at_the_end.callback(writer.vectors.give_up)
-            if len(plan.steps) > writer.settings.concurrency and writer.chat:
-                Thread(target=preload).start()
             for batch, following in zip_longest(batches, batches[1:]):
                 self._apply_batch(batch, following, listing, plan)
                 if self.stop:

@@ -130,7 +130,10 @@ class Chat:
         return reply, task.parse(reply)
 
     def _complete(self, task: Task[T], text: str, on_reply: OnReply) -> str:
-        model, estimate, text_tokens = self.model_for(task), self.prompt_tokens(task, text), count_tokens(text)
+        model = self.model_for(task)
+        estimate, text_tokens = (
+            (self.prompt_tokens(task, text), count_tokens(text)) if self.meter.wants_estimates else (0, 0)
+        )
         with self.meter.reserve(estimate + self.meter.expected_reply(task.name, text_tokens)):
             response = self._send(task, text, on_reply)
             try:
@@ -138,7 +141,7 @@ class Chat:
                 reply = storable(choice.message.content or "")
             except (AttributeError, IndexError, TypeError):
                 raise ServerError(f"{self.endpoint.url} did not send a chat completion; check --base-url") from None
-            spent = getattr(response.usage, "prompt_tokens", None) or estimate
+            spent = getattr(response.usage, "prompt_tokens", None) or self.prompt_tokens(task, text)
             written = getattr(response.usage, "completion_tokens", None) or count_tokens(reply)
             self.meter.record(task.name, calls=1, input_tokens=spent, output_tokens=written)
             self.meter.note_reply(task.name, text_tokens, written)

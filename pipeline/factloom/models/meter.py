@@ -20,6 +20,8 @@ _FIRST_REPLY_RATIO, _MOST_REPLY_RATIO = 1.0, 10.0
 class Meter:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        # Counting tokens before a call loads a vocabulary, which is slow and of no use without a limit.
+        self.wants_estimates = settings.token_budget is not None or settings.tokens_per_minute is not None
         self._stages: Tally = defaultdict(Counter)
         self._changed = threading.Condition()
         self._slots = threading.Semaphore(settings.concurrency)

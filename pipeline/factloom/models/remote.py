@@ -62,13 +62,12 @@ class RemoteEmbedder:
         self._check()
         model = self.name.removeprefix(REMOTE_PREFIX)
         inputs = [text.encode()[:_MOST_BYTES].decode(errors="ignore").strip() or "." for text in texts]
-        estimate = sum(map(count_tokens, inputs))
-        with self._meter.reserve(estimate):
+        with self._meter.reserve(sum(map(count_tokens, inputs)) if self._meter.wants_estimates else 0):
             try:
                 response = self.endpoint.call(model, lambda client: client.embeddings.create(model=model, input=inputs))
             except ReplyError as error:
                 raise UnreachableError(f"cannot embed: {error}") from None
-            tokens = getattr(getattr(response, "usage", None), "prompt_tokens", None) or estimate
+            tokens = getattr(getattr(response, "usage", None), "prompt_tokens", None) or sum(map(count_tokens, inputs))
             self._meter.record(EMBEDDING, calls=1, input_tokens=tokens)
         try:
             vectors = np.array(

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
+from threading import Thread
 
 from factloom.errors import FactloomError, ModelError
 from factloom.models.chat import Cache, Chat
@@ -20,7 +21,7 @@ from factloom.settings import Settings
 from factloom.shared.doubts import ambiguous_pairs, unsettled
 from factloom.shared.memory import Setup, check_embedder, ontology_of
 from factloom.store.collector import fewer_collections
-from factloom.store.lance import ORGANIZED, Lance, Mark
+from factloom.store.lance import ORGANIZED, Lance, Mark, preload
 from factloom.store.replies import ReplyCache
 from factloom.store.snapshot import Draft, Snapshot
 from factloom.store.store import Store
@@ -50,6 +51,8 @@ _JUDGED = "judged"
 # How many commits communities and LanceDB may fall behind. A young index is quick to organize, and waits for fewer.
 _LEAST_LAG, _MOST_LAG = 8, 64
 _ROWS_WORTH_A_THREAD = 5_000
+# A run this long will need LanceDB. Importing it any sooner would hold up the first calls.
+_REPLIES_BEFORE_PRELOAD = 32
 # Up to this much text, an addition or a removal is a small commit.
 SMALL_CHARACTERS = 20_000
 
@@ -99,7 +102,7 @@ class Writer:
         self.failures: list[FactloomError] = []
         self.read_head: Callable[[], Snapshot] = partial(store.head, may_be_new=True)
         self._logged: Tally = {}
-        self._keeps_model = False
+        self._keeps_model = self._has_preloaded = False
 
     def connect(self, *, required: bool = True, chat: bool = True) -> None:
         """Set the model up. Where it would only write reports, they can wait for one that works."""
@@ -169,6 +172,9 @@ class Writer:
     def _keep_reply(self, key: str, reply: str, documents: Collection[str]) -> None:
         self._paid_for.add(key)
         self._replies.put(key, reply, documents)
+        if len(self._paid_for) >= _REPLIES_BEFORE_PRELOAD and not self._has_preloaded:
+            self._has_preloaded = True
+            Thread(target=preload, daemon=False).start()
 
     def finish(self) -> None:
         self.progress.begin("Indexing for search", 0)

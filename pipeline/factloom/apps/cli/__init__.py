@@ -1,5 +1,6 @@
 """The `factloom` command. It imports little until a verb runs, so that `--help` is quick."""
 
+import gc
 import os
 import sys
 import traceback
@@ -41,6 +42,9 @@ def main() -> NoReturn:
         _fail(str(error), WRONG_USAGE if isinstance(error, UsageError) else FAILED)
     except Exception as error:
         _fail(f"unexpected {type(error).__name__}: {' '.join(str(error).split())}; --verbose shows where", FAILED)
+    finally:
+        # Or the interpreter's last collection would walk every library that was imported.
+        gc.freeze()
 
 
 def _fail(message: str, status: int) -> NoReturn:

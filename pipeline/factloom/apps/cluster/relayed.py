@@ -12,6 +12,7 @@ from factloom.models.meter import Meter
 class RelayedMeter(Meter):
     def __init__(self, line: Line) -> None:
         self._line = line
+        self.wants_estimates = True
 
     @contextmanager
     def reserve(self, tokens: int) -> Iterator[None]:
