@@ -174,6 +174,7 @@ class Writer:
         self._replies.put(key, reply, documents)
         if len(self._paid_for) >= _REPLIES_BEFORE_PRELOAD and not self._has_preloaded:
             self._has_preloaded = True
+            # The caller may be a daemon thread, and an exit must not cut an import short.
             Thread(target=preload, daemon=False).start()
 
     def finish(self) -> None:
