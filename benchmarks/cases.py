@@ -4,14 +4,14 @@ import random
 from dataclasses import dataclass
 
 from factloom.models.onnx import OnnxEmbedder
-from factloom.query.scoring import missed_documents, missed_evidence, squeezed
-from factloom.query.search.candidates import Candidates
-from factloom.query.search.chains import default_weights, search_chains
-from factloom.query.search.features import Features
-from factloom.query.search.modes import find_passages, first_pool
-from factloom.query.search.question import Question
+from factloom.operations.scoring import missed_documents, missed_evidence, squeezed
 from factloom.query.view import View
-from factloom.shared.memory import Setup
+from factloom.repository.setup import Setup
+from factloom.search.candidates import Candidates
+from factloom.search.chains import default_weights, search_chains
+from factloom.search.features import Features
+from factloom.search.modes import find_passages, first_pool
+from factloom.search.question import Question
 from factloom.store.lance import Lance
 from factloom.store.store import Store
 

@@ -8,14 +8,14 @@ from collections import Counter, defaultdict
 from typing import Any, NamedTuple
 
 from common import parser, read_rows
+from factloom.core.settings import Settings
 from factloom.errors import ReplyError
 from factloom.extract.findings import Findings, Name
 from factloom.extract.model import extract_by_model
 from factloom.extract.rules import extract_by_rules
 from factloom.extract.split import chunks, split_document
 from factloom.models.meter import Meter
-from factloom.settings import Settings
-from factloom.shared.memory import Setup
+from factloom.repository.setup import Setup
 from factloom.store.store import Store
 
 _CLOSES = re.compile(r"[,.;:!?)\]%-]|['’]s?|n't")

@@ -23,7 +23,7 @@ from factloom import Index
 from factloom.models.embedder import DEFAULT_EMBEDDER
 from factloom.models.onnx import OnnxEmbedder
 from factloom.query.names import entities_named
-from factloom.query.search.reading import read
+from factloom.search.reading import read
 from factloom.store.lance import SEARCHED, Lance, preload
 from factloom.store.store import Store
 from factloom.text.subjects import searched_text

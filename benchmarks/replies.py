@@ -8,9 +8,9 @@ from collections import Counter
 
 from common import ROOT, parser, print_table
 from factloom import Index
+from factloom.core.settings import SourceOptions
 from factloom.read.listing import read_targets
 from factloom.read.sources import find_targets
-from factloom.settings import SourceOptions
 
 QUESTIONS = ["Who makes the Tern Battery?", "Where did Alice Moyo work in 2024?"]
 

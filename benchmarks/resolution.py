@@ -3,14 +3,14 @@
 from collections import Counter
 
 from common import parser, read_rows
+from factloom.core.ontology import Ontology
+from factloom.core.records import BY_MODEL, DocumentRow, cover
 from factloom.extract.entries import make_entry
 from factloom.extract.findings import Findings, FoundName, Name
 from factloom.extract.grounding import can_be_a_name
 from factloom.extract.split import split_document
 from factloom.graph.forms import name_forms
 from factloom.graph.resolve import resolve
-from factloom.ontology import Ontology
-from factloom.records import BY_MODEL, DocumentRow, cover
 
 
 def b_cubed(pairs):

@@ -10,9 +10,9 @@ import yaml
 
 from cases import BASELINES, gather_cases
 from common import ROOT, parser, print_table
-from factloom.query.scoring import estimate
-from factloom.query.search.chains import default_weights
-from factloom.query.search.paths import find_walks, stated_facts
+from factloom.operations.scoring import estimate
+from factloom.search.chains import default_weights
+from factloom.search.paths import find_walks, stated_facts
 from fitting import fit, make_example
 from sets import SETS
 

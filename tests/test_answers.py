@@ -4,10 +4,10 @@ import json
 import pytest
 
 from factloom import FactloomError, Index
+from factloom.answer.routing import is_global
+from factloom.core.progress import Progress
 from factloom.index import watched
 from factloom.models.tokens import count_tokens
-from factloom.progress import Progress
-from factloom.query.answer.routing import is_global
 from loopback import failure
 from support import FOUR_HOPS, check_invariants, cli, notes, public_data, write_files
 
@@ -178,7 +178,7 @@ def test_local_search_needs_no_exact_name(sample, question):
 
 
 def test_a_global_question_reads_no_more_than_its_budget_and_reports_a_failed_batch(asking, server, monkeypatch):
-    monkeypatch.setattr("factloom.query.answer.overview._TOKENS_IN_A_CALL", 300)
+    monkeypatch.setattr("factloom.answer.overview._TOKENS_IN_A_CALL", 300)
     server.respond = lambda call: failure(500) if len(server.calls) == 1 else None
     result = asking.query("What are the themes?", global_context_tokens=1_000, concurrency=1)
     assert sum(count_tokens(call.text) for call in server.calls) <= 1_100

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from factloom.core.periods import between, period_of
 from factloom.errors import UsageError
-from factloom.periods import between, period_of
 from factloom.text.dates import date_in_file_name, find_dates, read_date
 
 

@@ -271,8 +271,8 @@ def test_an_export_holds_only_what_passes_the_filters(page, index, tmp_path):
 
 
 def test_an_export_that_was_cut_says_so(page, sample, tmp_path, monkeypatch):
-    monkeypatch.setattr("factloom.query.export.page.MOST_ENTITIES", 10)
-    monkeypatch.setattr("factloom.query.export.page.MOST_CHARACTERS", 0)
+    monkeypatch.setattr("factloom.export.page.MOST_ENTITIES", 10)
+    monkeypatch.setattr("factloom.export.page.MOST_CHARACTERS", 0)
     file = tmp_path / "cut.html"
     graph, text = sample.export(file, format="html").warnings
     assert f"10 of {sample.stats().entities} entities" in graph

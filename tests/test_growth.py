@@ -11,8 +11,8 @@ from support import check_invariants, files_holding, graph_of, notes
 
 @pytest.fixture
 def few_leaders(monkeypatch):
-    for module in ("update.crowds", "update.entities"):
-        monkeypatch.setattr(f"factloom.{module}.LEADERS", 2)
+    for module in ("update.sampling", "update.entities"):
+        monkeypatch.setattr(f"factloom.{module}.SAMPLE_SIZE", 2)
 
 
 def hires(numbers, firm="Acme"):

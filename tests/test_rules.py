@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from factloom.core.periods import between
 from factloom.extract.findings import Findings, Name
 from factloom.extract.rules import extract_by_rules
 from factloom.extract.split import split_document
-from factloom.periods import between
 from factloom.text.encoding import storable
 
 

@@ -6,10 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from factloom import FactloomError, Index
+from factloom.core.ontology import Ontology
+from factloom.core.periods import now, period_of
+from factloom.core.records import EvidenceRow
 from factloom.graph.reconcile import reconcile, validity
-from factloom.ontology import Ontology
-from factloom.periods import now, period_of
-from factloom.records import EvidenceRow
 from loopback import ModelServer
 from support import notes
 

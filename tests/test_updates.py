@@ -5,8 +5,8 @@ import time
 import pytest
 
 from factloom import FactloomError, Index
+from factloom.core.periods import now
 from factloom.models.onnx import OnnxEmbedder
-from factloom.periods import now
 from support import SAMPLE, check_invariants, files_holding, graph_of, notes, public_data, triples, write_files
 
 ACME = "Alice Moyo joined Acme in January 2023."
@@ -290,7 +290,7 @@ def test_a_leaf_that_grows_too_large_is_split_and_one_that_falls_apart_is_parted
 
 
 def test_a_long_ingest_commits_in_batches_and_equals_a_short_one(sample, index, monkeypatch):
-    monkeypatch.setattr("factloom.update.batches._BATCH_CHARACTERS", 1_000)
+    monkeypatch.setattr("factloom.operations.ingest.batches._BATCH_CHARACTERS", 1_000)
     assert index.ingest([SAMPLE]).commit > 5
     assert graph_of(index) == graph_of(sample)
     check_invariants(index)

@@ -9,23 +9,23 @@ from typing import TYPE_CHECKING, Any, TypeVar, Unpack, cast
 from pydantic import ValidationError
 
 from factloom import results as r
+from factloom.core.progress import Progress
+from factloom.core.resources import first_problem
+from factloom.core.settings import NO_MODEL, Settings
 from factloom.document import Document
 from factloom.errors import UsageError
 from factloom.models.meter import Meter
-from factloom.progress import Progress
 from factloom.query import history, lookups, walks
 from factloom.query.filters import Filters, When, as_list, key_values
 from factloom.query.view import View
-from factloom.resources import first_problem
-from factloom.settings import NO_MODEL, Settings
 from factloom.store.lance import Lance
 from factloom.store.store import Store
 
 if TYPE_CHECKING:
     import pandas
 
-    from factloom.query.search.candidates import Candidates
-    from factloom.query.search.question import Question
+    from factloom.search.candidates import Candidates
+    from factloom.search.question import Question
     from factloom.update.writer import Writer
 
 T = TypeVar("T")
@@ -65,7 +65,7 @@ class Index:
         **settings: Any,
     ) -> r.IngestResult:
         """Add the new and changed documents under `[NAME=]PATH`s. With none, refresh every source."""
-        from factloom import ingest
+        from factloom.operations.ingest import run as ingest
 
         chosen = self._with(settings)
         flags = ingest.Flags(prune or chosen.prune, force, dry_run, reextract or chosen.reextract, as_list(readmit))
@@ -73,7 +73,7 @@ class Index:
 
     def add(self, documents: Document | Iterable[Document | Mapping[str, Any]], **settings: Any) -> r.IngestResult:
         """Add documents that have no file, or replace those with the same ids."""
-        from factloom import ingest
+        from factloom.operations.ingest import run as ingest
 
         try:
             checked = list(map(Document.model_validate, [documents] if isinstance(documents, Document) else documents))
@@ -93,7 +93,7 @@ class Index:
         **settings: Any,
     ) -> r.WriteResult:
         """Extract and keep a note, or messages that each have `speaker`, `text` and `date`. The same `id` replaces."""
-        from factloom.direct import notes
+        from factloom.operations.memory import notes
 
         note = notes.Note(text, id, date, speaker, tags, metadata)
         return notes.remember(self._store, note, self._with(settings), self._progress)
@@ -136,7 +136,7 @@ class Index:
         self, entities: Sequence[Mapping[str, Any]] = (), facts: Sequence[Mapping[str, Any]] = ()
     ) -> r.WriteResult:
         """The arguments of `put_entity` and `put_fact`, many at once. All of them are committed, or none."""
-        from factloom.direct.write import write
+        from factloom.operations.memory.write import write
 
         return write(self._store, entities, facts, self._settings, self._progress)
 
@@ -151,7 +151,7 @@ class Index:
         **settings: Any,
     ) -> r.IngestResult:
         """Remove documents. `purge` also erases them from history and caches."""
-        from factloom import upkeep
+        from factloom.operations import upkeep
 
         chosen = Filters(source=source, where=where)
         return upkeep.remove(
@@ -160,19 +160,19 @@ class Index:
 
     def revert(self, commit: int, **settings: Any) -> r.IngestResult:
         """Add a commit that undoes what an earlier one did to the ledger."""
-        from factloom import upkeep
+        from factloom.operations import upkeep
 
         return upkeep.revert(self._store, commit, self._with(settings), self._progress)
 
     def recluster(self, **settings: Any) -> r.IngestResult:
         """Find communities afresh."""
-        from factloom import upkeep
+        from factloom.operations import upkeep
 
         return upkeep.recluster(self._store, self._with(settings), self._progress)
 
     def rebuild(self, **settings: Any) -> r.IngestResult:
         """Derive everything again from the ledger, with another `embedder` or `ontology` if one is given."""
-        from factloom import upkeep
+        from factloom.operations import upkeep
 
         return upkeep.rebuild(self._store, self._with(settings), self._progress)
 
@@ -184,7 +184,7 @@ class Index:
 
     def init(self, folder: StrPath = ".") -> r.FilesResult:
         """Make the index, empty, and write settings, an ontology and prompts into a folder."""
-        from factloom import project
+        from factloom.operations import init as project
 
         return project.init(self._store, Path(folder).expanduser().absolute())
 
@@ -199,8 +199,8 @@ class Index:
         **options: Any,
     ) -> r.SearchResult:
         """Find evidence, with no chat call. `limit` is another name for `top_k`; `options` are filters and settings."""
-        from factloom.query.asking import ask
-        from factloom.query.search.modes import search
+        from factloom.answer.asking import ask
+        from factloom.search.modes import search
 
         filters, settings = self._filters_and_settings(options)
         count, meter = top_k if limit is None else limit, Meter(settings)
@@ -210,7 +210,7 @@ class Index:
 
     def query(self, text: str, *, mode: str = "auto", top_k: int = 10, **options: Any) -> r.QueryResult:
         """Answer a question, with citations. `options` are filters and settings."""
-        from factloom.query.asking import answer, ask
+        from factloom.answer.asking import answer, ask
 
         filters, settings = self._filters_and_settings(options)
         meter = Meter(settings)
@@ -231,8 +231,8 @@ class Index:
         **options: Any,
     ) -> r.EvalResult:
         """Compare modes on a JSON Lines file of questions. A `model` named here or in the config also answers them."""
-        from factloom import evaluation
-        from factloom.query.search.modes import SEARCH_MODES
+        from factloom.operations import evaluation
+        from factloom.search.modes import SEARCH_MODES
 
         filters, settings = self._filters_and_settings(options)
         meter = Meter(settings)
@@ -245,37 +245,37 @@ class Index:
         self, *, judge: bool = False, limit: int | None = None, offset: int = 0, **options: Any
     ) -> r.ReviewResult:
         """Pairs that may be one entity, conflicting facts, and decisions. `judge` or a `model` judges first."""
-        from factloom import curation
+        from factloom.operations import curation
         from factloom.query.review import review
 
         filters = self._filters_and_settings(options)[0]
         usage, warnings = r.Usage(), list[str]()
         if judge or options.get("model") not in (None, NO_MODEL):
-            usage, warnings = curation.judge_doubts(self._writer(options), limit)
+            usage, warnings = curation.judge_candidates(self._writer(options), limit)
         result = self._read(filters, lambda view: review(view, limit, offset))
         return result.model_copy(update={"usage": usage, "warnings": result.warnings + warnings})
 
     def merge(self, a: str, b: str, **settings: Any) -> r.DecisionResult:
         """Make two entities one."""
-        from factloom import curation
+        from factloom.operations import curation
 
         return curation.decide(self._writer(settings), "merge", curation.merging(a, b))
 
     def split(self, name: str, document: str | Sequence[str], **settings: Any) -> r.DecisionResult:
         """Make what these documents call by this name an entity of its own."""
-        from factloom import curation
+        from factloom.operations import curation
 
         return curation.decide(self._writer(settings), "split", curation.splitting(name, as_list(document)))
 
     def retract(self, fact_id: str, **settings: Any) -> r.DecisionResult:
         """Take a fact out of the graph. Its documents stay."""
-        from factloom import curation
+        from factloom.operations import curation
 
         return curation.decide(self._writer(settings), "retract", curation.retracting(fact_id))
 
     def undo(self, decision_id: str, **settings: Any) -> r.DecisionResult:
         """Take back a decision, or a model's verdict."""
-        from factloom import curation
+        from factloom.operations import curation
 
         return curation.decide(self._writer(settings), "undo", curation.undoing(decision_id))
 
@@ -288,7 +288,7 @@ class Index:
         **settings: Any,
     ) -> r.TuneResult:
         """Extract a sample of chunks, and write an ontology for such documents. The index is not changed."""
-        from factloom import tuning
+        from factloom.operations import tuning
 
         return tuning.tune(
             self._store, _paths(paths), Path(output).expanduser(), sample, self._with(settings), self._progress
@@ -374,8 +374,8 @@ class Index:
         **filters: Unpack[Filters],
     ) -> r.ContextResult:
         """Current facts for a prompt: those around an entity, those that bear on a text, or else the newest."""
-        from factloom.query.asking import ask
-        from factloom.query.context import context
+        from factloom.answer.asking import ask
+        from factloom.answer.context import context
 
         settings = self._with({"context_tokens": context_tokens})
 
@@ -395,13 +395,13 @@ class Index:
         **filters: Unpack[Filters],
     ) -> r.CypherResult:
         """Run a read-only Cypher query on the part of the graph that passes the filters."""
-        from factloom.query.cypher import cypher
+        from factloom.cypher import cypher
 
         return self._read(filters, lambda view: cypher(view, query, params, limit, offset, self._settings))
 
     def schema(self, **filters: Unpack[Filters]) -> r.SchemaResult:
         """The labels, columns, types and relations that a Cypher query can use, with examples."""
-        from factloom.query.cypher import schema
+        from factloom.cypher import schema
 
         return self._read(filters, schema)
 
@@ -438,7 +438,7 @@ class Index:
 
     def sources_move(self, name: str, path: StrPath) -> r.SourcesResult:
         """Say where a source is now. Its documents keep their ids."""
-        from factloom import upkeep
+        from factloom.operations import upkeep
 
         upkeep.move_source(self._store, name, path, self._settings, self._progress)
         return self.sources()
@@ -460,7 +460,7 @@ class Index:
 
     def export(self, dest: StrPath, *, format: str = "parquet", **filters: Unpack[Filters]) -> r.FilesResult:
         """Write the graph as `parquet` tables or `neo4j` import files in a folder, or as a `graphml` or `html` file."""
-        from factloom.query.export import export
+        from factloom.export import export
 
         return self._read(filters, lambda view: export(view, Path(dest).expanduser(), format))
 
@@ -477,14 +477,14 @@ class Index:
         return cast(Filters, filters), self._with(options)
 
     def _writer(self, settings: dict[str, Any]) -> "Writer":
-        from factloom import upkeep
+        from factloom.operations import upkeep
 
         return upkeep.open_writer(self._store, self._with(settings), self._progress)
 
     def _asking(
         self, view: View, text: str, mode: str, settings: Settings, meter: Meter
     ) -> "tuple[Question, Candidates]":
-        from factloom.query.asking import ask
+        from factloom.answer.asking import ask
 
         return ask(view, self._lance, text, mode, settings, meter)[:2]
 
@@ -499,7 +499,7 @@ def _arguments(local_names: dict[str, Any]) -> dict[str, Any]:
 
 def health(index: Index) -> r.HealthResult:
     """Let a server check an index's parts: its files, its search index, its embedder and its model."""
-    from factloom.query.health import check
+    from factloom.operations.health import check
 
     return check(index._store, index._lance, index._settings)
 

@@ -19,8 +19,8 @@ from prefect.types.entrypoint import EntrypointType
 
 from factloom.apps.cli.running import say
 from factloom.apps.flows import FLOW_NAME, ingest_flow
+from factloom.core.settings import Settings
 from factloom.errors import FactloomError, NotFoundError, UsageError
-from factloom.settings import Settings
 
 _POLL_SECONDS = 2
 

@@ -15,17 +15,17 @@ from prefect.client.schemas.objects import State
 from prefect.states import Completed, Failed
 from pydantic import Field
 
-from factloom.apps.cluster.parts import cut
+from factloom.apps.dask.parts import cut
+from factloom.core.progress import Progress
+from factloom.core.settings import CONFIG_NAME, DEFAULT_INDEX, Settings
 from factloom.errors import FactloomError, UnreachableError, UsageError
 from factloom.index import Index, watched
 from factloom.models.embedder import Embedder
-from factloom.progress import Progress
 from factloom.read.sources import anchored
 from factloom.results import IngestResult
-from factloom.settings import CONFIG_NAME, DEFAULT_INDEX, Settings
 
 if TYPE_CHECKING:
-    from factloom.apps.cluster.mapping import Cluster
+    from factloom.apps.dask.mapping import Cluster
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -78,7 +78,7 @@ class _ClusterTasks(_Tasks):
         return self._cluster.map(stage, work, cut(items, size, self._cluster.threads))
 
     def delegate(self, embedder: T) -> T:
-        from factloom.apps.cluster.embedding import SpreadEmbedder
+        from factloom.apps.dask.embedding import SpreadEmbedder
 
         return cast(T, SpreadEmbedder(cast(Embedder, embedder), self._cluster))
 
@@ -90,7 +90,7 @@ def _tasks(settings: Settings) -> Iterator[Progress]:
         return
     if not find_spec("prefect_dask"):
         raise UsageError("dask_scheduler is set, but prefect-dask is not installed; install factloom[dask]")
-    from factloom.apps.cluster.mapping import open_cluster
+    from factloom.apps.dask.mapping import open_cluster
 
     with open_cluster(settings.dask_scheduler, settings.dask_wait_seconds) as cluster:
         yield _ClusterTasks(cluster)

@@ -4,8 +4,8 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
+from factloom.core.records import DocumentRow, Entry, MentionRow, PassageRow, StatementRow, digest, passage_id
 from factloom.extract.findings import Findings, FoundFact, FoundName, Name, SplitDocument, Value
-from factloom.records import DocumentRow, Entry, MentionRow, PassageRow, StatementRow, digest, passage_id
 from factloom.text.names import name_key
 
 
@@ -47,11 +47,11 @@ def refiled(entry: Entry, row: DocumentRow) -> Entry:
 def superseded(old: Entry, new: Entry, when: str) -> Entry:
     """The earlier version of a document, in which the statements that the new one drops are withdrawn."""
 
-    def claim(statement: StatementRow) -> tuple[str, str, str]:
+    def triple(statement: StatementRow) -> tuple[str, str, str]:
         return name_key(statement.subject), statement.relation, name_key(statement.object)
 
-    kept = set(map(claim, new.statements))
-    statements = [s._replace(withdrawn="" if claim(s) in kept else when) for s in old.statements]
+    kept = set(map(triple, new.statements))
+    statements = [s._replace(withdrawn="" if triple(s) in kept else when) for s in old.statements]
     return as_version(old._replace(statements=statements))
 
 

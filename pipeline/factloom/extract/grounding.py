@@ -1,4 +1,4 @@
-"""Check a model's claims against the text, and give those that hold their character spans."""
+"""Check a model's raw entities and facts against the text, and give those that hold their character spans."""
 
 import re
 from collections import Counter
@@ -7,13 +7,13 @@ from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
+from factloom.core.periods import Period, between, period_of
+from factloom.core.records import grouped
 from factloom.errors import UsageError
 from factloom.extract.findings import Findings, FoundFact, FoundName, Name, SplitDocument, Value
-from factloom.extract.reply import ClaimedEntity, ClaimedFact, Claims
+from factloom.extract.reply import RawEntity, RawExtraction, RawFact
 from factloom.extract.turns import Turns
 from factloom.extract.values import as_value, counts_something, holds_number
-from factloom.periods import Period, between, period_of
-from factloom.records import grouped
 from factloom.text.dates import find_dates, read_date
 from factloom.text.encoding import one_line
 from factloom.text.names import NAME_WORD, name_key, name_words, snake_case, split_qualifier
@@ -106,14 +106,14 @@ class _Text:
         return [[period_of(bound) for date in dates for bound in (date.first, date.last)] for dates in found]
 
 
-def ground(claims: Claims, chunk: SplitDocument) -> tuple[Findings, Counter[str]]:
+def ground(extraction: RawExtraction, chunk: SplitDocument) -> tuple[Findings, Counter[str]]:
     """What the text supports, and counts of what was dropped or repaired."""
     grounder = _Grounder(_Text(chunk))
-    grounder.counts["malformed items"] += claims.malformed
-    for entity in claims.entities:
+    grounder.counts["malformed items"] += extraction.malformed
+    for entity in extraction.entities:
         if _is_a_thing(entity) and not grounder.add_entity(entity):
             grounder.counts["names not in the text"] += 1
-    facts = [fact for claim in claims.facts for fact in grounder.facts(claim)]
+    facts = [fact for raw in extraction.facts for fact in grounder.facts(raw)]
     return Findings(grounder.mentions(), facts), +grounder.counts
 
 
@@ -125,7 +125,7 @@ class _Grounder:
         self._descriptions: dict[Name, str] = {}
         self._by_spelling: dict[str, list[Name]] = {}
 
-    def add_entity(self, entity: ClaimedEntity) -> Name | None:
+    def add_entity(self, entity: RawEntity) -> Name | None:
         if not can_be_a_name(entity.name) and entity.name not in self.text.chunk.speakers:
             return None
         aliases = {alias: self.text.places(alias) for alias in entity.aliases if can_be_a_name(alias)}
@@ -155,27 +155,27 @@ class _Grounder:
             for place in sorted({place for place in places if not is_nested(place, spans)} or set(places))
         ]
 
-    def facts(self, claim: ClaimedFact) -> list[FoundFact]:
-        speaker = self.text.speaker_of(claim.sentences)
-        ends = [speaker if speaker and fold(end) in _FIRST_PERSON else end for end in (claim.subject, claim.object)]
+    def facts(self, raw: RawFact) -> list[FoundFact]:
+        speaker = self.text.speaker_of(raw.sentences)
+        ends = [speaker if speaker and fold(end) in _FIRST_PERSON else end for end in (raw.subject, raw.object)]
         subject = self._name(ends[0])
         target, target_at = self._object(ends[1], subject)
-        relation = snake_case(claim.relation)
+        relation = snake_case(raw.relation)
         if subject is None or target is None or not relation or subject == target:
             self.counts["facts not in the text"] += 1
             return []
-        numbers = self._sentences(claim, self._sentences_of(subject), target_at)
+        numbers = self._sentences(raw, self._sentences_of(subject), target_at)
         if not numbers or self._is_about_another(numbers, subject, target):
             self.counts["facts not in the text"] += 1
             return []
-        first, last = self._date(claim.valid_from, numbers, "first"), self._date(claim.valid_to, numbers, "last")
+        first, last = self._date(raw.valid_from, numbers, "first"), self._date(raw.valid_to, numbers, "last")
         if first and last and period_of(last).precedes(period_of(first)):
             self.counts["dates not in the text"] += 2
             first = last = None
         sentences = self.text.sentences
         return [
             FoundFact(
-                sentences[run[0]].start, sentences[run[-1]].end, subject, relation, target, first, last, claim.ended
+                sentences[run[0]].start, sentences[run[-1]].end, subject, relation, target, first, last, raw.ended
             )
             for run in grouped(numbers, lambda number: self.text.passage_of[number]).values()
         ]
@@ -187,7 +187,7 @@ class _Grounder:
         ]
         if listed:
             return min(listed, key=lambda name: (name == other_than, fold(name.text) != fold(spelling)))
-        return None if as_value(spelling) else self.add_entity(ClaimedEntity(spelling, "", "", []))
+        return None if as_value(spelling) else self.add_entity(RawEntity(spelling, "", "", []))
 
     def _object(self, spelling: str, subject: Name | None) -> tuple[Name | Value | None, set[int]]:
         """The object, and the sentences that hold it."""
@@ -231,14 +231,14 @@ class _Grounder:
             named |= {at for at in range(len(self.text.sentences)) if self.text.speaker_of([at + 1]) == name.text}
         return named
 
-    def _sentences(self, claim: ClaimedFact, subject_at: set[int], object_at: set[int]) -> list[int]:
+    def _sentences(self, raw: RawFact, subject_at: set[int], object_at: set[int]) -> list[int]:
         """The cited sentences if they fit the names, else the one that the names point to."""
-        cited = sorted({number - 1 for number in claim.sentences if 0 < number <= len(self.text.sentences)})
+        cited = sorted({number - 1 for number in raw.sentences if 0 < number <= len(self.text.sentences)})
         both = subject_at & object_at
         # One of the two may be a pronoun there, but a sentence with both names is the better witness.
         if cited and ((subject_at & set(cited) and object_at & set(cited)) or not (both or object_at | subject_at)):
             return cited
-        wanted = set(terms(claim.relation.replace("_", " ")))
+        wanted = set(terms(raw.relation.replace("_", " ")))
 
         def fit(number: int) -> tuple[bool, int, bool, bool, int]:
             return number in object_at, len(wanted & self.text.terms[number]), number in both, number in cited, -number
@@ -252,15 +252,15 @@ class _Grounder:
         self.counts["sentence numbers repaired"] += 1
         return [best]
 
-    def _date(self, claimed: str, numbers: list[int], end: str) -> str | None:
-        """The claimed date, or as much of it as the cited sentences or the document's date support."""
-        if claimed.lower() in _NO_DATE:
+    def _date(self, given: str, numbers: list[int], end: str) -> str | None:
+        """The model's date, or as much of it as the cited sentences or the document's date support."""
+        if given.lower() in _NO_DATE:
             return None
         with suppress(UsageError):
             stated = self.text.chunk.date
             # A model may copy the text's own words, such as "last year" or "Q2 2023".
-            worded = find_dates(claimed, stated) if re.search(r"[A-SU-Ya-z]", claimed) else []
-            bound: str = getattr(worded[0], end) if worded else read_date(claimed)
+            worded = find_dates(given, stated) if re.search(r"[A-SU-Ya-z]", given) else []
+            bound: str = getattr(worded[0], end) if worded else read_date(given)
             choices = list(dict.fromkeys((bound, bound[:10], bound[:7], bound[:4])))
             for choice in choices:
                 if any(self._supports(choice, number) for number in numbers):
@@ -286,7 +286,7 @@ def _folded(word: str) -> str:
     return "and" if word == "&" else fold(word)
 
 
-def _is_a_thing(entity: ClaimedEntity) -> bool:
+def _is_a_thing(entity: RawEntity) -> bool:
     """A date or an amount is no entity, unless its type says that it names one, as the novel 1984 does."""
     return not as_value(entity.name) or snake_case(entity.type) in _TYPES_NAMED_BY_NUMBERS
 

@@ -5,7 +5,7 @@ from collections import Counter
 from factloom.errors import ReplyError, TooLongError
 from factloom.extract.findings import Findings, SplitDocument
 from factloom.extract.grounding import ground
-from factloom.extract.reply import EXTRACTION, parse_claims, render_chunk
+from factloom.extract.reply import EXTRACTION, parse_extraction, render_chunk
 from factloom.models.chat import Chat
 
 _MOST_HALVINGS = 3
@@ -28,7 +28,7 @@ def extract_by_model(chunk: SplitDocument, chat: Chat, halvings: int = 0) -> tup
 def _salvaged(error: TooLongError, chunk: SplitDocument) -> tuple[Findings, Counter[str]]:
     """A model that overruns on so little text is repeating itself, and the facts before the cut still hold."""
     try:
-        findings, counts = ground(parse_claims(error.partial), chunk)
+        findings, counts = ground(parse_extraction(error.partial), chunk)
     except ReplyError:
         raise error from None
     if not findings.facts:

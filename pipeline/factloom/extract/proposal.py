@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from factloom.core.records import StatementRow
 from factloom.errors import ReplyError
 from factloom.models.chat import Chat, Task
 from factloom.models.replies import STRING, array_of, as_list, as_text, object_with, strict_object
-from factloom.records import StatementRow
 from factloom.text.names import snake_case
 
 _EXCLUSIVE = ["object", "subject", "both"]

@@ -1,4 +1,4 @@
-"""The `extraction` call: its schema, its input, and its reply as claims that are still to be checked."""
+"""The `extraction` call: its schema, its input, and its reply as raw entities and facts, still to be checked."""
 
 import re
 from typing import Any, NamedTuple
@@ -24,14 +24,14 @@ _SECTIONS = ("entities", "facts", "relationships", "relations", "triples")
 _TRAILING_COMMA = re.compile(r",\s*([}\]])")
 
 
-class ClaimedEntity(NamedTuple):
+class RawEntity(NamedTuple):
     name: str
     type: str
     description: str
     aliases: list[str]
 
 
-class ClaimedFact(NamedTuple):
+class RawFact(NamedTuple):
     subject: str
     relation: str
     object: str
@@ -41,9 +41,9 @@ class ClaimedFact(NamedTuple):
     ended: bool
 
 
-class Claims(NamedTuple):
-    entities: list[ClaimedEntity]
-    facts: list[ClaimedFact]
+class RawExtraction(NamedTuple):
+    entities: list[RawEntity]
+    facts: list[RawFact]
     malformed: int
 
 
@@ -57,7 +57,7 @@ def render_chunk(chunk: SplitDocument) -> str:
     return "\n".join([*header, *(f"[{number}] {one_line(text)}" for number, text in enumerate(sentences, 1))])
 
 
-def parse_claims(reply: str) -> Claims:
+def parse_extraction(reply: str) -> RawExtraction:
     """A reply that leaves it in doubt whether there were facts is a failure, and not "nothing found"."""
     values = json_values(_TRAILING_COMMA.sub(r"\1", reply))
     sections = [section for value in values if (section := _sections(value))]
@@ -71,7 +71,7 @@ def parse_claims(reply: str) -> Claims:
     is_whole = any(section.get("facts") for section in sections) and entities
     if not (facts or says_there_are_none or is_whole):
         raise ReplyError("the model's reply held no readable facts as JSON; run again, or use a stronger model")
-    return Claims(entities, facts, len(items) - len(entities) - len(facts) if sections else 0)
+    return RawExtraction(entities, facts, len(items) - len(entities) - len(facts) if sections else 0)
 
 
 def _sections(value: Any) -> dict[str, Any]:
@@ -81,17 +81,15 @@ def _sections(value: Any) -> dict[str, Any]:
     return {key: part for key, part in found.items() if isinstance(part, list | None) or _fact(part)}
 
 
-def _entity(item: object) -> ClaimedEntity | None:
+def _entity(item: object) -> RawEntity | None:
     fields = {"name": item} if isinstance(item, str) else item
     if not isinstance(fields, dict) or "subject" in fields or "schema" in fields or not as_text(fields.get("name")):
         return None
     aliases = [alias for alias in map(as_text, as_list(fields.get("aliases"))) if alias]
-    return ClaimedEntity(
-        as_text(fields["name"]), as_text(fields.get("type")), as_text(fields.get("description")), aliases
-    )
+    return RawEntity(as_text(fields["name"]), as_text(fields.get("type")), as_text(fields.get("description")), aliases)
 
 
-def _fact(item: object) -> ClaimedFact | None:
+def _fact(item: object) -> RawFact | None:
     parts = ("subject", "relation", "object")
     fields = dict(zip(parts, item, strict=True)) if isinstance(item, list) and len(item) == len(parts) else item
     if not isinstance(fields, dict):
@@ -102,7 +100,7 @@ def _fact(item: object) -> ClaimedFact | None:
         return None
     bounds = as_text(fields.get("valid_from")), as_text(fields.get("valid_to"))
     ended = as_text(fields.get("ended")).lower() in ("true", "yes", "1")
-    return ClaimedFact(subject, relation, target, as_numbers(fields.get("sentences")), *bounds, ended)
+    return RawFact(subject, relation, target, as_numbers(fields.get("sentences")), *bounds, ended)
 
 
 _DATE = {"type": ["string", "null"]}
@@ -116,4 +114,4 @@ _FACT = strict_object(
     valid_to=_DATE,
     ended={"type": "boolean"},
 )
-EXTRACTION = Task("extraction", strict_object(entities=array_of(_ENTITY), facts=array_of(_FACT)), parse_claims)
+EXTRACTION = Task("extraction", strict_object(entities=array_of(_ENTITY), facts=array_of(_FACT)), parse_extraction)

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from factloom.records import FactRow, grouped
+from factloom.core.records import FactRow, grouped
 
 Edges = Mapping[tuple[str, str], int]
 

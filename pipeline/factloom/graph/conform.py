@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
+from factloom.core.ontology import Ontology
+from factloom.core.records import MentionRow, StatementRow
 from factloom.errors import UsageError
-from factloom.ontology import Ontology
-from factloom.records import MentionRow, StatementRow
 from factloom.text.dates import read_date
 from factloom.text.numbers import leading_number
 

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from factloom.ontology import Ontology
-from factloom.records import DecisionRow, FormRow, StatementRow, grouped
+from factloom.core.ontology import Ontology
+from factloom.core.records import DecisionRow, FormRow, StatementRow, grouped
 from factloom.text.names import name_key
 
 MERGE, SPLIT, RETRACT, APART, UNSURE = "merge", "split", "retract", "apart", "unsure"
@@ -111,11 +111,11 @@ def retraction_anchor(statement: StatementRow, start: str | None) -> Anchor:
 def retracts(anchor: Anchor, statement: StatementRow, ontology: Ontology) -> bool:
     """Whichever of its names, and whichever way round, a later extraction gives the relation."""
 
-    def claim(said: Anchor) -> tuple[str, ...]:
+    def triple(said: Anchor) -> tuple[str, ...]:
         relation, is_inverse = ontology.canonical_relation(said.relation, statement.value_type)
         ends = [said.object_key, said.key] if is_inverse else [said.key, said.object_key]
         return (said.document, relation, *(sorted(ends) if ontology.relation(relation).symmetric else ends))
 
-    return anchor.start in (ANY_START, statement.valid_from) and claim(anchor) == claim(
+    return anchor.start in (ANY_START, statement.valid_from) and triple(anchor) == triple(
         retraction_anchor(statement, None)
     )

@@ -3,9 +3,9 @@
 from bisect import bisect_left
 from collections.abc import Callable, Hashable, Iterable, Iterator
 
-from factloom.ontology import Ontology
-from factloom.periods import period_of
-from factloom.records import EvidenceRow, FactRow, grouped
+from factloom.core.ontology import Ontology
+from factloom.core.periods import period_of
+from factloom.core.records import EvidenceRow, FactRow, grouped
 
 _INVERSE = " inverse"
 _LENGTHS_OF_DATES = (4, 7, 10)
@@ -34,10 +34,10 @@ def write_order(row: EvidenceRow) -> int:
 
 
 class Endings:
-    """`claim_of` tells what a row asserts. An ending spares what its own statement asserts."""
+    """`triple_of` tells what a row asserts. An ending spares what its own statement asserts."""
 
-    def __init__(self, rows: Iterable[EvidenceRow], claim_of: Callable[[EvidenceRow], Hashable]) -> None:
-        self._claim_of = claim_of
+    def __init__(self, rows: Iterable[EvidenceRow], triple_of: Callable[[EvidenceRow], Hashable]) -> None:
+        self._triple_of = triple_of
         ordered = sorted(rows, key=lambda row: (period_of(row.valid_from or ""), write_order(row)))
         self._by_slot = grouped(ordered, lambda row: row.ends)
         self._by_start = grouped(ordered, lambda row: (row.ends, row.valid_from))
@@ -45,12 +45,12 @@ class Endings:
     def __bool__(self) -> bool:
         return bool(self._by_slot)
 
-    def first(self, slots: Iterable[str], claim: Hashable, held: str | None, order: int) -> EvidenceRow | None:
-        """The first to end a claim that last held at `held`. Where their times overlap, the later write wins."""
+    def first(self, slots: Iterable[str], triple: Hashable, held: str | None, order: int) -> EvidenceRow | None:
+        """The first to end a triple that last held at `held`. Where their times overlap, the later write wins."""
 
         def ends_it(row: EvidenceRow) -> bool:
             is_later = held is None or period_of(held).precedes(period_of(row.valid_from or ""))
-            return (is_later or write_order(row) > order) and self._claim_of(row) != claim
+            return (is_later or write_order(row) > order) and self._triple_of(row) != triple
 
         found = (next(filter(ends_it, self._not_before(slot, held)), None) for slot in slots)
         return min(filter(None, found), key=lambda row: (period_of(row.valid_from or ""), row.document), default=None)

@@ -5,11 +5,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from factloom.graph.profiles import profile_of
-from factloom.ontology import Ontology
-from factloom.records import (
+from factloom.core.ontology import Ontology
+from factloom.core.records import (
     BY_MODEL,
-    ClaimRow,
+    AliasRow,
     DocumentRow,
     FormRow,
     MentionRow,
@@ -19,6 +18,7 @@ from factloom.records import (
     grouped,
     place_mark,
 )
+from factloom.graph.profiles import profile_of
 from factloom.text.encoding import one_line
 from factloom.text.names import has_personal_shape, initials, name_key, name_words, split_qualifier, without_honorific
 
@@ -84,7 +84,7 @@ def name_forms(
             marks[thing].add(f"ref={place_mark(ref)}")
         known = ontology.known_name(thing.key, thing.kind)
         name = known[0] if known and not thing.qualifier else _display_name(thing, mentions_of)
-        alias_keys, short_keys = _claimed_keys(thing, spellings)
+        alias_keys, short_keys = _other_keys(thing, spellings)
         forms.append(
             FormRow(
                 id=digest(document.id, thing.key, thing.kind, thing.qualifier, length=20),
@@ -113,10 +113,10 @@ def name_forms(
     return forms
 
 
-def claims_of(form: FormRow) -> list[ClaimRow]:
+def aliases_of(form: FormRow) -> list[AliasRow]:
     return [
-        *(ClaimRow(key, form.id, form.key, True, ()) for key in form.alias_keys),
-        *(ClaimRow(key, form.id, form.key, False, form.neighbours) for key in form.short_keys),
+        *(AliasRow(key, form.id, form.key, True, ()) for key in form.alias_keys),
+        *(AliasRow(key, form.id, form.key, False, form.neighbours) for key in form.short_keys),
     ]
 
 
@@ -255,7 +255,7 @@ def _display_name(thing: _Thing, mentions_of: dict[tuple[str, str], list[Mention
     return without_honorific(one_line(split_qualifier(text)[0]))
 
 
-def _claimed_keys(thing: _Thing, spellings: Sequence[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+def _other_keys(thing: _Thing, spellings: Sequence[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """Keys that name this thing anywhere, and keys that could as well name another."""
     words = set(thing.key.split())
     alias_keys: set[str] = set()

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from factloom.periods import period_of
+from factloom.core.periods import period_of
 
 
 class Profile(NamedTuple):

@@ -7,10 +7,10 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from factloom.core.ontology import Ontology, Relation
+from factloom.core.periods import ALWAYS, Period, period_of
+from factloom.core.records import NO_VALUE, EvidenceRow, FactRow, StatementRow, age_order, cover, grouped, mint_id
 from factloom.graph.endings import Endings, ending_slot, slots_ending, write_order
-from factloom.ontology import Ontology, Relation
-from factloom.periods import ALWAYS, Period, period_of
-from factloom.records import NO_VALUE, EvidenceRow, FactRow, StatementRow, age_order, cover, grouped, mint_id
 from factloom.text.terms import fold
 
 Triple = tuple[str, str, str, str]
@@ -55,21 +55,21 @@ class _Rivals:
     def __init__(self, triples: Mapping[Triple, Sequence[EvidenceRow]], endings: Endings, ontology: Ontology) -> None:
         self._endings, self._ontology = endings, ontology
         self.slots = {key: exclusive_slots(rows[0], ontology.relation(key[1])) for key, rows in triples.items()}
-        self._claims: dict[Slot, list[tuple[Period, str, str, Triple]]] = defaultdict(list)
+        self._starts: dict[Slot, list[tuple[Period, str, str, Triple]]] = defaultdict(list)
         for triple, rows in triples.items():
             for row in rows if self.slots[triple] else ():
                 if (when := _when(row)) and not _is_past(row):
                     for slot in self.slots[triple]:
-                        self._claims[slot].append((period_of(when), row.document, when, triple))
-        for claims in self._claims.values():
-            claims.sort()
+                        self._starts[slot].append((period_of(when), row.document, when, triple))
+        for starts in self._starts.values():
+            starts.sort()
 
     def first_after(self, triple: Triple, period: Period) -> _Bound | None:
         found = []
         for slot in self.slots[triple]:
-            claims = self._claims[slot]
-            later = range(bisect_left(claims, period.stop, key=lambda claim: claim[0].start), len(claims))
-            found += next(([claims[at]] for at in later if claims[at][3] != triple), [])
+            starts = self._starts[slot]
+            later = range(bisect_left(starts, period.stop, key=lambda start: start[0].start), len(starts))
+            found += next(([starts[at]] for at in later if starts[at][3] != triple), [])
         return _Bound(min(found)[2], min(found)[1], is_exclusive=True) if found else None
 
     def replacement(self, triple: Triple, spell: _Spell) -> _Bound | None:

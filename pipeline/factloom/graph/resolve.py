@@ -1,7 +1,7 @@
 """Resolution across documents: which name forms are one entity.
 
 The result depends on the set of forms alone. Forms under different keys affect each other only through
-`is_linked` claims, so an update may resolve any set of keys that those links do not leave.
+`is_linked` aliases, so an update may resolve any set of keys that those links do not leave.
 """
 
 from collections import Counter, defaultdict
@@ -10,11 +10,11 @@ from dataclasses import dataclass, field
 from functools import lru_cache, reduce
 from typing import NamedTuple
 
-from factloom.graph.crowds import crowd_of
+from factloom.core.records import AliasRow, DecisionRow, EntityRow, FormRow, OverflowRow, age_order, grouped, mint_id
 from factloom.graph.decisions import MERGE, Anchored
-from factloom.graph.forms import PERSON, QUALIFIER, claims_of, commonest, numerals
+from factloom.graph.forms import PERSON, QUALIFIER, aliases_of, commonest, numerals
 from factloom.graph.profiles import patched
-from factloom.records import ClaimRow, CrowdRow, DecisionRow, EntityRow, FormRow, age_order, grouped, mint_id
+from factloom.graph.sampling import overflow_of
 from factloom.text.terms import terms
 
 # Untyped forms join a type that has this share of the typed ones: the rest are most likely mistyped.
@@ -66,8 +66,8 @@ class _Group:
         other.merged_into = self
 
 
-def is_linked(claim: ClaimRow, neighbours_of_key: Collection[str]) -> bool:
-    return claim.is_alias or any(neighbour in neighbours_of_key for neighbour in claim.neighbours)
+def is_linked(alias: AliasRow, neighbours_of_key: Collection[str]) -> bool:
+    return alias.is_alias or any(neighbour in neighbours_of_key for neighbour in alias.neighbours)
 
 
 def resolve(forms: Iterable[FormRow], verdicts: Iterable[DecisionRow], weights: Weights) -> list[list[FormRow]]:
@@ -76,7 +76,7 @@ def resolve(forms: Iterable[FormRow], verdicts: Iterable[DecisionRow], weights: 
         group for block in grouped(ordered, lambda form: form.key).values() for group in _with_anchored(block, weights)
     ]
     _follow_refs(groups)
-    _follow_claims(groups)
+    _follow_aliases(groups)
     _follow_verdicts(groups, verdicts)
     merged = grouped(groups, lambda group: group.root).values()
     return [[form for group in parts for form in group.forms] for parts in merged]
@@ -173,20 +173,20 @@ def _by_shared_neighbours(forms: Sequence[FormRow]) -> list[list[FormRow]]:
     return [[part.forms[0] for part in parts] for parts in grouped(groups, lambda group: group.root).values()]
 
 
-def _follow_claims(groups: Sequence[_Group]) -> None:
+def _follow_aliases(groups: Sequence[_Group]) -> None:
     """Join each group to the one other that calls itself by the group's name."""
-    claims: dict[str, list[tuple[ClaimRow, _Group]]] = defaultdict(list)
+    aliases: dict[str, list[tuple[AliasRow, _Group]]] = defaultdict(list)
     for group in groups:
         for form in group.forms:
-            for claim in claims_of(form):
-                claims[claim.key].append((claim, group))
-    for group in (group for group in groups if group.forms[0].key in claims):
+            for alias in aliases_of(form):
+                aliases[alias.key].append((alias, group))
+    for group in (group for group in groups if group.forms[0].key in aliases):
         neighbours: dict[_Group, set[str]] = defaultdict(set)
         by_alias = set()
-        for claim, claimant in claims[group.forms[0].key]:
-            neighbours[claimant.root].update(claim.neighbours)
-            if claim.is_alias:
-                by_alias.add(claimant.root)
+        for alias, owner in aliases[group.forms[0].key]:
+            neighbours[owner.root].update(alias.neighbours)
+            if alias.is_alias:
+                by_alias.add(owner.root)
         possible = [root for root in neighbours if not root.traits.conflicts_with(group.root.traits)]
         chosen = [root for root in possible if root in by_alias] or [
             root
@@ -264,16 +264,16 @@ def assign_ids(
     return ids, {id: ids[at] for id, at in heir.items() if id != ids[at]}
 
 
-def describe(id: str, forms: Sequence[FormRow], crowds: Sequence[CrowdRow] = ()) -> EntityRow:
+def describe(id: str, forms: Sequence[FormRow], overflows: Sequence[OverflowRow] = ()) -> EntityRow:
     """An entity's name and description are chosen from its forms, never rewritten."""
-    if len(forms) == 1 and not crowds and not (form := forms[0]).profile:
+    if len(forms) == 1 and not overflows and not (form := forms[0]).profile:
         said = form.name, form.kind or form.type, form.description, form.aliases
         return EntityRow(id, *said, (form.key,), form.mentions, len(form.passages), 1)
     shorter = {key for form in forms for key in (*form.alias_keys, *(form.short_keys if form.kind == PERSON else ()))}
     uses = Counter(form.name for form in forms)
-    leaders = {crowd_of(form): form for form in forms} if crowds else {}
-    for crowd in (crowd for crowd in crowds if crowd.id in leaders):
-        uses[leaders[crowd.id].name] += crowd.forms
+    sampled = {overflow_of(form): form for form in forms} if overflows else {}
+    for overflow in (overflow for overflow in overflows if overflow.id in sampled):
+        uses[sampled[overflow.id].name] += overflow.forms
     named = min(forms, key=lambda form: (form.key in shorter, -uses[form.name], -len(form.name), form.name))
     words = {text: set(terms(text)) for form in forms if (text := form.description)}
     echoes = Counter(term for form in forms for term in words.get(form.description, ()))
@@ -284,8 +284,8 @@ def describe(id: str, forms: Sequence[FormRow], crowds: Sequence[CrowdRow] = ())
         return bool(form.description), agreement, form.mentions, len(form.description), form.description
 
     described = max(forms, key=merit)
-    mentions = sum(form.mentions for form in forms) + sum(crowd.mentions for crowd in crowds)
-    others = sum(crowd.forms for crowd in crowds)
+    mentions = sum(form.mentions for form in forms) + sum(overflow.mentions for overflow in overflows)
+    others = sum(overflow.forms for overflow in overflows)
     # One passing remark on something that many documents name is more often an opinion than a description.
     is_a_remark = not merit(described)[1] and len(forms) >= _WIDELY_NAMED and 3 * described.mentions < mentions
     is_a_remark = is_a_remark and 2 * sum(bool(form.description) for form in forms) < len(forms) + others
@@ -301,6 +301,6 @@ def describe(id: str, forms: Sequence[FormRow], crowds: Sequence[CrowdRow] = ())
         keys=tuple(sorted({form.key for form in forms})),
         mentions=mentions,
         passages=len({passage for form in forms for passage in form.passages})
-        + sum(crowd.passages for crowd in crowds),
+        + sum(overflow.passages for overflow in overflows),
         documents=len({form.document for form in forms}) + others,
     )

@@ -5,10 +5,10 @@ from collections.abc import Collection, Sequence
 from math import log
 from typing import NamedTuple
 
+from factloom.core.records import EvidenceRow, FactRow, ReportRow, digest
 from factloom.errors import ReplyError
 from factloom.models.chat import Chat, Task
 from factloom.models.replies import INTEGERS, STRING, as_numbers, as_text, object_with, strict_object
-from factloom.records import EvidenceRow, FactRow, ReportRow, digest
 
 _FACTS_SHOWN = 12
 _FACTS_CONSIDERED = 200

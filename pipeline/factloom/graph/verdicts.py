@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from factloom.core.records import DecisionRow, FormRow, digest
 from factloom.errors import ReplyError
 from factloom.graph.decisions import APART, MERGE, UNSURE, Anchor, packed
 from factloom.models.chat import Chat, Task
 from factloom.models.replies import array_of, as_list, as_numbers, as_text, json_values, object_with, strict_object
-from factloom.records import DecisionRow, FormRow, digest
 
 PAIRS_IN_A_CALL = 25
 

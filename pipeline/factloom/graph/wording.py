@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from textwrap import shorten
 
-from factloom.records import EntityRow, FactRow
+from factloom.core.records import EntityRow, FactRow
 from factloom.text.encoding import one_line
 
 _LONGEST_QUOTE = 400

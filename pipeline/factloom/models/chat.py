@@ -6,14 +6,14 @@ from functools import partial
 from typing import Any, Generic, NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
+from factloom.core.records import digest
+from factloom.core.settings import Settings
 from factloom.errors import ModelError, ReplyError, ServerError, TooLongError, UnreachableError
 from factloom.models.dialect import Dialect, compact
 from factloom.models.endpoint import Endpoint
 from factloom.models.meter import Meter
 from factloom.models.streaming import gathered
 from factloom.models.tokens import count_tokens
-from factloom.records import digest
-from factloom.settings import Settings
 from factloom.text.encoding import storable
 
 T = TypeVar("T")

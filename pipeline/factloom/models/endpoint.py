@@ -11,6 +11,7 @@ from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, TypeVar
 from urllib.parse import parse_qsl, urlsplit
 
+from factloom.core.settings import Settings
 from factloom.errors import (
     FactloomError,
     ModelError,
@@ -20,7 +21,6 @@ from factloom.errors import (
     UnreachableError,
     UsageError,
 )
-from factloom.settings import Settings
 
 if TYPE_CHECKING:
     import openai

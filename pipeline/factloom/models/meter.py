@@ -6,9 +6,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from factloom.core.settings import Settings
 from factloom.errors import BudgetError
 from factloom.results import StageUsage, Usage
-from factloom.settings import Settings
 
 Tally = dict[str, Counter[str]]
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from factloom.core.records import digest
 from factloom.errors import ModelError, ReplyError, UnreachableError
 from factloom.models.chat import Cache
 from factloom.models.embedder import REMOTE_PREFIX, OnDone, Vector, normalized
@@ -12,7 +13,6 @@ from factloom.models.endpoint import Endpoint
 from factloom.models.meter import EMBEDDING, Meter
 from factloom.models.parallel import in_order
 from factloom.models.tokens import count_tokens
-from factloom.records import digest
 
 # Cached replies rest on this in place of a document, and are dropped once their vectors are committed.
 UNCOMMITTED_VECTORS = "\0vectors"

@@ -1,1 +1,1 @@
-"""Look-ups, search and answers."""
+"""Look-ups and walks, seen through a read's filters."""

@@ -5,11 +5,11 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import date
 from typing import NamedTuple, TypedDict
 
+from factloom.core.periods import Period, between, now, period_of
+from factloom.core.records import DocumentRow
 from factloom.document import jsonable
 from factloom.errors import NotFoundError, UsageError, did_you_mean
-from factloom.periods import Period, between, now, period_of
-from factloom.records import DocumentRow
-from factloom.shared.memory import sources_of
+from factloom.repository.setup import sources_of
 from factloom.store.snapshot import Snapshot
 from factloom.store.tables import COMMITS
 from factloom.text.dates import read_date

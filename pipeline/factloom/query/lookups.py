@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 
+from factloom.core.records import CommunityRow, DocumentRow, EntityRow, FactRow
 from factloom.errors import NotFoundError, UsageError
 from factloom.graph.cluster import degrees_in
 from factloom.graph.profiles import profile_of
@@ -13,7 +14,8 @@ from factloom.query.names import find_entity
 from factloom.query.present import page, present_entities, present_facts, properties_in, uri_of
 from factloom.query.reports import reports_in_view
 from factloom.query.view import View, holds_in
-from factloom.records import CommunityRow, DocumentRow, EntityRow, FactRow
+from factloom.repository.joins import content_of, members_of, with_ancestors
+from factloom.repository.setup import Setup, sources_of
 from factloom.results import (
     Commit,
     CommunitiesResult,
@@ -29,8 +31,6 @@ from factloom.results import (
     SourcesResult,
     Usage,
 )
-from factloom.shared.joins import content_of, members_of, with_ancestors
-from factloom.shared.memory import Setup, sources_of
 from factloom.store.tables import (
     COMMITS,
     COMMUNITIES,

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from factloom.core.records import EntityRow
 from factloom.errors import AmbiguousError, NotFoundError
-from factloom.records import EntityRow
-from factloom.shared.joins import entities_by_key
+from factloom.repository.joins import entities_by_key
 from factloom.store.snapshot import Snapshot
 from factloom.store.tables import ENTITIES, FORMS, REDIRECTS
 from factloom.text.encoding import one_line

@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple, TypeVar, cast
 
+from factloom.core.periods import now, period_of
+from factloom.core.records import DocumentRow, EntityRow, EvidenceRow, FactRow, grouped
 from factloom.errors import UsageError
-from factloom.periods import now, period_of
 from factloom.query.view import View
-from factloom.records import DocumentRow, EntityRow, EvidenceRow, FactRow, grouped
 from factloom.results import Entity, Evidence, Fact, FactPath
 from factloom.store.tables import DOCUMENTS, ENTITIES, PASSAGES
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from factloom.core.records import CommunityRow, ReportRow
 from factloom.graph.summarize import extractive_report
 from factloom.query.view import View
-from factloom.records import CommunityRow, ReportRow
-from factloom.shared.findings import findings_of, leading_facts_of
+from factloom.repository.findings import findings_of, leading_facts_of
 from factloom.store.tables import FACTS, REPORTS
 
 

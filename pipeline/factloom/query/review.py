@@ -1,44 +1,46 @@
-"""What wants a person's eye: pairs in doubt, conflicting facts, and the decisions that were made."""
+"""What wants a person's eye: merge candidates, conflicting facts, and the decisions that were made."""
 
+from factloom.core.records import DecisionRow
 from factloom.graph.decisions import MERGE, RETRACT, SPLIT, Anchored, anchors_of, retracts
 from factloom.query.lookups import in_reading_order
 from factloom.query.present import page, present_entities, present_facts, together
 from factloom.query.view import View
-from factloom.records import DecisionRow
+from factloom.repository.joins import sampled_forms
+from factloom.repository.lookalikes import lookalike_pairs
+from factloom.repository.merge_candidates import MergeCandidate, ambiguous_pairs, unsettled
 from factloom.results import Decision, Pair, ReviewResult
-from factloom.shared.doubts import Doubt, ambiguous_pairs, unsettled
-from factloom.shared.joins import leading_forms
-from factloom.shared.lookalikes import lookalike_pairs
 from factloom.store.snapshot import Snapshot
 from factloom.store.tables import DECISIONS, ENTITIES, FACTS, STATEMENTS, VERDICTS
 
 
-def doubts_of(snapshot: Snapshot, *, with_unsure: bool) -> list[Doubt]:
+def merge_candidates(snapshot: Snapshot, *, with_unsure: bool) -> list[MergeCandidate]:
     """Those between the most mentioned entities first, since they change most."""
     entities = snapshot.scan(ENTITIES)
     mentions = {entity.id: entity.mentions for entity in entities}
-    doubts = {
-        doubt.entities: doubt for doubt in [*lookalike_pairs(snapshot, entities), *ambiguous_pairs(snapshot, entities)]
+    candidates = {
+        candidate.entities: candidate
+        for candidate in [*lookalike_pairs(snapshot, entities), *ambiguous_pairs(snapshot, entities)]
     }
-    ordered = sorted(doubts.values(), key=lambda doubt: -min(mentions[id] for id in doubt.entities))
+    ordered = sorted(candidates.values(), key=lambda candidate: -min(mentions[id] for id in candidate.entities))
     return unsettled(snapshot, ordered, with_unsure=with_unsure)
 
 
 def review(view: View, limit: int | None, offset: int) -> ReviewResult:
     snapshot = view.snapshot
-    doubts = doubts_of(snapshot, with_unsure=True)
+    candidates = merge_candidates(snapshot, with_unsure=True)
     shown = {
         row.id: row
-        for row in view.keep_entities(snapshot.get(ENTITIES, (id for d in doubts for id in d.entities)).values())
+        for row in view.keep_entities(snapshot.get(ENTITIES, (id for d in candidates for id in d.entities)).values())
     }
     conflicts = view.keep_facts(fact for fact in snapshot.scan(FACTS) if fact.status == "conflicting")
     decisions = [*snapshot.scan(DECISIONS), *(row for row in snapshot.scan(VERDICTS) if row.action == MERGE)]
 
-    pairs, pair_cut = page([doubt for doubt in doubts if doubt.entities <= shown.keys()], limit, offset)
+    pairs, pair_cut = page([candidate for candidate in candidates if candidate.entities <= shown.keys()], limit, offset)
     facts, fact_cut = page(in_reading_order(view, conflicts), limit, offset)
     made, made_cut = page(sorted(decisions, key=lambda row: (bool(row.model), -row.commit, row.id)), limit, offset)
     entities = {
-        e.id: e for e in present_entities(view, [shown[id] for id in {id for doubt in pairs for id in doubt.entities}])
+        e.id: e
+        for e in present_entities(view, [shown[id] for id in {id for candidate in pairs for id in candidate.entities}])
     }
     return ReviewResult(
         pairs=[Pair(first=entities[d.first.entity], second=entities[d.second.entity], reason=d.reason) for d in pairs],
@@ -51,7 +53,7 @@ def review(view: View, limit: int | None, offset: int) -> ReviewResult:
 
 def _decision(view: View, row: DecisionRow) -> Decision:
     anchors = anchors_of(row)
-    forms = leading_forms(view.snapshot, (anchor.key for anchor in anchors))
+    forms = sampled_forms(view.snapshot, (anchor.key for anchor in anchors))
     if row.action == RETRACT:
         statements = view.snapshot.find(STATEMENTS, "document", (anchor.document for anchor in anchors))
         is_active = any(retracts(anchor, statement, view.ontology) for anchor in anchors for statement in statements)

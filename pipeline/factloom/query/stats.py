@@ -4,9 +4,9 @@ from collections import Counter
 
 from factloom.graph.cluster import components, degrees_in, edges_of
 from factloom.query.view import View
+from factloom.repository.joins import members_of
+from factloom.repository.setup import Setup
 from factloom.results import StatsResult
-from factloom.shared.joins import members_of
-from factloom.shared.memory import Setup
 from factloom.store.lance import ORGANIZED, Lance, Mark
 from factloom.store.tables import COMMUNITIES, DOCUMENTS, ENTITIES, FACTS, OVERDUE, PASSAGES, PROGRESS, REPORTS
 

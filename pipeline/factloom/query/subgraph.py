@@ -5,15 +5,15 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from heapq import heappop, heappush
 from itertools import chain, zip_longest
 
+from factloom.core.periods import period_of
+from factloom.core.records import EntityRow, FactRow
 from factloom.errors import NotFoundError, UsageError
 from factloom.graph.cluster import degrees_in
-from factloom.periods import period_of
 from factloom.query.names import find_entity
 from factloom.query.present import status_now
 from factloom.query.view import View
-from factloom.records import EntityRow, FactRow
+from factloom.repository.joins import members_of, with_ancestors
 from factloom.results import Edge, Node, SubgraphResult
-from factloom.shared.joins import members_of, with_ancestors
 from factloom.store.tables import COMMUNITIES, ENTITIES, FACTS, MEMBERS
 
 _LINKED_WEIGHT = 6

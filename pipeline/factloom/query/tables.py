@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
+from factloom.core.records import DocumentRow, cover
 from factloom.errors import UsageError, did_you_mean
 from factloom.query import lookups
 from factloom.query.present import uri_of
 from factloom.query.view import View
-from factloom.records import DocumentRow, cover
 from factloom.store.tables import DOCUMENTS, FORMS, MENTIONS, PASSAGES, TEXTS
 
 if TYPE_CHECKING:

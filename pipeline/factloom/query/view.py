@@ -5,15 +5,15 @@ from collections.abc import Collection, Iterable
 from copy import copy
 from functools import cached_property
 
+from factloom.core.periods import period_of
+from factloom.core.records import DocumentRow, EntityRow, EvidenceRow, FactRow, PassageRow, grouped
 from factloom.errors import NotFoundError, did_you_mean
 from factloom.graph.cluster import degrees_in
 from factloom.graph.reconcile import is_merely_past, validity
-from factloom.periods import period_of
 from factloom.query.filters import DocumentFilter, Filters, Timespan, as_list, read_timespan, snapshot_for
 from factloom.read.sources import Source
-from factloom.records import DocumentRow, EntityRow, EvidenceRow, FactRow, PassageRow, grouped
-from factloom.shared.joins import all_forms, facts_of
-from factloom.shared.memory import ontology_of, sources_of
+from factloom.repository.joins import all_forms, facts_of
+from factloom.repository.setup import ontology_of, sources_of
 from factloom.store.snapshot import Snapshot
 from factloom.store.tables import DEGREES, DOCUMENTS, EVIDENCE, FACTS
 from factloom.text.names import snake_case

@@ -4,11 +4,11 @@ from collections.abc import Collection, Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from factloom.core.records import FactRow
 from factloom.errors import UsageError, did_you_mean
 from factloom.query.names import find_entity
 from factloom.query.present import Walk, check_page, present_facts, present_walks
 from factloom.query.view import View
-from factloom.records import FactRow
 from factloom.results import PathResult, Step, TraverseResult
 from factloom.store.tables import ENTITIES
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
 
+from factloom.core.periods import instant
 from factloom.errors import UnreadableError, UsageError
-from factloom.periods import instant
 from factloom.text.dates import read_date
 
 _NUMERIC = re.compile(

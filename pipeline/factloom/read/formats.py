@@ -3,6 +3,7 @@
 import re
 from pathlib import PurePosixPath
 
+from factloom.core.settings import SourceOptions
 from factloom.errors import UnreadableError
 from factloom.read.delimited import has_a_text_column, read_delimited
 from factloom.read.epub import read_epub
@@ -15,7 +16,6 @@ from factloom.read.parts import BadPart, File, Part, Parts, Reader
 from factloom.read.pdf import read_pdf
 from factloom.read.sheets import read_parquet, read_workbook
 from factloom.read.text import read_markdown, read_plain_text
-from factloom.settings import SourceOptions
 from factloom.text.encoding import opening
 
 # Raise it when a reader's output changes, so that files are read again.

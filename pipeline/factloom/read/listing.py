@@ -10,16 +10,16 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from factloom.core.periods import instant
+from factloom.core.progress import Progress
+from factloom.core.records import DocumentRow, digest
 from factloom.document import Document, jsonable
 from factloom.errors import UnreadableError
-from factloom.periods import instant
-from factloom.progress import Progress
 from factloom.read.formats import READER_VERSION, is_slow, read_file
 from factloom.read.origins import DownloadError, Origin, list_origins
 from factloom.read.parts import BadPart, File, Part
 from factloom.read.sources import Source, Target
 from factloom.read.worker import Worker
-from factloom.records import DocumentRow, digest
 from factloom.results import Skipped
 from factloom.text.dates import date_in_file_name
 
@@ -47,11 +47,11 @@ _Outcome = Reading | UnreadableError
 
 @dataclass
 class _Found:
-    """A listed file. It has an `outcome` if that is known without parsing, and a `stamp` if a new one is due."""
+    """A listed file. It has an `outcome` if that is known without parsing, and a `fingerprint` if a new one is due."""
 
     id: str
     is_download: bool
-    stamp: str | None = None
+    fingerprint: str | None = None
     outcome: _Outcome | None = None
 
 
@@ -70,8 +70,8 @@ class _Fetched(NamedTuple):
 class Listing:
     """`unread` holds the ids of files and rows that are there but failed, and so are not gone.
 
-    `incomplete` maps a source to the reason why not all of its files could be listed. `stamped` holds the files
-    that were costly to fetch or parse, each with a stamp by which it can be known again.
+    `incomplete` maps a source to the reason why not all of its files could be listed. `fingerprinted` holds the files
+    that were costly to fetch or parse, each with a fingerprint by which it can be known again.
     """
 
     targets: list[Target] = field(default_factory=list)
@@ -80,7 +80,7 @@ class Listing:
     warnings: list[str] = field(default_factory=list)
     unread: set[str] = field(default_factory=set)
     incomplete: dict[str, str] = field(default_factory=dict)
-    stamped: dict[str, tuple[str, Reading]] = field(default_factory=dict)
+    fingerprinted: dict[str, tuple[str, Reading]] = field(default_factory=dict)
 
     def add(self, document: Incoming) -> None:
         if self.documents.setdefault(document.row.id, document) is not document:
@@ -101,10 +101,10 @@ def read_targets(
     sources: Collection[Source],
     passed_over: Collection[Path],
     parse_seconds: float,
-    recall: Recall = lambda id, stamp: None,
+    recall: Recall = lambda id, fingerprint: None,
     progress: Progress | None = None,
 ) -> Listing:
-    """`recall` gives what a file with this id and stamp gave before, if that is known."""
+    """`recall` gives what a file with this id and fingerprint gave before, if that is known."""
     listing = Listing(targets)
     found: list[_Found] = []
 
@@ -148,11 +148,13 @@ def _fetch(found: _Found, source: Source, origin: Origin, recall: Recall) -> _Fe
         file = File(origin.name, b"" if origin.version else origin.fetch(), options)
         modified = origin.modified() if options.date_from in ("mtime", "any") else None
         if version := origin.version or (is_slow(file) and sha256(file.data).hexdigest()):
-            stamp = digest(version, modified, READER_VERSION, options.model_dump_json(exclude={"include", "exclude"}))
-            if known := recall(found.id, stamp):
+            fingerprint = digest(
+                version, modified, READER_VERSION, options.model_dump_json(exclude={"include", "exclude"})
+            )
+            if known := recall(found.id, fingerprint):
                 found.outcome = known
                 return None
-            found.stamp = stamp
+            found.fingerprint = fingerprint
         file.data = origin.fetch() if origin.version else file.data
         return _Fetched(found.id, source.name, origin.file, modified, file, is_slow(file))
     except UnreadableError as error:
@@ -185,11 +187,11 @@ def _bare(error: UnreadableError) -> UnreadableError:
 def _record(listing: Listing, file: _Found, outcome: _Outcome) -> None:
     id, reading = file.id, outcome if isinstance(outcome, Reading) else Reading([], [BadPart("", str(outcome))])
     # Of failures only a download is worth sparing, and only where trying again would end the same.
-    if file.stamp and (
+    if file.fingerprint and (
         reading is outcome
         or (file.is_download and not isinstance(outcome, DownloadError) and "parse_seconds" not in str(outcome))
     ):
-        listing.stamped[id] = file.stamp, reading
+        listing.fingerprinted[id] = file.fingerprint, reading
     for document in reading.documents:
         listing.add(document)
     for fault in reading.faults:

@@ -7,12 +7,12 @@ from email import message_from_bytes, policy
 from email.message import EmailMessage, MIMEPart
 from email.utils import getaddresses
 
+from factloom.core.records import digest
 from factloom.errors import UnreadableError
 from factloom.read.field_dates import optional_date
 from factloom.read.html import page_of
 from factloom.read.limits import MOST_ATTACHMENT_DEPTH
 from factloom.read.parts import BadPart, File, Part, Parts, Reader, as_title
-from factloom.records import digest
 from factloom.text.encoding import decode, one_line, tidy
 
 _SEPARATOR = re.compile(rb"(?:\A|(?<=\n))From \S+ +[^\n]*\d\d:\d\d[^\n]*\n")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from factloom.settings import SourceOptions
+from factloom.core.settings import SourceOptions
 from factloom.text.encoding import decode, one_line, tidy
 
 

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from typing import Any, NamedTuple
 
+from factloom.core.records import digest
+from factloom.core.settings import SourceOptions
 from factloom.document import jsonable
 from factloom.errors import UnreadableError
 from factloom.read.field_dates import field_date, order_of
 from factloom.read.parts import BadPart, Part, as_title, find_field, take
-from factloom.records import digest
-from factloom.settings import SourceOptions
 from factloom.text.encoding import tidy
 
 TEXT_NAMES = ("text", "content", "body", "contents", "page_content", "full_text", "article", "message")

@@ -11,9 +11,9 @@ from urllib.parse import unquote, urlsplit
 
 from pydantic import BaseModel, ConfigDict
 
+from factloom.core.settings import SourceOptions
 from factloom.errors import NotFoundError, UsageError
 from factloom.read.remote import checked_url, is_remote_file, is_url
-from factloom.settings import SourceOptions
 from factloom.text.encoding import storable
 
 _NAMED = re.compile(r"([^/\\=]+)=(.+)")

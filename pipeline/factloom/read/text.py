@@ -6,9 +6,9 @@ from typing import Any, ClassVar
 
 import yaml
 
+from factloom.core.resources import yaml_problem
 from factloom.read.field_dates import field_date
 from factloom.read.parts import File, Part, as_title, take
-from factloom.resources import yaml_problem
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*(\n\s*(?:#.*\n\s*)*[\w\"' -]+:(?s:.*?))\n(?:---|\.\.\.)[ \t]*(?:\n+|\Z)")
 _TITLE = re.compile(r"\s*(?:#{1,6}[ \t]+(.+)|(.+)\n=+[ \t]*(?:\n|\Z))")

@@ -7,7 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from factloom.records import VectorRow
+from factloom.core.records import VectorRow
 from factloom.store.tables import BY_NAME, COMMIT_COLUMN, LIVE_COLUMN, Event, Table
 
 Events = Mapping[Table[Any], Sequence[Event]]

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from factloom.core.records import commit_id
 from factloom.errors import StorageError
 from factloom.models.embedder import Vector
-from factloom.records import commit_id
 from factloom.store.disk import write_atomically, writing_to
 from factloom.store.snapshot import Snapshot
 from factloom.store.store import Store
@@ -65,7 +65,7 @@ class Lance:
         with suppress(OSError, ValueError, KeyError, TypeError):
             state = json.loads(self._state_file.read_bytes())
             head = snapshot.at(snapshot.manifest.commit)
-            if state["commit"] > head.commit or state["stamp"] == _stamp(head, state["commit"]):
+            if state["commit"] > head.commit or state["stamp"] == _fingerprint(head, state["commit"]):
                 marks = {name: Mark(*mark) for name, mark in state["marks"].items()}
                 if all((self._folder / f"{name}.lance").is_dir() for name, mark in marks.items() if mark.rows):
                     return marks
@@ -138,7 +138,7 @@ class Lance:
         }
         if new != marks:
             self._folder.mkdir(exist_ok=True)
-            state = {"commit": head.commit, "stamp": _stamp(head, head.commit), "marks": new}
+            state = {"commit": head.commit, "stamp": _fingerprint(head, head.commit), "marks": new}
             write_atomically(self._state_file, json.dumps(state).encode())
 
     def _append(self, head: Snapshot, table: Table[Any], mark: Mark, target: int) -> Mark:
@@ -205,7 +205,7 @@ def _is_untidy(mark: Mark) -> bool:
     return mark.loose_writes >= _WRITES_BETWEEN_OPTIMIZING or mark.loose_rows >= _UNINDEXED_ROWS
 
 
-def _stamp(head: Snapshot, commit: int) -> list[object]:
+def _fingerprint(head: Snapshot, commit: int) -> list[object]:
     times = [row.time for row in head.find(COMMITS, "id", [commit_id(commit)])]
     return [head.manifest.identity, head.recall(SETTINGS, "embedder"), *times]
 

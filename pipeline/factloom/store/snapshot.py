@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from operator import itemgetter, methodcaller
 from typing import Any
 
-from factloom.records import SettingRow, grouped
+from factloom.core.records import SettingRow, grouped
 from factloom.store.files import DataFiles
 from factloom.store.journal import Journal
 from factloom.store.manifest import DataFile, Manifest

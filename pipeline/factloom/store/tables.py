@@ -9,7 +9,7 @@ from typing import Any, Generic, Literal, TypeVar, cast, get_type_hints
 
 import pyarrow as pa
 
-from factloom import records as r
+from factloom.core import records as r
 
 Row = TypeVar("Row", bound=tuple[Any, ...])
 # A row, its commit, and whether that commit added it or closed it.
@@ -108,8 +108,8 @@ VERDICTS = Table("verdicts", r.DecisionRow, "ledger", ("id",), ("id", "first_key
 PURGED = Table("purged", r.PurgedRow, "ledger", ("id", "content"), ("id", "content"))
 
 FORMS = Table("forms", r.FormRow, "view", ("id",), ("filed_under", "document"))
-CROWDS = Table("crowds", r.CrowdRow, "view", ("id",), ("key_mark",))
-CLAIMS = Table("claims", r.ClaimRow, "view", ("key", "form"), ("key",))
+OVERFLOWS = Table("crowds", r.OverflowRow, "view", ("id",), ("key_mark",))
+ALIASES = Table("claims", r.AliasRow, "view", ("key", "form"), ("key",))
 ENTITIES = Table("entities", r.EntityRow, "view", ("id",), ("id",))
 NAMED = Table("named", r.NamedRow, "view", ("passage",), ("document",))
 REDIRECTS = Table("redirects", r.RedirectRow, "view", ("id",), ("id",))
@@ -123,7 +123,7 @@ CITATIONS = Table("citations", r.CitationRow, "view", ("entity", "fact", "commun
 OVERDUE = Table("overdue", r.OverdueRow, "view", ("community",), ("community",))
 SUBJECTS = Table("subjects", r.SubjectRow, "view", ("key", "passage"), ("key",))
 TERMS = Table("terms", r.TermRow, "view", ("term", "commit"), ("term",), are_changes=True)
-STAMPS = Table("stamps", r.StampRow, "view", ("file",), ("file",))
+FINGERPRINTS = Table("stamps", r.FingerprintRow, "view", ("file",), ("file",))
 PROGRESS = Table("progress", r.SettingRow, "view", ("name",), ("name",))
 
 VECTORS = Table("vectors", r.VectorRow, "vectors", ("key",), ("key",), 250)

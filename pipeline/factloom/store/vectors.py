@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 import numpy as np
 
+from factloom.core.records import PassageRow, VectorRow
 from factloom.models.embedder import Vector
-from factloom.records import PassageRow, VectorRow
 from factloom.store.snapshot import Snapshot
 from factloom.store.tables import VECTORS, VIEW_VECTORS, Table
 from factloom.text.subjects import vector_key

@@ -7,8 +7,8 @@ from datetime import date, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from typing import NamedTuple
 
+from factloom.core.periods import instant
 from factloom.errors import UsageError
-from factloom.periods import instant
 
 _MONTH_NAMES = "january february march april may june july august september october november december"
 MONTHS = {name: number for number, month in enumerate(_MONTH_NAMES.split(), 1) for name in (month, month[:3])}

@@ -2,7 +2,7 @@
 
 import re
 
-from factloom.records import EntityRow, PassageRow, ReportRow, digest
+from factloom.core.records import EntityRow, PassageRow, ReportRow, digest
 from factloom.text.names import has_personal_shape, name_key, name_words
 
 # Rows of the term table that count passages and their terms. No real term holds a space.

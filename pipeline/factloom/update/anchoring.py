@@ -2,13 +2,13 @@
 
 from collections.abc import Collection, Mapping
 
+from factloom.core.ontology import Ontology
+from factloom.core.records import Entry, place_mark
 from factloom.extract.entries import anchored
 from factloom.extract.findings import Name
 from factloom.graph.forms import PERSON
-from factloom.ontology import Ontology
-from factloom.records import Entry, place_mark
-from factloom.shared.anchors import anchor_of
-from factloom.shared.joins import all_forms, entities_by_key, leading_forms
+from factloom.repository.anchors import anchor_of
+from factloom.repository.joins import all_forms, entities_by_key, sampled_forms
 from factloom.store.snapshot import Draft, Snapshot
 from factloom.store.tables import FORMS, MENTIONS
 from factloom.text.names import name_key
@@ -52,7 +52,7 @@ def carry_anchors(draft: Draft, moves: Mapping[str, str]) -> set[str]:
     """Returns the documents whose anchors moved."""
     places = {place_mark(old): place_mark(new) for old, new in moves.items()}
     keys = {form.key for form in draft.find(FORMS, "document", moves)}
-    namesakes = all_forms(draft, {form.key for form in leading_forms(draft, keys) if form.anchor})
+    namesakes = all_forms(draft, {form.key for form in sampled_forms(draft, keys) if form.anchor})
     documents = {form.document for form in namesakes if form.anchor in places}
     mentions = [row for row in draft.find(MENTIONS, "document", documents) if row.anchor in places]
     draft.replace(MENTIONS, mentions, [row._replace(anchor=places[row.anchor]) for row in mentions])

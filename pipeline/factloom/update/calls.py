@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
+from factloom.core.progress import Progress
 from factloom.errors import FactloomError, StorageError
 from factloom.models.chat import Chat
 from factloom.models.parallel import in_order
-from factloom.progress import Progress
 
 T = TypeVar("T")
 R = TypeVar("R")

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from math import log
 
+from factloom.core.records import CommunityRow, FactRow, MemberRow, mint_id
 from factloom.graph.cluster import LARGEST_LEAF, Cluster, cluster, components, edges_of, match_by_overlap, place
-from factloom.records import CommunityRow, FactRow, MemberRow, mint_id
-from factloom.shared.joins import facts_of, members_of, with_ancestors
+from factloom.repository.joins import facts_of, members_of, with_ancestors
 from factloom.store.snapshot import Draft
 from factloom.store.tables import COMMUNITIES, DEGREES, FACTS, MEMBERS, PROGRESS
 

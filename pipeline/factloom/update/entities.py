@@ -3,28 +3,28 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
+from factloom.core.ontology import Ontology
+from factloom.core.records import DecisionRow, FormRow, NamedRow, RedirectRow, grouped
 from factloom.graph.conform import conforming_mentions
-from factloom.graph.crowds import LEADERS, followed, key_mark, samples, weights
 from factloom.graph.decisions import MERGE, SPLIT, anchors_of, apply_decisions
-from factloom.graph.forms import claims_of, name_forms
+from factloom.graph.forms import aliases_of, name_forms
 from factloom.graph.resolve import assign_ids, describe, is_linked, resolve
-from factloom.ontology import Ontology
-from factloom.records import DecisionRow, FormRow, NamedRow, RedirectRow, grouped
-from factloom.shared.joins import crowds_of, leading_forms
+from factloom.graph.sampling import SAMPLE_SIZE, followed, key_mark, samples, weights
+from factloom.repository.joins import overflows_of, sampled_forms
 from factloom.store.snapshot import Draft
 from factloom.store.tables import (
-    CLAIMS,
-    CROWDS,
+    ALIASES,
     DECISIONS,
     DOCUMENTS,
     ENTITIES,
     FORMS,
     MENTIONS,
     NAMED,
+    OVERFLOWS,
     REDIRECTS,
     VERDICTS,
 )
-from factloom.update.crowds import file_forms, pins_of
+from factloom.update.sampling import file_forms, pins_of
 from factloom.update.statements import admitted_statements
 from factloom.update.verdicts import verdicts_on
 
@@ -35,7 +35,7 @@ def update_entities(
     """Returns the documents in which a name now means another entity. `moves` maps old ids to new ones."""
     decisions = draft.scan(DECISIONS)
     decided = [row for table in (DECISIONS, VERDICTS) for row, _, _ in draft.pending(table)]
-    # A form that a merge or a split points at leaves its crowd, and one that none does any more may join it.
+    # A form that a merge or a split points at leaves its overflow, and one that none does any more may join it.
     documents = {*documents, *_in_busy_blocks(draft, pins_of(decided))}
     old = draft.find(FORMS, "document", documents)
     new = _inheriting(_forms(draft, documents, ontology), old, moves)
@@ -44,31 +44,35 @@ def update_entities(
     changed = went | came | ({*old, *new} if all_of_them else set())
     former_entities = draft.get(ENTITIES, (form.entity for form in changed))
     seeds = {form.key for form in changed} | {key for entity in former_entities.values() for key in entity.keys}
-    # A claim that is gone may have been what kept its key ambiguous.
-    claimed = _claimed_keys(draft, (form for form in changed if form.leads))
-    region = _region(draft, seeds | _linked_keys(decided) | claimed, decisions)
+    # An alias that is gone may have been what kept its key ambiguous.
+    aliased = _aliased_keys(draft, (form for form in changed if form.is_sampled))
+    region = _region(draft, seeds | _linked_keys(decided) | aliased, decisions)
 
     keys = {form.key for form in region}
-    verdicts, crowds = verdicts_on(draft, keys), crowds_of(draft, keys)
-    marks = {crowd.key_mark for crowd in crowds}
+    verdicts, overflows = verdicts_on(draft, keys), overflows_of(draft, keys)
+    marks = {overflow.key_mark for overflow in overflows}
     busy = {key for key in keys if key_mark(key) in marks} if marks else set()
-    leaders = samples((form for form in region if form.key in busy), pins_of([*decisions, *verdicts]))
-    weight = weights(crowds, leaders)
+    sampled = samples((form for form in region if form.key in busy), pins_of([*decisions, *verdicts]))
+    weight = weights(overflows, sampled)
     groups = apply_decisions(resolve(region, verdicts, weight), decisions)
     earlier = {form.id: form.entity for form in region if form.entity}
     ids, redirects = assign_ids(groups, earlier, weight, draft.commit)
     entity_of = {form.id: id for id, group in zip(ids, groups, strict=True) for form in group}
 
-    settled = {crowd.id: crowd._replace(entity=followed(leaders[crowd.id], entity_of)) for crowd in crowds}
-    following = {form for form in came if not form.leads}
-    following.update(draft.find(FORMS, "filed_under", (crowd.id for crowd in crowds if settled[crowd.id] != crowd)))
+    settled = {
+        overflow.id: overflow._replace(entity=followed(sampled[overflow.id], entity_of)) for overflow in overflows
+    }
+    following = {form for form in came if not form.is_sampled}
+    following.update(
+        draft.find(FORMS, "filed_under", (overflow.id for overflow in overflows if settled[overflow.id] != overflow))
+    )
     entity_of |= {form.id: settled[form.filed_under].entity for form in following}
     renamed = [form for form in (*region, *following) if form.entity != entity_of[form.id]]
     draft.replace(FORMS, renamed, [form._replace(entity=entity_of[form.id]) for form in renamed])
-    draft.replace(CROWDS, crowds, settled.values())
+    draft.replace(OVERFLOWS, overflows, settled.values())
 
-    crowds_in = grouped(settled.values(), lambda crowd: crowd.entity)
-    entities = [describe(id, group, crowds_in.get(id, ())) for id, group in zip(ids, groups, strict=True)]
+    overflows_in = grouped(settled.values(), lambda overflow: overflow.entity)
+    entities = [describe(id, group, overflows_in.get(id, ())) for id, group in zip(ids, groups, strict=True)]
     draft.replace(ENTITIES, draft.get(ENTITIES, [*former_entities, *earlier.values()]).values(), entities)
     draft.replace(REDIRECTS, [], [RedirectRow(*pair) for pair in redirects.items()])
     renamed_in = {form.document for form in renamed}
@@ -86,8 +90,8 @@ def _list_named(draft: Draft, documents: Collection[str]) -> None:
 
 
 def _in_busy_blocks(draft: Draft, pins: Collection[tuple[str, str]]) -> set[str]:
-    sizes = Counter(form.key for form in leading_forms(draft, (key for key, _ in pins)))
-    return {document for key, document in pins if sizes[key] >= LEADERS}
+    sizes = Counter(form.key for form in sampled_forms(draft, (key for key, _ in pins)))
+    return {document for key, document in pins if sizes[key] >= SAMPLE_SIZE}
 
 
 def _forms(draft: Draft, documents: Collection[str], ontology: Ontology) -> list[FormRow]:
@@ -119,22 +123,22 @@ def _inheriting(new: Sequence[FormRow], old: Sequence[FormRow], moves: Mapping[s
 
 
 def _region(draft: Draft, keys: set[str], decisions: Sequence[DecisionRow]) -> list[FormRow]:
-    """Every form that a key, a linked claim, a decision or a present entity connects to these keys."""
+    """Every form that a key, a linked alias, a decision or a present entity connects to these keys."""
     region: list[FormRow] = []
     seen: set[str] = set()
     while keys:
         seen |= keys
-        forms = leading_forms(draft, keys)
+        forms = sampled_forms(draft, keys)
         region += forms
         neighbours = _neighbours_by_key(forms)
-        claims = draft.find(CLAIMS, "key", neighbours)
-        claimants = {claim.owner_key for claim in claims if is_linked(claim, neighbours[claim.key])}
+        aliases = draft.find(ALIASES, "key", neighbours)
+        owners_of_key = {alias.owner_key for alias in aliases if is_linked(alias, neighbours[alias.key])}
         merged = {
             key for entity in draft.get(ENTITIES, (form.entity for form in forms)).values() for key in entity.keys
         }
         decided = _linked_keys(row for row in decisions if not keys.isdisjoint(_linked_keys([row])))
         decided |= _linked_keys(row for row in verdicts_on(draft, keys) if row.action == MERGE)
-        keys = (claimants | merged | decided | _claimed_keys(draft, forms)) - seen
+        keys = (owners_of_key | merged | decided | _aliased_keys(draft, forms)) - seen
     return region
 
 
@@ -142,10 +146,10 @@ def _linked_keys(decisions: Iterable[DecisionRow]) -> set[str]:
     return {anchor.key for row in decisions if row.action in (MERGE, SPLIT) for anchor in anchors_of(row)}
 
 
-def _claimed_keys(draft: Draft, forms: Iterable[FormRow]) -> set[str]:
-    claims = [claim for form in forms for claim in claims_of(form) if claim.is_alias or claim.neighbours]
-    neighbours = _neighbours_by_key(leading_forms(draft, (claim.key for claim in claims)))
-    return {claim.key for claim in claims if claim.key in neighbours and is_linked(claim, neighbours[claim.key])}
+def _aliased_keys(draft: Draft, forms: Iterable[FormRow]) -> set[str]:
+    aliases = [alias for form in forms for alias in aliases_of(form) if alias.is_alias or alias.neighbours]
+    neighbours = _neighbours_by_key(sampled_forms(draft, (alias.key for alias in aliases)))
+    return {alias.key for alias in aliases if alias.key in neighbours and is_linked(alias, neighbours[alias.key])}
 
 
 def _neighbours_by_key(forms: Iterable[FormRow]) -> dict[str, set[str]]:

@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Hashable
 
+from factloom.core.ontology import Ontology
+from factloom.core.records import DegreeRow, EvidenceRow, FactRow, grouped
 from factloom.graph.cluster import degrees_in
 from factloom.graph.endings import entity_of_slot, slots_ending
 from factloom.graph.reconcile import as_evidence, reconcile, scope_of, with_ids
-from factloom.ontology import Ontology
-from factloom.records import DegreeRow, EvidenceRow, FactRow, grouped
-from factloom.shared.joins import facts_of
+from factloom.repository.joins import facts_of
 from factloom.store.snapshot import Draft
 from factloom.store.tables import DEGREES, DOCUMENTS, EVIDENCE, FACTS, FORMS
 from factloom.update.statements import admitted_statements

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Collection, Mapping
 
+from factloom.core.progress import Progress
+from factloom.core.records import CitationRow, CommunityRow, OverdueRow, ReportRow
 from factloom.errors import FactloomError
 from factloom.graph.summarize import extractive_report, model_report
 from factloom.models.chat import Chat
-from factloom.progress import Progress
-from factloom.records import CitationRow, CommunityRow, OverdueRow, ReportRow
-from factloom.shared.findings import findings_of, leading_findings
+from factloom.repository.findings import findings_of, leading_findings
 from factloom.store.snapshot import Draft
 from factloom.store.tables import CITATIONS, COMMUNITIES, ENTITIES, EVIDENCE, FACTS, OVERDUE, REPORTS
 from factloom.update.calls import try_each

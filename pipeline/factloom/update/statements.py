@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Iterable
 
+from factloom.core.ontology import Ontology
+from factloom.core.records import DecisionRow, StatementRow, grouped
 from factloom.graph.conform import conforming_statements
 from factloom.graph.decisions import RETRACT, Anchor, anchors_of, retracts
-from factloom.ontology import Ontology
-from factloom.records import DecisionRow, StatementRow, grouped
 from factloom.store.snapshot import Draft
 from factloom.store.tables import DECISIONS, STATEMENTS
 

@@ -4,10 +4,10 @@ import threading
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
+from factloom.core.progress import Progress
+from factloom.core.records import EntityRow, PassageRow, ReportRow, VectorRow, grouped
 from factloom.errors import ModelError
 from factloom.models.embedder import Embedder, OnDone
-from factloom.progress import Progress
-from factloom.records import EntityRow, PassageRow, ReportRow, VectorRow, grouped
 from factloom.store.lance import UNEMBEDDED
 from factloom.store.snapshot import Draft, Snapshot
 from factloom.store.tables import PASSAGES, PROGRESS, Table

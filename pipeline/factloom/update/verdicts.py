@@ -2,22 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 
+from factloom.core.progress import Progress
+from factloom.core.records import DecisionRow
 from factloom.errors import FactloomError
 from factloom.graph.decisions import anchors_of, moved
 from factloom.graph.verdicts import PAIRS_IN_A_CALL, judge
 from factloom.models.chat import Chat
-from factloom.progress import Progress
-from factloom.records import DecisionRow
-from factloom.shared.doubts import Doubt, witnesses
+from factloom.repository.merge_candidates import MergeCandidate, witnesses
 from factloom.store.snapshot import Draft, Snapshot
 from factloom.store.tables import DECISIONS, FORMS, VERDICTS
 from factloom.update.calls import try_each
 
 
 def ask_verdicts(
-    snapshot: Snapshot, doubts: Sequence[Doubt], chat: Chat, progress: Progress
+    snapshot: Snapshot, candidates: Sequence[MergeCandidate], chat: Chat, progress: Progress
 ) -> tuple[list[DecisionRow], list[FactloomError]]:
-    pairs = sorted(witnesses(snapshot, doubts), key=lambda pair: (str(pair[0]), str(pair[1])))
+    pairs = sorted(witnesses(snapshot, candidates), key=lambda pair: (str(pair[0]), str(pair[1])))
     batches = [pairs[at : at + PAIRS_IN_A_CALL] for at in range(0, len(pairs), PAIRS_IN_A_CALL)]
 
     progress.begin("Judging names", len(batches))

@@ -8,18 +8,19 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from threading import Thread
 
+from factloom.core.ontology import Ontology
+from factloom.core.periods import later, now, period_of
+from factloom.core.progress import Progress
+from factloom.core.records import CommitRow, CommunityRow, Entry, commit_id, digest
+from factloom.core.settings import Settings
 from factloom.errors import FactloomError, ModelError
 from factloom.models.chat import Cache, Chat
 from factloom.models.meter import Meter, Tally
 from factloom.models.remote import UNCOMMITTED_VECTORS, RemoteEmbedder
-from factloom.ontology import Ontology
-from factloom.periods import later, now, period_of
-from factloom.progress import Progress
-from factloom.records import CommitRow, CommunityRow, Entry, commit_id, digest
+from factloom.repository.ledger import write_entries
+from factloom.repository.merge_candidates import ambiguous_pairs, unsettled
+from factloom.repository.setup import Setup, check_embedder, ontology_of
 from factloom.results import Usage
-from factloom.settings import Settings
-from factloom.shared.doubts import ambiguous_pairs, unsettled
-from factloom.shared.memory import Setup, check_embedder, ontology_of
 from factloom.store.collector import fewer_collections
 from factloom.store.lance import ORGANIZED, Lance, Mark, preload
 from factloom.store.replies import ReplyCache
@@ -40,7 +41,6 @@ from factloom.update.anchoring import anchor_notes, carry_anchors
 from factloom.update.communities import update_communities
 from factloom.update.entities import update_entities
 from factloom.update.facts import update_facts
-from factloom.update.ledger import write_entries
 from factloom.update.reports import mark_overdue, update_reports, withdraw_outdated_reports
 from factloom.update.statements import newly_retracted_in
 from factloom.update.vectors import Searched, VectorMaker, unembedded_passages
@@ -277,8 +277,8 @@ class Writer:
 
     def _judge(self, draft: Draft, chat: Chat) -> Draft:
         changed = [new for _, new in draft.changes(ENTITIES, draft.recall(PROGRESS, _JUDGED, 0)) if new]
-        doubts = unsettled(draft, ambiguous_pairs(draft, changed), with_unsure=False)
-        verdicts, self.failures = ask_verdicts(draft, doubts, chat, self.progress)
+        candidates = unsettled(draft, ambiguous_pairs(draft, changed), with_unsure=False)
+        verdicts, self.failures = ask_verdicts(draft, candidates, chat, self.progress)
         if verdicts:
             draft.replace(VERDICTS, [], verdicts)
             _derive(draft, set(), {}, ontology_of(draft), all_of_them=False)

@@ -8,7 +8,7 @@ from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from factloom.apps.cli.running import say
-from factloom.progress import Progress
+from factloom.core.progress import Progress
 
 if TYPE_CHECKING:
     import rich.progress

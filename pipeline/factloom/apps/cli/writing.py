@@ -29,7 +29,7 @@ from factloom.apps.cli.running import DONE, run, say
 @COMMON
 def ingest(**options: Any) -> int:
     """Add new and changed documents. With no PATH, refresh every source."""
-    from factloom.settings import Settings
+    from factloom.core.settings import Settings
 
     if Settings.load(options["config"]).dask_scheduler:
         say("warning: only the Prefect flow uses dask_scheduler, so this ingest runs here; see `factloom deploy`")

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from pydantic_core import from_json
 
+from factloom.core.writes import EntityWrite, FactWrite, Message
 from factloom.document import Document
-from factloom.writes import EntityWrite, FactWrite, Message
 
 
 def _listed(value: object) -> object:

@@ -8,7 +8,7 @@ from starlette.responses import FileResponse, HTMLResponse
 from factloom.apps.serve.failures import Refusal
 from factloom.apps.serve.reference import reference_page
 
-_WEB = Path(__file__).parents[2] / "web"
+_WEB = Path(__file__).parent / "web"
 # The system's own table may call a script plain text, which a browser then refuses to run.
 _TYPES = {".js": "text/javascript", ".mjs": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 

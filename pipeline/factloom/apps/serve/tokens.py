@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from factloom.apps.serve.indexes import NAME, NAME_RULE
+from factloom.core.resources import read_text
 from factloom.errors import UsageError
-from factloom.resources import read_text
 
 VARIABLE = "FACTLOOM_TOKEN"
 _TOKEN = re.compile(r"[!-~]+")

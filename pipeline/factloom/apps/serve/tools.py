@@ -10,7 +10,6 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, TextContent, Tool, ToolAnnotations
 
 from factloom.apps.serve.arguments import FILTERS
-from factloom.apps.serve.brevity import brief
 from factloom.apps.serve.failures import Refusal
 from factloom.apps.serve.guard import GRANT
 from factloom.apps.serve.guidance import INSTRUCTIONS, TOOLS, WRITING
@@ -18,6 +17,7 @@ from factloom.apps.serve.indexes import DEFAULT
 from factloom.apps.serve.schemas import output_schema, trimmed
 from factloom.apps.serve.service import Service
 from factloom.apps.serve.tokens import Grant
+from factloom.apps.serve.truncation import brief
 from factloom.apps.serve.verbs import VERBS
 from factloom.errors import did_you_mean
 

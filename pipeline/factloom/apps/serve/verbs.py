@@ -9,8 +9,8 @@ from factloom import results as r
 from factloom.apps.serve import arguments as a
 from factloom.apps.serve.failures import Refusal
 from factloom.apps.serve.schemas import Schema, input_schema
+from factloom.core.writes import EntityWrite, FactWrite
 from factloom.errors import did_you_mean
-from factloom.writes import EntityWrite, FactWrite
 
 _UNION_MEMBERS = {"str", "int", "float", "bool", "date", "constrained-str"}
 

@@ -3,9 +3,9 @@
 import re
 from typing import NamedTuple
 
+from factloom.core.ontology import Ontology
 from factloom.extract.findings import Name, Value
 from factloom.extract.rules.sketch import DATE
-from factloom.ontology import Ontology
 from factloom.text.dates import FoundDate
 
 _ROUGHLY = r"(?:(?:the )?(?:early|late|mid|about|around|(?:spring|summer|autumn|fall|winter|end|start)(?: of)?|the) )?"

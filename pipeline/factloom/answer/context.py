@@ -1,0 +1,88 @@
+"""A block of facts for an agent's prompt, within a token budget."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+
+from factloom.core.periods import period_of
+from factloom.core.records import EntityRow, FactRow
+from factloom.graph.wording import dates_text
+from factloom.models.tokens import count_tokens
+from factloom.query.names import find_entity
+from factloom.query.present import present_facts
+from factloom.query.view import View
+from factloom.results import ContextResult
+from factloom.search.candidates import Candidates
+from factloom.search.modes import find_passages, ranked_facts
+from factloom.search.paths import stated_facts
+from factloom.search.question import Question
+from factloom.store.tables import ENTITIES, FACTS
+from factloom.text.encoding import one_line
+
+_PASSAGES_READ = 10
+_NEIGHBOURS_FOLLOWED = 30
+_FACTS_AT_ONCE = 100
+
+
+def context(
+    view: View, name: str | None, asking: tuple[Question, Candidates, str] | None, budget: int
+) -> ContextResult:
+    lines: list[str] = []
+    chosen: list[FactRow] = []
+    spent, is_cut = 0, False
+    for fact, line in _worded(view, _by_relevance(view, name, asking)):
+        if is_cut := spent + (cost := count_tokens(f"{line}\n")) > budget:
+            break
+        spent += cost
+        lines.append(line)
+        chosen.append(fact)
+    text = "\n".join(lines)
+    facts = present_facts(view, chosen)
+    return ContextResult(text=text, tokens=count_tokens(text), facts=facts, truncated=is_cut, warnings=view.warnings)
+
+
+def _by_relevance(view: View, name: str | None, asking: tuple[Question, Candidates, str] | None) -> Iterator[FactRow]:
+    """An entity's own facts or those that bear on a text, then the facts of what those name."""
+    if name is None and asking is None:
+        yield from _newest_first(view.keep_facts(view.snapshot.scan(FACTS)))
+        return
+    centre = [] if name is None else [find_entity(view.snapshot, name).id]
+    near = _newest_first(view.facts_of(centre))
+    if asking:
+        question, candidates, mode = asking
+        if name is None:
+            hits = find_passages(question, candidates, mode, _PASSAGES_READ)
+            near = [fact for _, fact in stated_facts(view, [hit.row for hit in hits])]
+            near += _newest_first(view.facts_of(question.entities))
+        near = ranked_facts(question, candidates, near)
+    yield from near
+    neighbours = list(dict.fromkeys(id for fact in near for id in fact.entities if id not in centre))
+    seen = set(near)
+    yield from (fact for fact in _newest_first(view.facts_of(neighbours[:_NEIGHBOURS_FOLLOWED])) if fact not in seen)
+
+
+def _newest_first(facts: Sequence[FactRow]) -> list[FactRow]:
+    def age(fact: FactRow) -> tuple[int, int, str]:
+        date = fact.last_stated or fact.valid_from
+        return -period_of(date).start if date else 0, -fact.support, fact.id
+
+    return sorted(facts, key=age)
+
+
+def _worded(view: View, facts: Iterator[FactRow]) -> Iterator[tuple[FactRow, str]]:
+    while part := list(islice(facts, _FACTS_AT_ONCE)):
+        entities = view.snapshot.get(ENTITIES, (id for fact in part for id in fact.entities))
+        yield from ((fact, _line(fact, entities)) for fact in part)
+
+
+def _line(fact: FactRow, entities: Mapping[str, EntityRow]) -> str:
+    """Instants are cut to their day, which is all that a prompt needs of them."""
+    start, end, stated = (
+        date and date.partition("T")[0] for date in (fact.valid_from, fact.valid_to, fact.last_stated)
+    )
+    notes = [f"as of {stated}" if stated and not start and not end else "", dates_text(start, end, fact.status)]
+    properties = json.loads(fact.properties or "{}")
+    notes += [f"{name}: {json.dumps(value, ensure_ascii=False)}" for name, value in properties.items()]
+    said = f": {fact.object}" if fact.value_type else f" {entities[fact.object].name}"
+    details = f" ({'; '.join(filter(None, notes))})" if any(notes) else ""
+    return one_line(f"- {entities[fact.subject].name} {fact.relation.replace('_', ' ')}{said}{details}")

@@ -1,0 +1,53 @@
+"""A drift answer: start from the reports that matter, and follow each lead up with a local search."""
+
+from collections.abc import Sequence
+from itertools import zip_longest
+
+from factloom.answer.citations import Answer, OnText, unmarked
+from factloom.answer.local import asking, model_answer
+from factloom.answer.overview import quote_themes
+from factloom.answer.themes import Theme
+from factloom.core.records import PassageRow
+from factloom.errors import ReplyError
+from factloom.models.chat import Chat, Task
+from factloom.models.replies import STRING, array_of, as_list, as_text, object_with, strict_object
+from factloom.search.candidates import Candidates
+from factloom.search.modes import find_passages
+from factloom.search.question import Question
+
+_REPORTS_READ = 8
+_FOLLOW_UPS = 4
+_PASSAGES_A_FOLLOW_UP = 4
+
+
+def drift(
+    question: Question, candidates: Candidates, themes: Sequence[Theme], chat: Chat | None, on_text: OnText
+) -> Answer:
+    view, themes = candidates.view, themes[:_REPORTS_READ]
+
+    def follow_up(text: str) -> list[PassageRow]:
+        asked = Question(text, view, candidates.embedder)
+        return [hit.row for hit in find_passages(asked, candidates, "local", _PASSAGES_A_FOLLOW_UP)]
+
+    if chat is None:
+        deeper = [
+            theme._replace(passages=follow_up(f"{question.text} {theme.report.title}"))
+            for theme in themes[:_FOLLOW_UPS]
+        ]
+        return quote_themes(question, candidates, deeper) if deeper else Answer()
+    reports = "\n\n".join(unmarked(f"Report: {theme.report.title}\n{theme.report.summary}") for theme in themes)
+    leads = chat.ask(FOLLOW_UPS, f"{reports}\n\n{asking(view, question)}") if themes else []
+    rankings = [follow_up(text) for text in (question.text, *leads[:_FOLLOW_UPS])]
+    passages = list(dict.fromkeys(row for rank in zip_longest(*rankings) for row in rank if row))
+    findings = [finding for theme in themes for finding in theme.findings[:2]]
+    return model_answer(question, candidates, passages, chat, on_text, findings) if passages else Answer()
+
+
+def _parse_questions(reply: str) -> list[str]:
+    fields = object_with(reply, "questions")
+    if fields is None:
+        raise ReplyError("the model's reply held no list of questions; ask again, or use a stronger model")
+    return list(filter(None, map(as_text, as_list(fields["questions"]))))
+
+
+FOLLOW_UPS = Task("follow_ups", strict_object(questions=array_of(STRING)), _parse_questions)

@@ -1,0 +1,99 @@
+"""A local answer by a model, from the passages and facts that a search found."""
+
+from collections.abc import Sequence
+
+from factloom.answer.citations import (
+    ANSWER_SCHEMA,
+    Answer,
+    Numbering,
+    OnText,
+    ask_for_answer,
+    parse_answer,
+    unmarked,
+)
+from factloom.core.records import PassageRow
+from factloom.graph.summarize import Finding
+from factloom.graph.wording import fact_text
+from factloom.models.chat import Chat, Task
+from factloom.models.tokens import count_tokens
+from factloom.query.present import present_walks, span_of
+from factloom.query.view import View
+from factloom.search.candidates import Candidates
+from factloom.search.modes import ranked_facts, whole
+from factloom.search.paths import find_walks, stated_facts
+from factloom.search.question import Question
+from factloom.store.tables import DOCUMENTS, ENTITIES
+from factloom.text.encoding import one_line
+
+ANSWER = Task("answer", ANSWER_SCHEMA, parse_answer)
+
+_SHARE_FOR_FACTS = 0.3
+_PATHS_SHOWN = 3
+
+
+def model_answer(
+    question: Question,
+    candidates: Candidates,
+    passages: Sequence[PassageRow],
+    chat: Chat,
+    on_text: OnText,
+    findings: Sequence[Finding] = (),
+) -> Answer:
+    """`findings` are facts from reports, to show beside those that the passages state."""
+    view, budget = candidates.view, chat.settings.context_tokens
+    stated = stated_facts(view, passages)
+    walks = find_walks(view, question, stated)
+    facts = ranked_facts(question, candidates, [*(f for walk in walks for f in walk.facts), *(f for _, f in stated)])
+    facts = list(dict.fromkeys([*(finding.fact for finding in findings), *facts]))
+    entities = view.snapshot.get(ENTITIES, (id for fact in facts for id in fact.entities))
+    documents = view.snapshot.get(DOCUMENTS, (passage.document for passage in passages))
+    witness = {finding.fact: finding.evidence for finding in findings} | {fact: row for row, fact in reversed(stated)}
+
+    def passage_line(passage: PassageRow) -> str:
+        about = ", ".join(filter(None, [passage.title, (documents[passage.document].date or "")[:10]]))
+        return (f"({about}) " if about else "") + one_line(passage.text)
+
+    path_lines = _fitting([path.text for path in present_walks(view, walks[:_PATHS_SHOWN])], int(0.1 * budget))
+    fact_lines = _fitting(
+        [f"{fact_text(fact, entities)}; status: {fact.status}" for fact in facts], int(_SHARE_FOR_FACTS * budget)
+    )
+    left = budget - sum(map(_line_tokens, [*path_lines, *fact_lines]))
+    passage_lines = _fitting(list(map(passage_line, passages)), left) or [passage_line(passages[0])[: max(left, 1)]]
+
+    numbering = Numbering()
+    sections = {
+        "Passages": [
+            f"{numbering.mark(whole(p))} {unmarked(line)}" for p, line in zip(passages, passage_lines, strict=False)
+        ],
+        "Facts": [
+            f"{numbering.mark(span_of(witness[f]))} {unmarked(line)}"
+            for f, line in zip(facts, fact_lines, strict=False)
+        ],
+        "Paths": path_lines,
+    }
+    context = "\n\n".join("\n".join([f"{name}:", *lines]) for name, lines in sections.items() if lines)
+    prompt = f"{context}\n\n{asking(view, question)}"
+    answer = ask_for_answer(chat, ANSWER, prompt, dict(enumerate(numbering.spans, 1)), view.warnings, on_text)
+    cited = {span.passage for span in answer.spans}
+    return answer._replace(
+        walks=[w for w in walks if any(row.passage in cited for row, f in stated if f == w.facts[-1])]
+    )
+
+
+def asking(view: View, question: Question) -> str:
+    period = view.at or question.period
+    return (f"Period: {period.text}\n" if period else "") + f"Question: {question.as_asked}"
+
+
+def _line_tokens(line: str) -> int:
+    return count_tokens(line) + 4
+
+
+def _fitting(lines: Sequence[str], budget: int) -> list[str]:
+    kept = []
+    for line in lines:
+        budget -= _line_tokens(line)
+        if budget < 0:
+            break
+        kept.append(line)
+    return kept

@@ -1,0 +1,69 @@
+"""Pickle work for a worker, leaving behind what must stay in the flow's process."""
+
+import io
+import os
+import pickle
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import Any
+from uuid import uuid4
+
+from factloom.apps.dask.channel import Line
+from factloom.apps.dask.relayed import RelayedMeter, relayed_cache
+from factloom.core.progress import Progress
+from factloom.models.chat import Cache
+from factloom.models.endpoint import Endpoint
+from factloom.models.meter import Meter
+
+
+@dataclass
+class Job:
+    """Work to do on many parts. Only `id`, `work` and `key_names` travel. Once it `is_stopped`, no call starts."""
+
+    id: str = field(default_factory=lambda: uuid4().hex)
+    work: bytes = b""
+    key_names: set[str] = field(default_factory=set)
+    meter: Meter | None = None
+    cache: Cache | None = None
+    is_stopped: bool = False
+
+
+def pack(work: object) -> Job:
+    job, packed = Job(), io.BytesIO()
+
+    class Packer(pickle.Pickler):
+        def persistent_id(self, found: object) -> tuple[Any, ...] | None:
+            if isinstance(found, Meter):
+                job.meter = found
+                return ("meter",)
+            if isinstance(found, Cache):
+                job.cache = found
+                return ("cache",)
+            if isinstance(found, Endpoint):
+                # Its client holds the key, so the worker makes its own.
+                _, key_name, _ = found.arguments
+                if os.environ.get(key_name, "").strip():
+                    job.key_names.add(key_name)
+                return ("endpoint", *found.arguments)
+            return ("progress",) if isinstance(found, Progress) else None
+
+    Packer(packed).dump(work)
+    job.work = packed.getvalue()
+    return job
+
+
+def unpack(work: bytes, line: Line) -> Any:
+    class Unpacker(pickle.Unpickler):
+        def persistent_load(self, left: tuple[Any, ...]) -> object:
+            match left:
+                case ("meter",):
+                    return RelayedMeter(line)
+                case ("cache",):
+                    return relayed_cache(line)
+                case ("endpoint", url, key_name, settings):
+                    # Now, or the calls that were let through during the import would all go out at once.
+                    import_module("openai.resources")
+                    return Endpoint(url, key_name, settings)
+            return Progress()
+
+    return Unpacker(io.BytesIO(work)).load()

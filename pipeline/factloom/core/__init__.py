@@ -1,0 +1,1 @@
+"""What every layer shares: rows, periods, the ontology, settings and progress."""

@@ -1,0 +1,424 @@
+"""The rows of an index: the ledger of what each document said, and the views derived from it.
+
+Spans count characters from the start of their passage. A field added later needs a default, which rows
+stored without it take.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Container, Hashable, Iterable
+from hashlib import blake2b
+from typing import NamedTuple, TypeVar
+
+T = TypeVar("T")
+K = TypeVar("K", bound=Hashable)
+
+# What a document's `extraction` starts with if a model did it.
+BY_MODEL = "model-"
+# The `extraction` of a direct write, which brings its own mentions and statements.
+WRITTEN = "written"
+WRITE_PREFIX = "write-"
+# The `value_type` of a statement that only ends a property.
+NO_VALUE = "null"
+
+
+def digest(*parts: object, length: int = 24) -> str:
+    data = "\x1f".join("\x00" if part is None else str(part) for part in parts).encode(errors="replace")
+    return blake2b(data, digest_size=length // 2).hexdigest()
+
+
+def mint_id(prefix: str, seed: str, commit: int, taken: Container[str] = ()) -> str:
+    """An id for a derived row. The commit's number in it means that no id is ever used again."""
+    id = f"{prefix}{digest(seed, length=12)}-{commit}"
+    return mint_id(prefix, id, commit, taken) if id in taken else id
+
+
+def passage_id(document: str, text: str, occurrence: int) -> str:
+    """It opens with a mark of its document, which keeps a document's passages together in a sorted file."""
+    return f"p{digest(document, length=8)}{digest(document, text, occurrence, length=14)}"
+
+
+def document_mark(passage: str) -> str:
+    return passage[:9]
+
+
+def place_mark(document: str) -> str:
+    """How an anchor points at a document. It is a hash, so that a purge leaves no id behind."""
+    return digest(document, length=16)
+
+
+def commit_id(commit: int) -> str:
+    """Padded, so that ids sort as their numbers do."""
+    return f"{commit:010d}"
+
+
+def age_order(id: str) -> tuple[int, str]:
+    """Sorts minted ids from the oldest."""
+    return int(id.rpartition("-")[2]), id
+
+
+def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+    groups: dict[K, list[T]] = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return dict(groups)
+
+
+class CommitRow(NamedTuple):
+    id: str
+    time: str
+    action: str
+    actor: str
+    counts: str
+    usage: str
+
+
+class SettingRow(NamedTuple):
+    """Something that the index remembers, as JSON."""
+
+    name: str
+    value: str
+
+
+class DocumentRow(NamedTuple):
+    """`content` hashes the text, and `extraction` the settings that it was extracted under.
+
+    `versions` are the ids of superseded versions, each of which is a document with `is_version` set.
+    """
+
+    id: str
+    source: str | None
+    file: str | None
+    title: str | None
+    date: str | None
+    date_source: str | None
+    metadata: str
+    content: str
+    extraction: str
+    passages: tuple[str, ...]
+    starts: tuple[int, ...]
+    versions: tuple[str, ...] = ()
+    is_version: bool = False
+    pages: tuple[int, ...] = ()
+    is_note: bool = False
+
+    @property
+    def is_written(self) -> bool:
+        return self.extraction == WRITTEN
+
+    def is_stale(self, extraction: str) -> bool:
+        return self.extraction not in (extraction, WRITTEN) and not self.is_version
+
+    @property
+    def as_read(self) -> "DocumentRow":
+        """Without what indexing added."""
+        return self._replace(extraction="", passages=(), starts=(), versions=())
+
+
+class TextRow(NamedTuple):
+    document: str
+    text: str
+
+
+class PassageRow(NamedTuple):
+    id: str
+    document: str
+    text: str
+    title: str | None
+
+
+class MentionRow(NamedTuple):
+    """With an `anchor`, it means what its name means in that place. `profile` is what `put_entity` said."""
+
+    document: str
+    passage: str
+    start: int
+    end: int
+    name: str
+    full_name: str
+    type: str
+    description: str
+    anchor: str = ""
+    profile: str = ""
+
+
+class StatementRow(NamedTuple):
+    """With a `value_type`, the object is a value and not a name.
+
+    In a superseded version, `withdrawn` is when the next version dropped the statement, or "" if it kept it.
+    Only a `written` statement has `replace`, or `properties`, which are JSON.
+    """
+
+    id: str
+    document: str
+    passage: str
+    start: int
+    end: int
+    subject: str
+    subject_type: str
+    relation: str
+    object: str
+    object_type: str
+    value_type: str | None
+    valid_from: str | None
+    valid_to: str | None
+    ended: bool
+    withdrawn: str | None = None
+    written: bool = False
+    replace: bool = False
+    properties: str = ""
+
+
+class Entry(NamedTuple):
+    """All that the ledger holds of one document."""
+
+    document: DocumentRow
+    text: str
+    passages: list[PassageRow]
+    mentions: list[MentionRow]
+    statements: list[StatementRow]
+
+
+class FingerprintRow(NamedTuple):
+    """A file's state when it was last read, with hashes of its id and of its documents, and its faults as JSON."""
+
+    file: str
+    stamp: str
+    documents: tuple[str, ...]
+    faults: str
+
+
+class DecisionRow(NamedTuple):
+    """A person's decision, or with `model` a verdict, on two name keys. `anchors` is a JSON list."""
+
+    id: str
+    action: str
+    commit: int
+    first_key: str
+    second_key: str
+    anchors: str
+    model: str | None
+
+
+class PurgedRow(NamedTuple):
+    """Hashes that let an ingest pass over an erased document."""
+
+    id: str
+    content: str
+
+
+class FormRow(NamedTuple):
+    """The names that one document uses for one thing.
+
+    `covers` holds each full name and type, as `cover` joins them. `marks` are `what=value` pairs that tell
+    namesakes apart. Other forms may be this thing if their key is among `alias_keys`, or is among
+    `short_keys` and they share one of the `neighbours`. Forms with one `ref` are one thing.
+    A form is `filed_under` its key, or under the id of the overflow that it is in.
+    """
+
+    id: str
+    key: str
+    document: str
+    name: str
+    type: str
+    kind: str
+    description: str
+    aliases: tuple[str, ...]
+    covers: tuple[str, ...]
+    marks: tuple[str, ...]
+    alias_keys: tuple[str, ...]
+    short_keys: tuple[str, ...]
+    neighbours: tuple[str, ...]
+    passages: tuple[str, ...]
+    mentions: int
+    entity: str = ""
+    anchor: str = ""
+    ref: str = ""
+    profile: str = ""
+    filed_under: str = ""
+
+    @property
+    def is_sampled(self) -> bool:
+        return self.filed_under == self.key
+
+    @property
+    def place(self) -> str:
+        """What anchors call it by. A record's versions all have the record's place."""
+        return place_mark(self.ref or self.document)
+
+
+class OverflowRow(NamedTuple):
+    """The totals of like forms that are left out of the resolved sample. None of their ids is below `floor`."""
+
+    id: str
+    key_mark: str
+    forms: int = 0
+    mentions: int = 0
+    passages: int = 0
+    floor: str = "~"
+    entity: str = ""
+
+
+def cover(name: str, type: str) -> str:
+    return f"{name}\t{type}"
+
+
+class AliasRow(NamedTuple):
+    """A form's alias key or short key, so that the form can be found by it."""
+
+    key: str
+    form: str
+    owner_key: str
+    is_alias: bool
+    neighbours: tuple[str, ...]
+
+
+class EntityRow(NamedTuple):
+    id: str
+    name: str
+    type: str
+    description: str
+    aliases: tuple[str, ...]
+    keys: tuple[str, ...]
+    mentions: int
+    passages: int
+    documents: int
+    profile: str = ""
+
+
+class NamedRow(NamedTuple):
+    """The entities that a passage names, which a search wants for hundreds of passages."""
+
+    passage: str
+    document: str
+    entities: tuple[str, ...]
+
+
+class RedirectRow(NamedTuple):
+    """The id of an entity that was merged into another."""
+
+    id: str
+    entity: str
+
+
+class EvidenceRow(NamedTuple):
+    """A statement in the graph's terms: entity ids, the ontology's relation, and the fact that it supports.
+
+    A statement with `replace` has a second row, an ending. That one supports no fact, and is filed under `ends`.
+    """
+
+    statement: str
+    document: str
+    passage: str
+    start: int
+    end: int
+    subject: str
+    relation: str
+    object: str
+    value_type: str | None
+    valid_from: str | None
+    valid_to: str | None
+    ended: bool
+    stated: str | None
+    withdrawn: str | None = None
+    fact: str = ""
+    written: bool = False
+    properties: str = ""
+    ends: str = ""
+
+
+class FactRow(NamedTuple):
+    """A bound with a cause was inferred: the cause is the document that it was inferred from.
+
+    `end_is_exclusive` means that the fact stops where `valid_to` starts.
+    """
+
+    id: str
+    subject: str
+    relation: str
+    object: str
+    value_type: str | None
+    valid_from: str | None
+    valid_to: str | None
+    start_cause: str | None
+    end_cause: str | None
+    end_is_exclusive: bool
+    status: str
+    first_stated: str | None
+    last_stated: str | None
+    support: int
+    properties: str = ""
+
+    @property
+    def entities(self) -> tuple[str, ...]:
+        return (self.subject,) if self.value_type else (self.subject, self.object)
+
+
+class DegreeRow(NamedTuple):
+    """How many facts an entity has, if it has any."""
+
+    entity: str
+    facts: int
+
+
+class CommunityRow(NamedTuple):
+    """A top community's parent is "". Only a leaf lists its entities. `drift` counts changes since its report."""
+
+    id: str
+    level: int
+    parent: str
+    size: int
+    entities: tuple[str, ...]
+    drift: int = 0
+
+
+class MemberRow(NamedTuple):
+    entity: str
+    leaf: str
+
+
+class ReportRow(NamedTuple):
+    """`basis` hashes each fact in `shown` as the writer saw it, with its quotation. `facts` are those cited."""
+
+    community: str
+    title: str
+    summary: str
+    facts: tuple[str, ...]
+    shown: tuple[str, ...]
+    basis: tuple[str, ...]
+    model: str | None
+
+
+class CitationRow(NamedTuple):
+    """A report rests on this fact, and on the name of this entity in it."""
+
+    entity: str
+    fact: str
+    community: str
+
+
+class OverdueRow(NamedTuple):
+    """A community whose report is a stand-in for one that is still to be written."""
+
+    community: str
+
+
+class SubjectRow(NamedTuple):
+    """A passage is about the thing with this name key."""
+
+    key: str
+    passage: str
+
+
+class TermRow(NamedTuple):
+    """How a commit changed the number of passages that hold a term. Summing needs no read to write."""
+
+    term: str
+    commit: int
+    change: int
+
+
+class VectorRow(NamedTuple):
+    """Little-endian float32 values, keyed by a hash of the embedder and the text."""
+
+    key: str
+    vector: bytes

@@ -1,0 +1,152 @@
+"""Settings: the defaults in `configs/settings.yaml`, then a config file, then the caller's arguments."""
+
+import os
+import re
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    JsonValue,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    field_validator,
+)
+
+from factloom.core.resources import first_problem, packaged, read_yaml
+from factloom.document import jsonable
+from factloom.errors import UsageError, did_you_mean
+
+DEFAULT_INDEX = Path("outputs/index")
+CONFIG_NAME = "factloom.yaml"
+NO_MODEL = "none"
+_PATH_KEYS = ("index", "ontology", "prompts")
+
+_Globs = Annotated[tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+
+
+def _known_encoding(name: str) -> str:
+    try:
+        b"a".decode(name, "ignore")
+    except LookupError as error:
+        raise ValueError(f"there is no encoding {name!r}, but there are cp1252, shift_jis and others") from error
+    return name
+
+
+class SourceOptions(BaseModel):
+    """How the files of a source are read. None leaves an option as the source remembers it."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    include: _Globs | None = None
+    exclude: _Globs | None = None
+    meta: Annotated[dict[str, JsonValue], BeforeValidator(jsonable)] | None = None
+    text_field: str | None = None
+    id_field: str | None = None
+    title_field: str | None = None
+    date_field: str | None = None
+    date_from: Literal["metadata", "mtime", "any", "none"] | None = None
+    date_order: Literal["dmy", "mdy"] | None = None
+    encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
+    on_change: Literal["replace", "supersede"] | None = None
+
+
+class Settings(SourceOptions):
+    """`configs/settings.yaml` explains each. `given` names those that came as arguments."""
+
+    index: Path | None
+    model: str | None
+    base_url: str | None
+    api_key_env: str
+    models: dict[Literal["extraction", "verdicts", "report", "answer"], str] | None
+    extra_body: dict[str, JsonValue] | None
+    embedder_base_url: str | None
+    embedder_api_key_env: str | None
+    embedding_price: NonNegativeFloat | None
+    concurrency: PositiveInt
+    tokens_per_minute: PositiveInt | None
+    token_budget: NonNegativeInt | None
+    timeout_seconds: PositiveFloat
+    retries: NonNegativeInt
+    max_output_tokens: PositiveInt
+    temperature: NonNegativeFloat | None
+    input_price: NonNegativeFloat | None
+    output_price: NonNegativeFloat | None
+    embedder: str | None
+    ontology: Path | None
+    prompts: Path | None
+    report_min_entities: PositiveInt
+    recluster_share: PositiveFloat | Literal["never"]
+    prune: bool
+    reextract: bool
+    parse_seconds: PositiveFloat
+    max_skipped: NonNegativeInt | None
+    dask_scheduler: str | None
+    dask_wait_seconds: PositiveFloat
+    context_tokens: PositiveInt
+    global_context_tokens: PositiveInt
+    fall_back: bool
+    cypher_seconds: PositiveFloat
+    cypher_megabytes: PositiveInt
+    cypher_rows: PositiveInt
+    given: frozenset[str] = frozenset()
+
+    @field_validator("api_key_env", "embedder_api_key_env")
+    @classmethod
+    def _is_a_variable(cls, name: str | None) -> str | None:
+        if name is not None and not re.fullmatch(r"[A-Za-z_]\w*", name):
+            raise ValueError("must be the name of an environment variable, not the key")
+        return name
+
+    @classmethod
+    def load(cls, config: str | os.PathLike[str] | None = None) -> Self:
+        """With no file named, `factloom.yaml` in the working directory is used if it is there."""
+        if config is None and not Path(CONFIG_NAME).is_file():
+            return cls.model_validate(_defaults())
+        path = Path(config or CONFIG_NAME).expanduser()
+        values = _known(read_yaml(path), f"{path}: ")
+        for key in _PATH_KEYS:
+            if isinstance(values.get(key), str):
+                values[key] = path.absolute().parent / Path(values[key]).expanduser()
+        return cls._checked(_defaults() | values, f"{path}: ")
+
+    def overridden(self, arguments: Mapping[str, object]) -> Self:
+        values = _known(arguments, "")
+        return self._checked(dict(self) | values | {"given": self.given | values.keys()}, "") if values else self
+
+    @property
+    def index_folder(self) -> Path:
+        from_environment = None if "index" in self.given else os.environ.get("FACTLOOM_INDEX")
+        return Path(from_environment or self.index or DEFAULT_INDEX).expanduser().absolute()
+
+    @classmethod
+    def _checked(cls, values: Mapping[str, object], where: str) -> Self:
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            # The cause is left off because it quotes the value, which may be a misplaced key.
+            raise UsageError(f"{where}{first_problem(error)}; correct that setting") from None
+
+
+@cache
+def _defaults() -> dict[str, Any]:
+    return read_yaml(packaged("configs") / "settings.yaml")
+
+
+def _known(values: Mapping[str, object], where: str) -> dict[str, Any]:
+    """The values that are set. A key may be spelt as its option is, with hyphens."""
+    named = {key.replace("-", "_"): value for key, value in values.items()}
+    for key in named:
+        if key == "api_key":
+            raise UsageError(f"{where}keys come from the environment alone; remove api_key and set OPENAI_API_KEY")
+        if key not in _defaults():
+            raise UsageError(f"{where}there is no setting {key!r}; {did_you_mean(key, _defaults())}")
+    return {key: value for key, value in named.items() if value is not None}

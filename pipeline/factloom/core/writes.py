@@ -1,0 +1,140 @@
+"""What an agent writes: entities, facts and messages, checked."""
+
+import datetime
+import math
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import (
+    AfterValidator,
+    AliasChoices,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StrictBool,
+    StrictFloat,
+    StrictInt,
+    model_validator,
+)
+
+from factloom.core.periods import now, period_of
+from factloom.errors import UsageError
+from factloom.text.dates import read_date
+from factloom.text.encoding import one_line, storable
+from factloom.text.names import snake_case
+
+_LONGEST_NAME = 500
+_LONGEST_URI = 2_000
+# A number past this is no year or date in digits, but seconds since 1970; past a thousand times it, milliseconds.
+_LEAST_EPOCH = 100_000_000
+
+
+def _line(value: object) -> object:
+    return one_line(storable(value)) if isinstance(value, str) else value
+
+
+def _bound(value: object) -> str | None:
+    try:
+        return None if value in (None, "") else now() if value == "now" else read_date(value)
+    except UsageError as error:
+        raise ValueError(str(error)) from error
+
+
+def _worded(text: str) -> str:
+    if not snake_case(text):
+        raise ValueError("needs a letter or a digit")
+    return text
+
+
+def _finite(value: Any) -> Any:
+    if isinstance(value, float) and not math.isfinite(value):
+        raise ValueError(f"{value} is no finite number")
+    if isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            _finite(item)
+    elif not (value is None or isinstance(value, str | int | float | datetime.date)):
+        raise ValueError(f"a {type(value).__name__} is no text, number, boolean, date, list or mapping")
+    return value
+
+
+Name = Annotated[str, Field(min_length=1, max_length=_LONGEST_NAME), BeforeValidator(_line)]
+_Uri = Annotated[str, Field(min_length=1, max_length=_LONGEST_URI), BeforeValidator(_line)]
+_Word = Annotated[Name, AfterValidator(_worded)]
+_Text = Annotated[str, BeforeValidator(lambda value: storable(value) if isinstance(value, str) else value)]
+_Bound = Annotated[str | None, BeforeValidator(_bound)]
+_Names = Annotated[list[Name], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+_Properties = Annotated[dict[_Word, Annotated[Any, AfterValidator(_finite)]], BeforeValidator(lambda v: v or {})]
+
+
+class _Checked(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+
+class _Write(_Checked):
+    properties: _Properties = Field({}, description="Typed values by name. null ends a property.")
+    content: _Text | None = Field(None, description="Free text, by which a search finds it.")
+    tags: _Names | None = Field(None, description="Labels, which the filter where={'tags': ...} matches.")
+    valid_from: _Bound = Field(None, description="Since when it holds: 2025, 2025-06 or 2025-06-03. By default, now.")
+    valid_to: _Bound = Field(None, description="Until when it holds.")
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.valid_from and self.valid_to and period_of(self.valid_to).precedes(period_of(self.valid_from)):
+            raise ValueError(f"valid_to {self.valid_to} is before valid_from {self.valid_from}")
+        return self
+
+
+class EntityWrite(_Write):
+    name: Name | None = Field(None, description="A name, an alias or an id. Only a known `ref` needs none.")
+    type: _Word | None = Field(None, description="Any type, such as person or project.")
+    aliases: _Names | None = Field(None, description="Other names for it.")
+    ref: _Uri | None = Field(None, description="The URI of a record kept elsewhere, which updates and removes it.")
+
+    @model_validator(mode="after")
+    def _is_named(self) -> Self:
+        if not self.name and not self.ref:
+            raise ValueError("an entity needs a name")
+        return self
+
+
+class FactWrite(_Write):
+    subject: _Uri = Field(description="A name, an alias, an id or a ref. An unknown name makes an entity.")
+    relation: _Word = Field(description="Any verb phrase, such as works_at.")
+    object: Annotated[_Uri | StrictBool | StrictInt | StrictFloat | datetime.date, AfterValidator(_finite)] = Field(
+        union_mode="left_to_right", description="An entity, as for the subject; or a number or a boolean."
+    )
+    subject_type: _Word | None = None
+    object_type: _Word | None = None
+    replace: bool = Field(False, description="End the subject's earlier facts on this relation.")
+
+
+class Message(_Checked):
+    """A turn of a conversation. A chat API's `name`, `role` and `content` will do."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    speaker: Name | None = Field(None, validation_alias=AliasChoices("speaker", "name", "role"))
+    text: _Text = Field(validation_alias=AliasChoices("text", "content"))
+    date: _Bound = Field(None, validation_alias=AliasChoices("date", "time", "timestamp"))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_chat_apis_have_it(cls, given: Any) -> Any:
+        """A call of a tool has no content, content may come in parts, and a time may count from 1970."""
+        if not isinstance(given, Mapping):
+            return given
+        fields = {
+            name: value for name, value in given.items() if value is not None and (value or name in ("text", "content"))
+        }
+        if isinstance(parts := fields.get("content"), list):
+            texts = (part.get("text") if isinstance(part, Mapping) else part for part in parts)
+            fields["content"] = "\n".join(text for text in texts if isinstance(text, str))
+        if "role" in fields:
+            fields.setdefault("content", "")
+        for name in ("date", "time", "timestamp"):
+            if isinstance(time := fields.get(name), int | float) and _LEAST_EPOCH < time < 100_000 * _LEAST_EPOCH:
+                fields[name] = datetime.datetime.fromtimestamp(
+                    time / (1000 if time > 1000 * _LEAST_EPOCH else 1), datetime.UTC
+                )
+        return fields

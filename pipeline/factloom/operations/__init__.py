@@ -1,0 +1,1 @@
+"""The steps of each verb that is more than a look-up."""

@@ -1,0 +1,168 @@
+"""`eval`: compare modes on a file of questions."""
+
+import json
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from factloom.answer.modes import QUERY_MODES, query
+from factloom.core.progress import Progress
+from factloom.core.resources import first_problem, read_text
+from factloom.core.settings import Settings
+from factloom.errors import BudgetError, FactloomError, ReplyError
+from factloom.models.meter import Meter
+from factloom.models.tokens import count_tokens
+from factloom.operations.scoring import answer_scores, estimate, id_spellings, missed_documents, missed_evidence
+from factloom.query.view import View
+from factloom.repository.setup import Setup
+from factloom.results import EvalResult, Evidence, Miss, ModeScores, QueryResult, SearchResult, Skipped, Usage
+from factloom.search.candidates import Candidates
+from factloom.search.modes import SEARCH_MODES, search
+from factloom.search.question import Question
+from factloom.store.tables import DOCUMENTS
+
+_MISSES_SHOWN = 5
+_TOP_K = 20
+
+_Texts = Annotated[list[str], BeforeValidator(lambda v: [] if v is None else v if isinstance(v, list) else [v])]
+
+
+class _Case(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True)
+
+    question: str = Field(min_length=1)
+    answers: _Texts = []
+    gold: _Texts = []
+    evidence: _Texts = []
+
+
+class Asker(NamedTuple):
+    """How to put a question in a mode. `search` gives None for a mode that only answers; `answer` needs a model."""
+
+    search: Callable[[str, str], Sequence[Evidence] | None]
+    answer: Callable[[str, str], QueryResult]
+    has_model: bool
+    documents: Sequence[str]
+
+
+def asker(
+    read: Callable[[Callable[[View], Any]], Any],
+    prepare: Callable[[View, str, str, Settings, Meter], tuple[Question, Candidates]],
+    settings: Settings,
+    meter: Meter,
+) -> Asker:
+    """A remembered model is not enough to answer with: measuring recall should cost nothing unasked."""
+    setup: Setup = read(lambda view: Setup.remembered(view.head).with_models(settings))
+    chat = setup.chat(settings, meter) if settings.model else None
+
+    def find(text: str, mode: str) -> Sequence[Evidence] | None:
+        if mode in set(QUERY_MODES) - set(SEARCH_MODES):
+            return None
+        result: SearchResult = read(lambda view: search(*prepare(view, text, mode, settings, meter), mode, _TOP_K))
+        return result.passages
+
+    def answer(text: str, mode: str) -> QueryResult:
+        before = meter.tally()
+        brief = chat and replace(
+            chat, prompts=chat.prompts | {"answer": chat.prompts["answer"] + chat.prompts["brief"]}
+        )
+        result: QueryResult = read(lambda view: query(*prepare(view, text, mode, settings, meter), mode, 10, brief))
+        return result.model_copy(update={"usage": meter.usage(before)})
+
+    return Asker(find, answer, bool(chat), read(lambda view: [row.id for row in view.snapshot.scan(DOCUMENTS)]))
+
+
+def evaluate(
+    file: Path, modes: Sequence[str], asker: Asker, characters: int, limit: int | None, progress: Progress
+) -> EvalResult:
+    cases, skipped = _read_cases(file)
+    cases = cases[:limit]
+    if not cases:
+        cause = (
+            f"{skipped[0].source}: {skipped[0].cause}"
+            if skipped
+            else f'{file} is empty; write lines like {{"question": "…"}}'
+        )
+        raise FactloomError(f"there is no question to ask: {cause}")
+    warnings = []
+    known = {name for id in asker.documents for name in id_spellings(id)}
+    if unknown := sorted({id for case in cases for id in case.gold} - known):
+        warnings.append(
+            f"{len(unknown)} gold ids, such as {unknown[0]!r}, are no document of the index, and count as missed"
+        )
+    # Loading models is no part of a search's time.
+    asker.search(cases[0].question, modes[0])
+    progress.begin("Asking", len(cases) * len(modes))
+    scores = [_score(cases, mode, asker, characters, warnings, progress) for mode in modes]
+    return EvalResult(
+        questions=len(cases), modes=scores, skipped=skipped, usage=Usage(), warnings=list(dict.fromkeys(warnings))
+    )
+
+
+def _score(
+    cases: Sequence[_Case], mode: str, asker: Asker, characters: int, warnings: list[str], progress: Progress
+) -> ModeScores:
+    values: dict[str, list[float]] = {name: [] for name in ("recall", "seconds", "tokens", "exact_match", "f1")}
+    misses = []
+    for case in cases:
+        started = time.perf_counter()
+        found = asker.search(case.question, mode)
+        result = None
+        if found is None or (asker.has_model and case.answers):
+            started = time.perf_counter()
+            try:
+                result = asker.answer(case.question, mode)
+            except (ReplyError, BudgetError) as error:
+                warnings.append(f"some questions in {mode} mode have no answer to score: {error}")
+        values["seconds"].append(time.perf_counter() - started)
+        found = found if found is not None else result.citations if result else []
+        spent = result.usage.input_tokens + result.usage.output_tokens if result else 0
+        values["tokens"].append(spent or count_tokens("\n".join(passage.text for passage in found)[:characters]))
+        if result and asker.has_model and case.answers:
+            for name, score in zip(("exact_match", "f1"), answer_scores(result.answer, case.answers), strict=True):
+                values[name].append(score)
+        if case.gold or case.evidence:
+            documents = list(dict.fromkeys(passage.document for passage in found))
+            texts = (passage.text for passage in found)
+            missing = (
+                missed_documents(case.gold, documents)
+                if case.gold
+                else missed_evidence(case.evidence, texts, characters)
+            )
+            values["recall"].append(recall := 1 - len(missing) / len(case.gold or case.evidence))
+            misses += (
+                [Miss(question=case.question, recall=recall, missing=missing, found=documents[:5])] if missing else []
+            )
+        progress.advance()
+    worst = sorted(misses, key=lambda miss: miss.recall)[:_MISSES_SHOWN]
+    return ModeScores(mode=mode, misses=worst, **{name: estimate(found) for name, found in values.items()})
+
+
+def _read_cases(file: Path) -> tuple[list[_Case], list[Skipped]]:
+    cases, skipped = [], []
+    for number, line in enumerate(read_text(file).split("\n"), 1):
+        try:
+            if line.strip():
+                fields: Any = json.loads(line)
+                fields = (
+                    {key.strip().lower(): value for key, value in fields.items()}
+                    if isinstance(fields, dict)
+                    else fields
+                )
+                cases.append(
+                    _Case.model_validate(
+                        {"answers": fields.get("answer"), **fields} if isinstance(fields, dict) else fields
+                    )
+                )
+        except ValueError as error:
+            cause = first_problem(error) if isinstance(error, ValidationError) else "it is not valid JSON"
+            skipped.append(
+                Skipped(
+                    source=f"{file.name}, line {number}", cause=f"{cause}; put one object with a question on each line"
+                )
+            )
+    return cases, skipped

@@ -1,0 +1,69 @@
+"""Cut an ingest's steps into batches, and turn each into an edit of the ledger."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+
+from factloom.core.periods import now, period_of
+from factloom.core.records import Entry
+from factloom.extract.entries import refiled, superseded
+from factloom.operations.ingest.extraction import Extracted
+from factloom.operations.ingest.plan import Plan, Step
+from factloom.repository.ledger import read_entries
+from factloom.update.writer import Edit, Writer
+
+_BATCH_CHARACTERS = 2_000_000
+
+
+def in_batches(steps: Sequence[Step]) -> Iterator[list[Step]]:
+    """At least one, since a run with no step may still prune or catch up."""
+    batch: list[Step] = []
+    size = 0
+    for step in steps:
+        if batch and size + len(step.document.text) > _BATCH_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+        batch.append(step)
+        size += len(step.document.text)
+    yield batch
+
+
+def edit_for(
+    writer: Writer,
+    action: str,
+    batch: list[Step],
+    extracted: Extracted,
+    pruning: Plan,
+    supersedes: Callable[[Step], bool],
+) -> Edit:
+    counts = Counter(removed=len(pruning.gone))
+    edit = Edit(action, {id: None for row in pruning.gone for id in (row.id, *row.versions)}, counts=counts)
+    needed = [step.earlier.id for step in batch if step.earlier and (not step.extract or supersedes(step))]
+    earlier = writer.store.read(lambda head: read_entries(head, needed), may_be_new=True)
+    for step in batch:
+        row = step.document.row
+        old = earlier.get(step.earlier.id) if step.earlier else None
+        entry = (
+            refiled(old, row)
+            if old and not step.extract and old.text == step.document.text
+            else extracted.entries.get(row.id)
+        )
+        if entry is None:
+            continue
+        versions = step.earlier.versions if step.earlier else ()
+        if old and supersedes(step):
+            version = _superseded(old, entry)
+            edit.entries[version.document.id] = version
+            versions += (version.document.id,)
+        edit.entries[row.id] = entry._replace(document=entry.document._replace(versions=versions))
+        if step.earlier and step.action == "moved":
+            edit.entries[step.earlier.id] = None
+            edit.moves[step.earlier.id] = row.id
+        counts[step.action] += 1
+        counts["stale"] += entry.document.extraction != writer.setup.extraction
+    return edit
+
+
+def _superseded(old: Entry, new: Entry) -> Entry:
+    before, after = old.document.date, new.document.date
+    is_later = after and (not before or period_of(before).precedes(period_of(after)))
+    return superseded(old, new, after if after and is_later else now())

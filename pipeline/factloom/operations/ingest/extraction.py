@@ -1,0 +1,107 @@
+"""Make ledger entries for a batch of documents, by the model or by rules."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+from factloom.core.progress import Progress
+from factloom.core.records import Entry, grouped
+from factloom.errors import BudgetError, ReplyError
+from factloom.extract.entries import make_entry
+from factloom.extract.findings import Findings, SplitDocument
+from factloom.extract.model import extract_by_model
+from factloom.extract.split import chunks, split_document
+from factloom.extract.turns import Turns
+from factloom.models.chat import Chat
+from factloom.models.parallel import in_order
+from factloom.read.listing import Incoming
+
+_Outcome = tuple[Findings, Counter[str]] | ReplyError | BudgetError
+
+
+@dataclass
+class Extracted:
+    """A document is in `entries` only if all of its chunks succeeded."""
+
+    entries: dict[str, Entry] = field(default_factory=dict)
+    failed: dict[str, ReplyError] = field(default_factory=dict)
+    dropped: Counter[str] = field(default_factory=Counter)
+    stop: BudgetError | None = None
+
+
+def split(document: Incoming) -> SplitDocument:
+    row = document.row
+    speakers = json.loads(row.metadata).get("speakers", ()) if row.is_note else ()
+    return split_document(row.id, row.title, row.date, document.text)._replace(speakers=tuple(speakers))
+
+
+def extract_documents(
+    documents: Sequence[Incoming], chat: Chat | None, extraction: str, progress: Progress
+) -> Extracted:
+    if chat:
+        chat.recover()
+    result = Extracted()
+    work = partial(_extract_part, chat, extraction, progress)
+    for part in progress.map("extract", work, documents, lambda document: len(document.text)):
+        result.entries |= part.entries
+        result.failed |= part.failed
+        result.dropped += part.dropped
+        result.stop = result.stop or part.stop
+    return result
+
+
+def _extract_part(chat: Chat | None, extraction: str, progress: Progress, part: Iterable[Incoming]) -> Extracted:
+    documents = list(part)
+    splits = [split(document) for document in documents]
+    result = Extracted()
+    progress.begin("Extracting", sum(map(_size, splits)))
+    if chat:
+        findings = _by_model(splits, chat, result, progress)
+    else:
+        # Its many patterns take long to compile, and no other command needs them.
+        from factloom.extract.rules import extract_by_rules
+
+        findings = {}
+        for document in splits:
+            findings[document.id] = extract_by_rules(document)
+            progress.advance(_size(document))
+    for incoming, document in zip(documents, splits, strict=True):
+        if document.id in findings:
+            row = incoming.row._replace(extraction=extraction)
+            findings[row.id].names += Turns(document).unnamed(findings[row.id].names)
+            result.entries[row.id] = make_entry(row, document, findings[row.id])
+    return result
+
+
+def _by_model(
+    documents: Sequence[SplitDocument], chat: Chat, result: Extracted, progress: Progress
+) -> dict[str, Findings]:
+    def attempt(chunk: SplitDocument) -> _Outcome:
+        try:
+            return result.stop or extract_by_model(chunk, chat)
+        except BudgetError as error:
+            result.stop = error
+            return error
+        except ReplyError as error:
+            return error
+
+    work = [chunk for document in documents for chunk in chunks(document)]
+    outcomes = in_order(attempt, work, chat.settings.concurrency, lambda chunk: progress.advance(_size(chunk)))
+    findings = {document.id: Findings() for document in documents}
+    for id, pairs in grouped(zip(work, outcomes, strict=True), lambda pair: pair[0].id).items():
+        for _, outcome in pairs:
+            if isinstance(outcome, Exception):
+                if isinstance(outcome, ReplyError):
+                    result.failed[id] = outcome
+                del findings[id]
+                break
+            findings[id].names += outcome[0].names
+            findings[id].facts += outcome[0].facts
+            result.dropped += outcome[1]
+    return findings
+
+
+def _size(document: SplitDocument) -> int:
+    return sum(sentence.end - sentence.start for passage in document.passages for sentence in passage)

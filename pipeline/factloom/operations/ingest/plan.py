@@ -1,0 +1,140 @@
+"""Compare what the sources hold now with the ledger: what is new, changed, moved or gone."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from factloom.core.records import DocumentRow, digest, grouped
+from factloom.read.listing import Incoming, Listing
+from factloom.read.sources import Source, Target
+from factloom.store.snapshot import Snapshot
+from factloom.store.tables import DOCUMENTS, PURGED, TEXTS
+
+_BRAKE_SHARE = 0.2
+_BRAKE_DOCUMENTS = 5
+
+
+class Step(NamedTuple):
+    """One document to write. Without `extract`, the extraction of `earlier` is carried over."""
+
+    action: Literal["added", "changed", "moved"]
+    document: Incoming
+    earlier: DocumentRow | None
+    extract: bool
+
+
+@dataclass
+class Plan:
+    """`gone` are pruned; `refusals` say why others were not."""
+
+    steps: list[Step] = field(default_factory=list)
+    unchanged: list[DocumentRow] = field(default_factory=list)
+    purged: list[str] = field(default_factory=list)
+    gone: list[DocumentRow] = field(default_factory=list)
+    refusals: list[str] = field(default_factory=list)
+
+
+def plan_steps(
+    head: Snapshot, listing: Listing, sources: Mapping[str, Source], extraction: str | None, readmitted: set[str]
+) -> Plan:
+    """With `extraction`, documents that were extracted under other settings are extracted again."""
+    plan = Plan(purged=purged_among(head, [document.row for document in listing.documents.values()], readmitted))
+    stored = head.get(DOCUMENTS, listing.documents)
+    new_contents = (
+        document.row.content for id, document in listing.documents.items() if id not in stored and document.text
+    )
+    vacated = (row for row in head.find(DOCUMENTS, "content", new_contents) if _has_left(row, listing, sources))
+    origins = grouped(vacated, lambda row: row.content)
+
+    passed_over = set(plan.purged)
+    for id, document in listing.documents.items():
+        if id in passed_over:
+            continue
+        row, earlier = document.row, stored.get(id)
+        action: Literal["added", "changed", "moved"] = "changed" if earlier else "added"
+        if not earlier and (candidates := origins.get(row.content)):
+            action, earlier = "moved", max(candidates, key=lambda other: _is_read_alike(other, row))
+            candidates.remove(earlier)
+        extract = not earlier or not _is_read_alike(earlier, row) or extraction not in (None, earlier.extraction)
+        if earlier and not extract and earlier.as_read == row:
+            plan.unchanged.append(earlier)
+        else:
+            plan.steps.append(Step(action, document, earlier, extract))
+    return plan
+
+
+def purged_among(head: Snapshot, rows: list[DocumentRow], readmitted: set[str]) -> list[str]:
+    marks = [
+        *head.find(PURGED, "id", (digest(row.id) for row in rows)),
+        *head.find(PURGED, "content", (row.content for row in rows)),
+    ]
+    hashes = {hash for mark in marks if mark.id not in readmitted for hash in mark}
+    return [row.id for row in rows if digest(row.id) in hashes or row.content in hashes]
+
+
+def plan_prune(plan: Plan, head: Snapshot, listing: Listing, *, force: bool) -> None:
+    moved = {step.earlier.id for step in plan.steps if step.earlier}
+    for name, targets in grouped(listing.targets, lambda target: target.source.name).items():
+        rows = [row for row in head.find_prefix(DOCUMENTS, name) if row.source == name and not row.is_version]
+        gone = [row for row in rows if row.id not in moved and _is_missing(row, listing, targets)]
+        is_empty = not any(document.row.source == name for document in listing.documents.values())
+        is_whole = any(not target.part or not target.source.lacks(target.part) for target in targets)
+        if not gone:
+            continue
+        if name in listing.incomplete:
+            plan.refusals.append(f"nothing was pruned from {name!r}, since {listing.incomplete[name]}; mend that first")
+        elif is_empty and is_whole and not force:
+            plan.refusals.append(
+                f"nothing was pruned from {name!r}, since it shows no documents; check that {targets[0].source.path} "
+                "is mounted, or give --force"
+            )
+        elif len(gone) > max(_BRAKE_DOCUMENTS, _BRAKE_SHARE * len(rows)) and not force:
+            plan.refusals.append(
+                f"nothing was pruned from {name!r}, since {len(gone)} of its {len(rows)} documents would go; "
+                "check with --dry-run --force, then give --force"
+            )
+        else:
+            plan.gone += gone
+
+
+def left_behind(plan: Plan, head: Snapshot, listing: Listing) -> list[str]:
+    """A row with no id is known by its content, so editing it looks like adding one and deleting another."""
+    added = (step.document.row for step in plan.steps if step.action == "added")
+    files = {file for row in added if row.source and (file := row.id.rpartition("#")[0])}
+    moved = {step.earlier.id for step in plan.steps if step.earlier}
+    rows = (row for file in sorted(files) for row in head.find_prefix(DOCUMENTS, f"{file}#"))
+    gone = [
+        row.id
+        for row in rows
+        if not row.is_version and row.id not in moved and _is_missing(row, listing, listing.targets)
+    ]
+    return [f"{len(gone)} rows, such as {gone[0]}, are no longer in their files; --prune removes them"] if gone else []
+
+
+def _is_read_alike(row: DocumentRow, other: DocumentRow) -> bool:
+    said = [(one.content, one.title, one.date, one.is_note, one.is_written) for one in (row, other)]
+    return said[0] == said[1]
+
+
+def _is_missing(row: DocumentRow, listing: Listing, targets: list[Target]) -> bool:
+    """Whether the paths that were read should have shown this document, and did not."""
+    file = row.file or ""
+    return row.id not in listing.documents and any(
+        target.source.name == row.source
+        and target.covers(file)
+        and listing.unread.isdisjoint((row.id, target.source.file_id(file)))
+        for target in targets
+    )
+
+
+def _has_left(row: DocumentRow, listing: Listing, sources: Mapping[str, Source]) -> bool:
+    if row.source not in sources or row.is_version or row.id in listing.documents or row.source in listing.incomplete:
+        return False
+    return _is_missing(row, listing, listing.targets) or sources[row.source or ""].lacks(row.file or "")
+
+
+def stale_without_source(head: Snapshot, extraction: str) -> list[Incoming]:
+    """Notes and added documents have no file to be read from again, but the ledger has their text."""
+    rows = [row for row in head.scan(DOCUMENTS) if row.source is None and row.is_stale(extraction)]
+    texts = head.get(TEXTS, (row.id for row in rows))
+    return [Incoming(row.as_read, texts[row.id].text) for row in rows]

@@ -1,0 +1,90 @@
+"""`remember`: a note or a conversation, as documents whose speakers and dates are known."""
+
+import secrets
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from pydantic import ValidationError
+
+from factloom.core.periods import now
+from factloom.core.progress import Progress
+from factloom.core.records import digest
+from factloom.core.resources import first_problem
+from factloom.core.settings import Settings
+from factloom.core.writes import Message
+from factloom.document import Document
+from factloom.errors import BudgetError, ModelError, UsageError
+from factloom.operations.ingest.run import LATER_DAY, add_notes
+from factloom.operations.memory.results import written
+from factloom.operations.memory.write import checked
+from factloom.query.filters import When, as_list
+from factloom.read.listing import list_documents
+from factloom.results import WriteResult
+from factloom.store.store import Store
+from factloom.store.tables import DOCUMENTS
+from factloom.text.dates import read_date
+
+
+class Note(NamedTuple):
+    text: str | Sequence[Mapping[str, Any]]
+    id: str | None
+    date: When | None
+    speaker: str | None
+    tags: Sequence[str] | None
+    metadata: Mapping[str, Any] | None
+
+
+def remember(store: Store, note: Note, settings: Settings, progress: Progress) -> WriteResult:
+    id = f"note-{secrets.token_hex(6)}" if note.id is None else str(note.id)
+    try:
+        documents = _documents(id, note)
+    except ValidationError as error:
+        raise UsageError(f"not a note: {first_problem(error)}; correct that") from error
+    stored = store.read(lambda head: head.get(DOCUMENTS, (d.id for d in documents)), may_be_new=True)
+
+    for row in (row for row in stored.values() if not row.is_note):
+        raise UsageError(f"{row.id!r} is the id of a document that is no note; give another id, or remove that one")
+
+    def dated(document: Document) -> Document:
+        """Saying the same again changes nothing."""
+        earlier = stored.get(document.id)
+        date = earlier.date if earlier and earlier.content == digest(document.text) else None
+        return document.model_copy(update={"date": document.date or date or now()})
+
+    listing = list_documents(map(dated, documents), is_note=True)
+    writer, result = add_notes(store, id, listing, settings, progress)
+    if result.stopped_at_budget:
+        raise BudgetError("the note was not kept, as it would pass the token budget; raise --token-budget")
+    if result.skipped:
+        raise ModelError(f"the note was not kept: {result.skipped[0].cause}")
+    return written(writer, id, listing.documents, result.warnings)
+
+
+def _documents(id: str, note: Note) -> list[Document]:
+    """One for each day of a conversation, so that "yesterday" is read against the day on which it was said."""
+    messages = checked(Message, [{"text": note.text}] if isinstance(note.text, str) else note.text, "message")
+    defaults = checked(Message, [{"text": "", "speaker": note.speaker}], "note")[0]
+    date = None if note.date is None else read_date(note.date)
+    turns = []
+    for message in (message for message in messages if message.text.strip()):
+        date = message.date or date
+        turns.append(message.model_copy(update={"speaker": message.speaker or defaults.speaker, "date": date}))
+    if not turns:
+        raise UsageError("there is nothing to remember; give some text")
+    days = [list(day) for _, day in groupby(turns, lambda turn: (turn.date or "")[: len("YYYY-MM-DD")])]
+
+    def document(number: int, day: list[Message]) -> Document:
+        labels: dict[str, Any] = {
+            "tags": as_list(note.tags),
+            "speakers": sorted({turn.speaker for turn in day if turn.speaker}),
+        }
+        given = {name: value for name, value in dict(note.metadata or {}).items() if name != "speakers"}
+        return Document(
+            id=f"{id}{LATER_DAY}{number}" if number > 1 else id,
+            text="\n\n".join(f"{turn.speaker}: {turn.text.strip()}" if turn.speaker else turn.text for turn in day),
+            date=day[0].date,
+            metadata=given | {name: value for name, value in labels.items() if value},
+        )
+
+    return [document(number, day) for number, day in enumerate(days, 1)]

@@ -1,6 +1,0 @@
-"""Read-only Cypher on an embedded engine, which runs in a process of its own."""
-
-from factloom.query.cypher.describing import schema
-from factloom.query.cypher.running import cypher
-
-__all__ = ["cypher", "schema"]

@@ -1,0 +1,1 @@
+"""Typed reads and writes over a snapshot. Outside `store`, only this package knows the tables."""

@@ -1,0 +1,229 @@
+"""Erase removed documents from history, caches and the search index.
+
+The commit that removes them records the intent. Every step here may be repeated, so any later writer can
+finish a purge that was cut short.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable
+from operator import itemgetter
+from typing import Any
+
+from factloom.core.records import (
+    DecisionRow,
+    DocumentRow,
+    EntityRow,
+    FactRow,
+    ReportRow,
+    TermRow,
+    commit_id,
+    digest,
+    grouped,
+)
+from factloom.graph.decisions import RETRACT, anchors_of, packed
+from factloom.graph.reconcile import merged_properties
+from factloom.graph.resolve import describe
+from factloom.models.remote import UNCOMMITTED_VECTORS
+from factloom.repository.joins import all_forms, overflows_of, sampled_forms
+from factloom.repository.ledger import term_counts
+from factloom.results import Usage
+from factloom.store import tables as t
+from factloom.store.compaction import sorted_into_tables
+from factloom.store.lance import ORGANIZED, SEARCHED, Lance
+from factloom.store.replies import ReplyCache
+from factloom.store.rewrite import rewrite
+from factloom.store.snapshot import Draft, Snapshot
+from factloom.store.store import Store
+from factloom.store.tables import Event
+from factloom.text.subjects import searched_text, vector_key
+from factloom.update.writer import PURGE, log_commit
+
+PURGING = "purging"
+_ERASED = "(purged)"
+
+
+def resume_purge(store: Store) -> None:
+    head = store.head(may_be_new=True)
+    if head.recall(t.SETTINGS, PURGING):
+        lance = Lance(store)
+        with lance.locked(), store.locked():
+            head = store.head()
+            if hashes := head.recall(t.SETTINGS, PURGING):
+                lance.drop()
+                _erase(store, Snapshot(store.files, sorted_into_tables(head)), hashes)
+    elif _is_a_purge(head):
+        # The files that a purge replaced outlive it if it is killed just after its commit.
+        store.tidy()
+
+
+def _is_a_purge(head: Snapshot) -> bool:
+    return any(row.action == PURGE for row in head.find(t.COMMITS, "id", [commit_id(head.commit)]))
+
+
+def _doomed_lives(head: Snapshot, id_hashes: Collection[str]) -> list[list[Event]]:
+    """The history of these documents, of their superseded versions, and of removed ones with the same text.
+
+    The last kind covers the names that a file had before it was moved.
+    """
+    by_id = grouped(sorted(head.events(t.DOCUMENTS), key=itemgetter(1, 2)), lambda event: event[0].id)
+    lives = [life for events in by_id.values() for life in _lives(events)]
+    doomed = [life for life in lives if digest(life[0][0].id) in id_hashes]
+    while True:
+        rows: list[DocumentRow] = [event[0] for life in doomed for event in life]
+        ids = {id for row in rows for id in row.versions}
+        contents = {row.content for row in rows if row.passages}
+        known = {life[0] for life in doomed}
+        ended = (life for life in lives if life[0] not in known and not life[-1][2])
+        more = [life for life in ended if life[-1][0].id in ids or life[-1][0].content in contents]
+        if not more:
+            return doomed
+        doomed += more
+
+
+def _lives(events: list[Event]) -> Iterable[list[Event]]:
+    """Split an id's events at each removal: the id may later have named another document."""
+    life: list[Event] = []
+    for event, following in zip(events, [*events[1:], None], strict=True):
+        life.append(event)
+        if following is None or (not event[2] and following[1] != event[1]):
+            yield life
+            life = []
+
+
+def _erase(store: Store, head: Snapshot, id_hashes: Collection[str]) -> None:
+    lives = _doomed_lives(head, id_hashes)
+    documents = {event for life in lives for event in life}
+    spans = grouped(lives, lambda life: life[0][0].id)
+
+    def is_doomed(document: str, commit: int) -> bool:
+        return any(life[0][1] <= commit <= life[-1][1] for life in spans.get(document, ()))
+
+    def erased(table: t.Table[Any], column: str, values: Iterable[str]) -> list[Event]:
+        return [event for event in head.history(table, column, values) if is_doomed(event[0].document, event[1])]
+
+    passages = erased(t.PASSAGES, "id", (id for row, _, _ in documents for id in row.passages))
+    forms = erased(t.FORMS, "document", spans)
+    facts = {row.fact for row, _, _ in erased(t.EVIDENCE, "document", spans)}
+    entities = {row.entity for row, _, _ in forms}
+
+    now = rewrite(head, t.DOCUMENTS, "id", spans, lambda event: None if event in documents else event[0])
+    for table in (t.TEXTS, t.PASSAGES, t.MENTIONS, t.STATEMENTS, t.FORMS, t.NAMED, t.EVIDENCE):
+        now = rewrite(now, table, "document", spans, lambda e: None if is_doomed(e[0].document, e[1]) else e[0])
+    for owned, column, owners in ((t.ALIASES, "form", forms), (t.SUBJECTS, "passage", passages)):
+        now = _without_rows_of(now, owned, column, {row.id: row.document for row, _, _ in owners}, is_doomed)
+    now = _without_terms(now, passages)
+    now, renamed = _without_entity_text(now, entities)
+    now = _without_facts(now, facts, spans)
+    now = _without_reports(now, head, facts, renamed)
+    files = {digest(id[:at]) for id in spans for at in (len(id), *(at for at, mark in enumerate(id) if mark == "#"))}
+    now = rewrite(now, t.FINGERPRINTS, "file", files, lambda event: None)
+    now = _without_decisions(now, spans)
+    now = _without_unused_vectors(now)
+
+    replies = ReplyCache(store)
+    uncommitted = (id for id in replies.documents() if digest(id) in id_hashes)
+    replies.erase([*uncommitted, *spans, *entities, UNCOMMITTED_VECTORS])
+    draft = Draft(now)
+    draft.remember(t.SETTINGS, PURGING, None)
+    if head.recall(t.PROGRESS, ORGANIZED) == head.commit:
+        draft.remember(t.PROGRESS, ORGANIZED, draft.commit)
+    log_commit(draft, PURGE, {}, Usage())
+    store.commit(draft, keep_replaced=False)
+    store.sweep()
+
+
+def _without_rows_of(
+    now: Snapshot, table: t.Table[Any], column: str, documents: dict[str, str], is_doomed: Callable[[str, int], bool]
+) -> Snapshot:
+    def change(event: Event) -> Any:
+        return None if is_doomed(documents[getattr(event[0], column)], event[1]) else event[0]
+
+    return rewrite(now, table, column, documents, change)
+
+
+def _without_terms(now: Snapshot, passages: list[Event]) -> Snapshot:
+    changes: Counter[tuple[str, int]] = Counter()
+    for row, commit, is_live in passages:
+        changes.update({(term, commit): count if is_live else -count for term, count in term_counts([row]).items()})
+    terms = {term for term, _ in changes}
+    changes.subtract({(row.term, row.commit): row.change for row, _, _ in now.history(t.TERMS, "term", terms)})
+    kept = [(TermRow(term, commit, -change), commit, True) for (term, commit), change in changes.items() if change]
+    return rewrite(now, t.TERMS, "term", terms, lambda event: None, kept)
+
+
+def _versions(now: Snapshot, table: t.Table[Any], ids: Collection[str]) -> Iterable[tuple[Event, Event]]:
+    """Each version of these rows that has been closed, as the events that added it and closed it."""
+    events = sorted(now.history(table, table.orders[0], ids), key=itemgetter(1, 2))
+    for history in grouped(events, lambda event: event[0][0]).values():
+        yield from zip(history[::2], history[1::2], strict=False)
+
+
+def _replacing(now: Snapshot, table: t.Table[Any], rows: dict[tuple[Event, Event], Any]) -> Snapshot:
+    by_event = {event: row for version, row in rows.items() for event in version}
+    return rewrite(now, table, table.orders[0], {event[0][0] for event in by_event}, lambda e: by_event.get(e, e[0]))
+
+
+def _without_entity_text(now: Snapshot, ids: Collection[str]) -> tuple[Snapshot, set[str]]:
+    """Describe each earlier version of an entity from the forms that are left. Also returns those renamed."""
+    rows: dict[tuple[Event, Event], EntityRow | None] = {}
+    for version in _versions(now, t.ENTITIES, ids):
+        entity, commit, _ = version[0]
+        then = now.at(commit)
+        forms = [form for form in sampled_forms(then, entity.keys) if form.entity == entity.id]
+        overflows = [overflow for overflow in overflows_of(then, entity.keys) if overflow.entity == entity.id and forms]
+        forms = forms or [form for form in all_forms(then, entity.keys) if form.entity == entity.id]
+        rows[version] = describe(entity.id, forms, overflows) if forms else None
+    renamed = {version[0][0].id for version, row in rows.items() if not row or row.name != version[0][0].name}
+    return _replacing(now, t.ENTITIES, rows), renamed
+
+
+def _without_facts(now: Snapshot, ids: Collection[str], documents: Collection[str]) -> Snapshot:
+    rows: dict[tuple[Event, Event], FactRow | None] = {}
+    for version in _versions(now, t.FACTS, ids):
+        fact, commit, _ = version[0]
+        left = now.at(commit).find(t.EVIDENCE, "fact", [fact.id])
+        rows[version] = fact._replace(properties=merged_properties(left)) if left else None
+    now = _replacing(now, t.FACTS, rows)
+    gone = set(documents) - now.get(t.DOCUMENTS, documents).keys()
+    for column in ("start_cause", "end_cause"):
+        now = rewrite(now, t.FACTS, column, gone, lambda e, column=column: e[0]._replace(**{column: _ERASED}))  # type: ignore[misc]
+    return now
+
+
+def _without_reports(now: Snapshot, before: Snapshot, facts: set[str], renamed: Collection[str]) -> Snapshot:
+    """Drop earlier reports that may have quoted the documents, or used a name that only they gave."""
+    tainted = facts | {row.fact for row, _, _ in before.history(t.CITATIONS, "entity", renamed)}
+    communities = {row.community for row, _, _ in now.events(t.REPORTS) if not tainted.isdisjoint(row.shown)}
+    rows: dict[tuple[Event, Event], ReportRow | None] = {
+        version: None
+        for version in _versions(now, t.REPORTS, communities)
+        if not tainted.isdisjoint(version[0][0].shown)
+    }
+    return _replacing(now, t.REPORTS, rows)
+
+
+def _without_decisions(now: Snapshot, documents: Collection[str]) -> Snapshot:
+    """A decision loses its anchors in the documents, and goes if one of its sides has no other."""
+    gone = set(documents) - now.get(t.DOCUMENTS, documents).keys()
+
+    def change(event: Event) -> DecisionRow | None:
+        row: DecisionRow = event[0]
+        kept = [anchor for anchor in anchors_of(row) if anchor.document not in gone]
+        sides = grouped(kept, lambda anchor: anchor.side)
+        if len(sides) < (1 if row.action == RETRACT else 2):
+            return None
+        keys = sides[0][0].key, sides[0][0].object_key if row.action == RETRACT else sides[1][0].key
+        return row._replace(first_key=keys[0], second_key=keys[1], anchors=packed(kept))
+
+    for table in (t.DECISIONS, t.VERDICTS):
+        ids = {row.id for row, _, _ in now.events(table) if any(anchor.document in gone for anchor in anchors_of(row))}
+        now = rewrite(now, table, "id", ids, change)
+    return now
+
+
+def _without_unused_vectors(now: Snapshot) -> Snapshot:
+    embedder = now.recall(t.SETTINGS, "embedder")
+    used = {vector_key(embedder, searched_text(row)) for table in SEARCHED for row, _, _ in now.events(table)}
+    for table in (t.VECTORS, t.VIEW_VECTORS):
+        now = rewrite(now, table, "key", {row.key for row, _, _ in now.events(table)} - used, lambda event: None)
+    return now

@@ -1,0 +1,57 @@
+"""Read documents' entries from the ledger, and put others in their place."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+from factloom.core.records import Entry, PassageRow, SubjectRow, TermRow, TextRow, grouped
+from factloom.store.snapshot import Draft, Snapshot
+from factloom.store.tables import DOCUMENTS, MENTIONS, PASSAGES, STATEMENTS, SUBJECTS, TERMS, TEXTS
+from factloom.text.subjects import PASSAGE_COUNT, TERM_COUNT, searched_text, subject_keys
+from factloom.text.terms import terms
+
+
+def read_entries(snapshot: Snapshot, ids: Collection[str]) -> dict[str, Entry]:
+    documents = snapshot.get(DOCUMENTS, ids)
+    texts = snapshot.get(TEXTS, documents)
+    passages = snapshot.get(PASSAGES, (id for document in documents.values() for id in document.passages))
+    mentions = grouped(snapshot.find(MENTIONS, "document", documents), lambda row: row.document)
+    statements = grouped(snapshot.find(STATEMENTS, "document", documents), lambda row: row.document)
+    return {
+        id: Entry(
+            row, texts[id].text, [passages[p] for p in row.passages], mentions.get(id, []), statements.get(id, [])
+        )
+        for id, row in documents.items()
+    }
+
+
+def write_entries(draft: Draft, entries: Mapping[str, Entry | None]) -> None:
+    """Put each entry in the ledger. None removes the document."""
+    sides = list(read_entries(draft, entries).values()), [entry for entry in entries.values() if entry]
+    draft.replace(DOCUMENTS, *([entry.document for entry in side] for side in sides))
+    draft.replace(TEXTS, *([TextRow(entry.document.id, entry.text) for entry in side] for side in sides))
+    draft.replace(MENTIONS, *([row for entry in side for row in entry.mentions] for side in sides))
+    draft.replace(STATEMENTS, *([row for entry in side for row in entry.statements] for side in sides))
+    old, new = ({row for entry in side for row in entry.passages} for side in sides)
+    draft.replace(PASSAGES, old, new)
+    index_passages(draft, list(old - new), list(new - old))
+
+
+def index_passages(draft: Draft, gone: Sequence[PassageRow], new: Sequence[PassageRow]) -> None:
+    """Keep the subjects and the term counts in step with the passages."""
+    draft.replace(SUBJECTS, subjects_of(gone), subjects_of(new))
+    changes = term_counts(new)
+    changes.subtract(term_counts(gone))
+    draft.replace(TERMS, [], [TermRow(term, draft.commit, change) for term, change in changes.items() if change])
+
+
+def subjects_of(passages: Iterable[PassageRow]) -> list[SubjectRow]:
+    return [SubjectRow(key, passage.id) for passage in passages for key in subject_keys(passage)]
+
+
+def term_counts(passages: Iterable[PassageRow]) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for passage in passages:
+        found = terms(searched_text(passage))
+        counts.update(set(found))
+        counts.update({PASSAGE_COUNT: 1, TERM_COUNT: len(found)})
+    return counts

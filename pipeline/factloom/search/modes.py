@@ -1,0 +1,142 @@
+"""The four search modes, and their result."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from factloom.core.records import EntityRow, FactRow, PassageRow
+from factloom.errors import UsageError, did_you_mean
+from factloom.models.embedder import Vector
+from factloom.query.present import Span, check_page, present_entities, present_facts, present_spans, present_walks
+from factloom.results import Passage, SearchResult
+from factloom.search.candidates import Candidates
+from factloom.search.chains import Hit, default_weights, search_chains
+from factloom.search.features import Features
+from factloom.search.paths import find_walks, stated_facts
+from factloom.search.pool import Pool
+from factloom.search.question import Question
+from factloom.search.reading import read
+from factloom.store.tables import DOCUMENTS, ENTITIES, FORMS, PASSAGES
+
+SEARCH_MODES = ("local", "fused", "vector", "keyword")
+
+_CANDIDATES = 60
+_CANDIDATES_FOR_A_CLAUSE = 15
+_FUSION_OFFSET = 60
+_FACTS_SHOWN = 20
+_ENTITIES_SHOWN = 10
+_LEAST_ENTITY_COSINE = 0.4
+
+
+def find_passages(question: Question, candidates: Candidates, mode: str, top_k: int) -> list[Hit]:
+    if mode not in SEARCH_MODES:
+        raise UsageError(f"there is no search mode {mode!r}; {did_you_mean(mode, SEARCH_MODES)}")
+    if top_k < 1:
+        raise UsageError(f"--top-k is {top_k}; give 1 or more")
+    if not question.statistics.passages:
+        return []
+    count = max(_CANDIDATES, min(top_k, question.statistics.passages))
+    candidates.view.with_versions |= bool(question.period and question.period.text != "now")
+    if mode == "local":
+        return search_chains(Features(first_pool(question, candidates, count)), default_weights(), top_k=top_k)
+    rankings = [rank(question, candidates, count) for name, rank in _RANKINGS.items() if mode in (name, "fused")]
+    return (_fused(rankings) if mode == "fused" else rankings[0])[:top_k]
+
+
+def first_pool(question: Question, candidates: Candidates, count: int = _CANDIDATES) -> Pool:
+    pool = Pool(question, candidates)
+    candidates.expect(PASSAGES, question.weights, count)
+    candidates.expect(PASSAGES, question.vector, count)
+    clauses = list(question.clause_vectors) if len(question.clause_vectors) > 1 else []
+    for clause in (*question.clause_weights, *clauses):
+        candidates.expect(PASSAGES, clause, _CANDIDATES_FOR_A_CLAUSE)
+    pool.add_about(question.subjects, question.entities.values())
+    rows = [row for w in question.clause_weights for row in candidates.matching(PASSAGES, w, _CANDIDATES_FOR_A_CLAUSE)]
+    rows += (hit.row for rank in _RANKINGS.values() for hit in rank(question, candidates, count))
+    rows += (row for vector in clauses for row in _nearest(candidates, vector, _CANDIDATES_FOR_A_CLAUSE))
+    pool.add(rows)
+    return pool
+
+
+def search(question: Question, candidates: Candidates, mode: str, top_k: int, offset: int = 0) -> SearchResult:
+    view = candidates.view
+    check_page(top_k, offset)
+    hits = find_passages(question, candidates, mode, top_k and top_k + offset)[offset:]
+    stated = stated_facts(view, [hit.row for hit in hits])
+    walks = find_walks(view, question, stated)
+    facts = ranked_facts(question, candidates, [*(f for walk in walks for f in walk.facts), *(f for _, f in stated)])
+    spans = present_spans(view, [whole(hit.row) for hit in hits])
+    return SearchResult(
+        mode=mode,
+        passages=[
+            Passage(**dict(spans[whole(row)]), title=row.title, score=score, via=via) for row, score, via in hits
+        ],
+        facts=present_facts(view, facts[:_FACTS_SHOWN]),
+        entities=present_entities(view, _entities(question, candidates, hits, facts, mode) if hits else []),
+        paths=present_walks(view, walks),
+        warnings=view.warnings,
+    )
+
+
+def whole(passage: PassageRow) -> Span:
+    return Span(passage.id, 0, len(passage.text))
+
+
+def ranked_facts(question: Question, candidates: Candidates, facts: Sequence[FactRow]) -> list[FactRow]:
+    """Those about the question's entities and relations first, and otherwise in the given order."""
+    view = candidates.view
+
+    def order(fact: FactRow) -> tuple[bool, bool, float]:
+        is_asked_about = not question.entities.keys().isdisjoint(fact.entities)
+        fit = question.relation_share(fact) + 0.2 * is_asked_about
+        return not question.is_timely(fact), view.is_uncertain(fact), -fit
+
+    return sorted(dict.fromkeys(facts), key=order)
+
+
+def _by_keyword(question: Question, candidates: Candidates, count: int) -> list[Hit]:
+    rows = candidates.matching(PASSAGES, question.weights, count)
+    return _ranked({row: sum(question.statistics.bm25(read(row), question.weights)) for row in rows}, count)
+
+
+def _by_vector(question: Question, candidates: Candidates, count: int) -> list[Hit]:
+    return _ranked(_nearest(candidates, question.vector, count), count)
+
+
+def _nearest(candidates: Candidates, vector: Vector, count: int) -> dict[PassageRow, float]:
+    found = candidates.vectors(candidates.nearest(PASSAGES, vector, count))
+    return {hit.row: hit.score for hit in _ranked({row: float(other @ vector) for row, other in found.items()}, count)}
+
+
+_RANKINGS = {"keyword": _by_keyword, "vector": _by_vector}
+
+
+def _fused(rankings: Sequence[list[Hit]]) -> list[Hit]:
+    scores: Counter[PassageRow] = Counter()
+    for ranking in rankings:
+        scores.update({hit.row: 1 / (_FUSION_OFFSET + rank) for rank, hit in enumerate(ranking, 1)})
+    return _ranked(dict(scores), len(scores))
+
+
+def _ranked(scores: dict[PassageRow, float], count: int) -> list[Hit]:
+    return [Hit(row, scores[row], []) for row in sorted(scores, key=lambda row: (-scores[row], row.id))[:count]]
+
+
+def _entities(
+    question: Question, candidates: Candidates, hits: Sequence[Hit], facts: Sequence[FactRow], mode: str
+) -> list[EntityRow]:
+    """Those that the question names or describes, those whose own content was found, then those of the facts."""
+    view = candidates.view
+    found = view.keep_entities(list(question.entities.values()))
+    documents = view.snapshot.get(DOCUMENTS, (hit.row.document for hit in hits))
+    forms = view.snapshot.find(FORMS, "document", (id for id, row in documents.items() if row.is_written))
+    owners = {form.document: form.entity for form in forms if form.profile}
+    owned = [owners[hit.row.document] for hit in hits if hit.row.document in owners]
+    if not found and hits[0].row.document not in owners and mode != "keyword":
+        vectors = candidates.vectors(candidates.nearest(ENTITIES, question.vector, 3))
+        cosines = {row: float(vector @ question.vector) for row, vector in vectors.items()}
+        found = sorted((row for row in cosines if cosines[row] > _LEAST_ENTITY_COSINE), key=lambda row: -cosines[row])[
+            :3
+        ]
+    ids = list(dict.fromkeys([*(row.id for row in found), *owned, *(id for fact in facts for id in fact.entities)]))
+    rows = view.snapshot.get(ENTITIES, ids[:_ENTITIES_SHOWN])
+    return [rows[id] for id in ids[:_ENTITIES_SHOWN]]

@@ -1,1 +1,0 @@
-"""What updates and queries both build on a snapshot."""
