@@ -7,6 +7,7 @@ from factloom.models.onnx import OnnxEmbedder
 from factloom.operations.scoring import missed_documents, missed_evidence, squeezed
 from factloom.query.view import View
 from factloom.repository.setup import Setup
+from factloom.repository.tables import Repository
 from factloom.search.candidates import Candidates
 from factloom.search.chains import default_weights, search_chains
 from factloom.search.features import Features
@@ -55,7 +56,7 @@ def sampled_questions(retrieval_set, arguments):
 
 def gather_cases(retrieval_set, arguments):
     store = Store(retrieval_set.index(arguments).folder)
-    view, lance = View(store.head(), {}), Lance(store)
+    view, lance = View(Repository(store.head()), {}), Lance(store)
     embedder = OnnxEmbedder(Setup.remembered(view.head).embedder)
     cases = []
     for row in sampled_questions(retrieval_set, arguments):

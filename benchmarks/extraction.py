@@ -16,6 +16,7 @@ from factloom.extract.rules import extract_by_rules
 from factloom.extract.split import chunks, split_document
 from factloom.models.meter import Meter
 from factloom.repository.setup import Setup
+from factloom.repository.tables import Repository
 from factloom.store.store import Store
 
 _CLOSES = re.compile(r"[,.;:!?)\]%-]|['’]s?|n't")
@@ -81,7 +82,7 @@ def score(row: dict[str, Any], text: str, gold: list[Mention], findings: Finding
 def extractor(arguments):
     settings = Settings.load().overridden({"model": arguments.model, "base_url": arguments.base_url})
     chat = (
-        Setup.remembered(Store(arguments.work / "none").head(may_be_new=True))
+        Setup.remembered(Repository(Store(arguments.work / "none").head(may_be_new=True)))
         .overridden(settings)
         .chat(settings, Meter(settings))
     )

@@ -23,6 +23,7 @@ from factloom import Index
 from factloom.models.embedder import DEFAULT_EMBEDDER
 from factloom.models.onnx import OnnxEmbedder
 from factloom.query.names import entities_named
+from factloom.repository.tables import Repository
 from factloom.search.reading import read
 from factloom.store.lance import SEARCHED, Lance, preload
 from factloom.store.store import Store
@@ -89,7 +90,7 @@ def known_names(indexes, rows, count):
     def is_known(name):
         return all(len(entities_named(head, name)) == 1 for head in heads)
 
-    heads = [Store(index.folder).head() for index in indexes]
+    heads = [Repository(Store(index.folder).head()) for index in indexes]
     titles = {row["title"] for row in rows}
     names = [entity.name for entity in indexes[0].entities().entities if entity.name in titles]
     return list(filter(is_known, random.Random(1).sample(names, min(len(names), 2 * count))))[:count]

@@ -5,7 +5,6 @@ import pytest
 
 from factloom import FactloomError, Index
 from factloom.answer.routing import is_global
-from factloom.core.progress import Progress
 from factloom.index import watched
 from factloom.models.tokens import count_tokens
 from loopback import failure
@@ -208,9 +207,8 @@ def test_auto_tells_global_questions_from_local_ones(name):
 
 def test_an_answer_streams_with_its_citations_already_checked(asking, server):
     server.respond = lambda call: {"answer": 'At "Halden" [2][99], où 😀 she stayed [1].', "citations": []}
-    progress, seen = Progress(), []
-    progress.on_answer = seen.append
-    result = watched(asking, progress).query("Where did Alice work?")
+    seen = []
+    result = watched(asking, on_answer=seen.append).query("Where did Alice work?")
     assert result.answer == 'At "Halden" [1], où 😀 she stayed [2].' == seen[-1]
     assert len(set(seen)) > 5
     assert all(result.answer.startswith(text) for text in seen)

@@ -2,48 +2,93 @@ import ast
 import subprocess
 import sys
 
+import networkx
 import pytest
 
+from factloom.repository.rows import Rows
+from factloom.repository.tables import Repository
+from factloom.store.store import Store
+from factloom.store.tables import ALL_TABLES
 from loopback import Reply
 from support import ROOT, write_files
 
 PACKAGE = ROOT / "pipeline" / "factloom"
-# From the top down. A module imports from its own package and from lower layers only.
+# From the top down. A module imports from its own part and from lower layers only.
 LAYERS = [
     {"__main__"},
     {"apps", "__init__"},
     {"index"},
-    {"direct"},
-    {"ingest", "upkeep", "project", "curation", "tuning", "evaluation"},
+    {"operations"},
+    {"answer"},
+    {"search", "cypher"},
+    {"export"},
     {"update", "query"},
-    {"shared"},
-    {"read", "extract", "graph", "store"},
-    {"models"},
-    {"settings", "ontology"},
-    {"resources", "document", "writes"},
+    {"repository"},
+    {"read", "extract", "store"},
+    {"models", "graph"},
+    {"core.settings", "core.ontology"},
+    {"core.resources", "core.writes", "document"},
     {"text"},
-    {"records", "results", "periods", "progress", "errors"},
+    {"core.records", "core.periods", "core.progress", "results", "errors"},
+    {"core.caches", "core"},
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
+MODULES = {
+    ".".join(path.relative_to(PACKAGE).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in PACKAGE.rglob("*.py")
+}
 
 
-def imported_parts(path):
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+def imported_by(module):
+    for node in ast.walk(ast.parse(MODULES[module].read_text(encoding="utf-8"))):
         if isinstance(node, ast.ImportFrom | ast.Import):
+            assert not getattr(node, "level", 0), f"{module} has a relative import"
             prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-            assert not getattr(node, "level", 0), f"{path} has a relative import"
-            names = ((prefix + alias.name).split(".") for alias in node.names)
-            yield from (name[1] for name in names if name[0] == "factloom")
+            for name in (prefix + alias.name for alias in node.names if (prefix + alias.name).startswith("factloom.")):
+                inner = name.removeprefix("factloom.")
+                yield inner if inner in MODULES else inner.rpartition(".")[0] or "__init__"
 
 
-def test_imports_point_one_way():
-    edges = {
-        (path.relative_to(PACKAGE).parts[0].removesuffix(".py"), part, path.name)
-        for path in PACKAGE.rglob("*.py")
-        for part in imported_parts(path)
+IMPORTS = {module: set(imported_by(module)) for module in MODULES}
+
+
+def part_of(module):
+    return module if module in DEPTH else module.partition(".")[0]
+
+
+def test_only_the_public_api_stands_at_the_top():
+    assert {path.stem for path in PACKAGE.glob("*.py")} == {
+        "__init__",
+        "__main__",
+        "index",
+        "results",
+        "errors",
+        "document",
     }
-    assert len(edges) > 100
-    assert [edge for edge in edges if edge[0] != edge[1] and DEPTH[edge[1]] <= DEPTH[edge[0]]] == []
+
+
+def test_imports_point_down():
+    edges = {(module, other) for module, others in IMPORTS.items() for other in others - {"__init__"}}
+    assert len(edges) > 500
+    crossing = ((module, other) for module, other in edges if part_of(module) != part_of(other))
+    assert [(module, other) for module, other in crossing if DEPTH[part_of(other)] <= DEPTH[part_of(module)]] == []
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    graph = networkx.DiGraph({module: others - {"__init__"} for module, others in IMPORTS.items()})
+    assert [circle for circle in networkx.strongly_connected_components(graph) if len(circle) > 1] == []
+
+
+def test_only_the_store_and_the_repository_know_the_tables():
+    users = {part_of(module) for module, others in IMPORTS.items() if others & {"store.tables", "store.snapshot"}}
+    assert users == {"store", "repository"}
+
+
+def test_the_repository_offers_every_table_and_a_purge_can_follow_each(sample):
+    head = Repository(Store(sample.folder).head())
+    offered = {rows.table for rows in vars(head).values() if isinstance(rows, Rows)}
+    assert offered == {table for table in ALL_TABLES if table.role != "vectors"}
+    assert [t.name for t in ALL_TABLES if t.purge not in (*t.row._fields, "custom", "no text")] == []
 
 
 @pytest.mark.parametrize(

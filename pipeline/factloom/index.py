@@ -4,12 +4,12 @@ import datetime
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, Unpack, cast
+from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack, cast
 
 from pydantic import ValidationError
 
 from factloom import results as r
-from factloom.core.progress import Progress
+from factloom.core.progress import Executor, Progress
 from factloom.core.resources import first_problem
 from factloom.core.settings import NO_MODEL, Settings
 from factloom.document import Document
@@ -18,6 +18,7 @@ from factloom.models.meter import Meter
 from factloom.query import history, lookups, walks
 from factloom.query.filters import Filters, When, as_list, key_values
 from factloom.query.view import View
+from factloom.repository.context import Context
 from factloom.store.lance import Lance
 from factloom.store.store import Store
 
@@ -26,7 +27,6 @@ if TYPE_CHECKING:
 
     from factloom.search.candidates import Candidates
     from factloom.search.question import Question
-    from factloom.update.writer import Writer
 
 T = TypeVar("T")
 StrPath = str | os.PathLike[str]
@@ -44,7 +44,8 @@ class Index:
         self._settings = Settings.load(config).overridden({"index": path, **settings})
         self._store = Store(self._settings.index_folder)
         self._lance = Lance(self._store)
-        self._progress = Progress()
+        self._progress, self._executor = Progress(), Executor()
+        self._on_answer: Callable[[str], None] | None = None
 
     @property
     def folder(self) -> Path:
@@ -52,6 +53,17 @@ class Index:
 
     def __repr__(self) -> str:
         return f"Index({str(self.folder)!r})"
+
+    def close(self) -> None:
+        """Release this index's threads, Cypher processes and cached files. If it is used again, it reopens."""
+        self._lance.close()
+        self._store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
 
     def ingest(
         self,
@@ -67,9 +79,9 @@ class Index:
         """Add the new and changed documents under `[NAME=]PATH`s. With none, refresh every source."""
         from factloom.operations.ingest import run as ingest
 
-        chosen = self._with(settings)
+        chosen = (context := self._context(settings)).settings
         flags = ingest.Flags(prune or chosen.prune, force, dry_run, reextract or chosen.reextract, as_list(readmit))
-        return ingest.ingest_paths(self._store, _paths(paths), flags, chosen, self._progress)
+        return ingest.ingest_paths(context, _paths(paths), flags)
 
     def add(self, documents: Document | Iterable[Document | Mapping[str, Any]], **settings: Any) -> r.IngestResult:
         """Add documents that have no file, or replace those with the same ids."""
@@ -79,7 +91,7 @@ class Index:
             checked = list(map(Document.model_validate, [documents] if isinstance(documents, Document) else documents))
         except ValidationError as error:
             raise UsageError(f"not a document: {first_problem(error)}; give each an id and a text") from error
-        return ingest.add_documents(self._store, checked, self._with(settings), self._progress)
+        return ingest.add_documents(self._context(settings), checked)
 
     def remember(
         self,
@@ -96,7 +108,7 @@ class Index:
         from factloom.operations.memory import notes
 
         note = notes.Note(text, id, date, speaker, tags, metadata)
-        return notes.remember(self._store, note, self._with(settings), self._progress)
+        return notes.remember(self._context(settings), note)
 
     def put_entity(
         self,
@@ -138,7 +150,7 @@ class Index:
         """The arguments of `put_entity` and `put_fact`, many at once. All of them are committed, or none."""
         from factloom.operations.memory.write import write
 
-        return write(self._store, entities, facts, self._settings, self._progress)
+        return write(self._context({}), entities, facts)
 
     def remove(
         self,
@@ -151,30 +163,28 @@ class Index:
         **settings: Any,
     ) -> r.IngestResult:
         """Remove documents. `purge` also erases them from history and caches."""
-        from factloom.operations import upkeep
+        from factloom.operations.remove import remove
 
         chosen = Filters(source=source, where=where)
-        return upkeep.remove(
-            self._store, as_list(ids), chosen, self._with(settings), self._progress, purge=purge, dry_run=dry_run
-        )
+        return remove(self._context(settings), as_list(ids), chosen, purge=purge, dry_run=dry_run)
 
     def revert(self, commit: int, **settings: Any) -> r.IngestResult:
         """Add a commit that undoes what an earlier one did to the ledger."""
-        from factloom.operations import upkeep
+        from factloom.operations.revert import revert
 
-        return upkeep.revert(self._store, commit, self._with(settings), self._progress)
+        return revert(self._context(settings), commit)
 
     def recluster(self, **settings: Any) -> r.IngestResult:
         """Find communities afresh."""
-        from factloom.operations import upkeep
+        from factloom.operations.rebuild import recluster
 
-        return upkeep.recluster(self._store, self._with(settings), self._progress)
+        return recluster(self._context(settings))
 
     def rebuild(self, **settings: Any) -> r.IngestResult:
         """Derive everything again from the ledger, with another `embedder` or `ontology` if one is given."""
-        from factloom.operations import upkeep
+        from factloom.operations.rebuild import rebuild
 
-        return upkeep.rebuild(self._store, self._with(settings), self._progress)
+        return rebuild(self._context(settings))
 
     def verify(self) -> r.VerifyResult:
         """Check every file against its checksum."""
@@ -217,7 +227,7 @@ class Index:
 
         def read(view: View) -> r.QueryResult:
             asking = ask(view, self._lance, text, mode, settings, meter)
-            return answer(asking, top_k, settings, meter, self._progress.on_answer)
+            return answer(asking, top_k, settings, meter, self._on_answer)
 
         return self._read(filters, read).model_copy(update={"usage": meter.usage()})
 
@@ -251,7 +261,7 @@ class Index:
         filters = self._filters_and_settings(options)[0]
         usage, warnings = r.Usage(), list[str]()
         if judge or options.get("model") not in (None, NO_MODEL):
-            usage, warnings = curation.judge_candidates(self._writer(options), limit)
+            usage, warnings = curation.judge_candidates(self._context(options), limit)
         result = self._read(filters, lambda view: review(view, limit, offset))
         return result.model_copy(update={"usage": usage, "warnings": result.warnings + warnings})
 
@@ -259,25 +269,25 @@ class Index:
         """Make two entities one."""
         from factloom.operations import curation
 
-        return curation.decide(self._writer(settings), "merge", curation.merging(a, b))
+        return curation.decide(self._context(settings), curation.merging(a, b))
 
     def split(self, name: str, document: str | Sequence[str], **settings: Any) -> r.DecisionResult:
         """Make what these documents call by this name an entity of its own."""
         from factloom.operations import curation
 
-        return curation.decide(self._writer(settings), "split", curation.splitting(name, as_list(document)))
+        return curation.decide(self._context(settings), curation.splitting(name, as_list(document)))
 
     def retract(self, fact_id: str, **settings: Any) -> r.DecisionResult:
         """Take a fact out of the graph. Its documents stay."""
         from factloom.operations import curation
 
-        return curation.decide(self._writer(settings), "retract", curation.retracting(fact_id))
+        return curation.decide(self._context(settings), curation.retracting(fact_id))
 
     def undo(self, decision_id: str, **settings: Any) -> r.DecisionResult:
         """Take back a decision, or a model's verdict."""
         from factloom.operations import curation
 
-        return curation.decide(self._writer(settings), "undo", curation.undoing(decision_id))
+        return curation.decide(self._context(settings), curation.undoing(decision_id))
 
     def tune(
         self,
@@ -291,7 +301,10 @@ class Index:
         from factloom.operations import tuning
 
         return tuning.tune(
-            self._store, _paths(paths), Path(output).expanduser(), sample, self._with(settings), self._progress
+            self._context(settings),
+            _paths(paths),
+            Path(output).expanduser(),
+            sample,
         )
 
     def entity(
@@ -438,9 +451,9 @@ class Index:
 
     def sources_move(self, name: str, path: StrPath) -> r.SourcesResult:
         """Say where a source is now. Its documents keep their ids."""
-        from factloom.operations import upkeep
+        from factloom.operations.sources import move_source
 
-        upkeep.move_source(self._store, name, path, self._settings, self._progress)
+        move_source(self._context({}), name, path)
         return self.sources()
 
     def log(self, *, limit: int | None = None, offset: int = 0, **filters: Unpack[Filters]) -> r.LogResult:
@@ -470,16 +483,14 @@ class Index:
         return self._settings.overridden(settings)
 
     def _read(self, filters: Filters, reader: Callable[[View], T]) -> T:
-        return self._store.read(lambda head: reader(View(head, filters)))
+        return self._context({}).read(lambda head: reader(View(head, filters)))
 
     def _filters_and_settings(self, options: dict[str, Any]) -> tuple[Filters, Settings]:
         filters = {name: options.pop(name) for name in Filters.__optional_keys__ & options.keys()}
         return cast(Filters, filters), self._with(options)
 
-    def _writer(self, settings: dict[str, Any]) -> "Writer":
-        from factloom.operations import upkeep
-
-        return upkeep.open_writer(self._store, self._with(settings), self._progress)
+    def _context(self, settings: dict[str, Any]) -> Context:
+        return Context(self._store, self._with(settings), self._progress, self._executor)
 
     def _asking(
         self, view: View, text: str, mode: str, settings: Settings, meter: Meter
@@ -504,7 +515,12 @@ def health(index: Index) -> r.HealthResult:
     return check(index._store, index._lance, index._settings)
 
 
-def watched(index: Index, progress: Progress) -> Index:
-    """Let an app follow an index's long operations, and run their stages."""
-    index._progress = progress
+def watched(
+    index: Index,
+    progress: Progress | None = None,
+    executor: Executor | None = None,
+    on_answer: Callable[[str], None] | None = None,
+) -> Index:
+    """Let an app follow an index's long operations, run their stages, and see a model's answer each time it grows."""
+    index._progress, index._executor, index._on_answer = progress or Progress(), executor or Executor(), on_answer
     return index

@@ -16,7 +16,6 @@ from factloom.search.candidates import Candidates
 from factloom.search.modes import find_passages, ranked_facts
 from factloom.search.paths import stated_facts
 from factloom.search.question import Question
-from factloom.store.tables import ENTITIES, FACTS
 from factloom.text.encoding import one_line
 
 _PASSAGES_READ = 10
@@ -44,9 +43,9 @@ def context(
 def _by_relevance(view: View, name: str | None, asking: tuple[Question, Candidates, str] | None) -> Iterator[FactRow]:
     """An entity's own facts or those that bear on a text, then the facts of what those name."""
     if name is None and asking is None:
-        yield from _newest_first(view.keep_facts(view.snapshot.scan(FACTS)))
+        yield from _newest_first(view.keep_facts(view.repo.facts.all()))
         return
-    centre = [] if name is None else [find_entity(view.snapshot, name).id]
+    centre = [] if name is None else [find_entity(view.repo, name).id]
     near = _newest_first(view.facts_of(centre))
     if asking:
         question, candidates, mode = asking
@@ -71,7 +70,7 @@ def _newest_first(facts: Sequence[FactRow]) -> list[FactRow]:
 
 def _worded(view: View, facts: Iterator[FactRow]) -> Iterator[tuple[FactRow, str]]:
     while part := list(islice(facts, _FACTS_AT_ONCE)):
-        entities = view.snapshot.get(ENTITIES, (id for fact in part for id in fact.entities))
+        entities = view.repo.entities.get(id for fact in part for id in fact.entities)
         yield from ((fact, _line(fact, entities)) for fact in part)
 
 

@@ -22,7 +22,6 @@ from factloom.search.candidates import Candidates
 from factloom.search.modes import ranked_facts, whole
 from factloom.search.paths import find_walks, stated_facts
 from factloom.search.question import Question
-from factloom.store.tables import DOCUMENTS, ENTITIES
 from factloom.text.encoding import one_line
 
 ANSWER = Task("answer", ANSWER_SCHEMA, parse_answer)
@@ -45,8 +44,8 @@ def model_answer(
     walks = find_walks(view, question, stated)
     facts = ranked_facts(question, candidates, [*(f for walk in walks for f in walk.facts), *(f for _, f in stated)])
     facts = list(dict.fromkeys([*(finding.fact for finding in findings), *facts]))
-    entities = view.snapshot.get(ENTITIES, (id for fact in facts for id in fact.entities))
-    documents = view.snapshot.get(DOCUMENTS, (passage.document for passage in passages))
+    entities = view.repo.entities.get(id for fact in facts for id in fact.entities)
+    documents = view.repo.documents.get(passage.document for passage in passages)
     witness = {finding.fact: finding.evidence for finding in findings} | {fact: row for row, fact in reversed(stated)}
 
     def passage_line(passage: PassageRow) -> str:

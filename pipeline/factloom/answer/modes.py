@@ -15,7 +15,6 @@ from factloom.results import QueryResult
 from factloom.search.candidates import Candidates
 from factloom.search.modes import SEARCH_MODES, find_passages, ranked_facts
 from factloom.search.question import Question
-from factloom.store.tables import PASSAGES
 
 QUERY_MODES = ("auto", "global", "drift", *SEARCH_MODES)
 NO_ANSWER = "The index holds no answer to this question."
@@ -86,4 +85,4 @@ def _stating_asked_facts(question: Question, candidates: Candidates) -> list[Pas
     facts = [fact for fact in view.facts_of(question.entities) if question.relation_share(fact)]
     chosen = ranked_facts(question, candidates, sorted(facts, key=lambda fact: -fact.support))[:_FACTS_FOLLOWED]
     witnesses = {row.fact: row.passage for row in view.evidence_of(chosen)}
-    return view.keep_passages(view.snapshot.get(PASSAGES, witnesses.values()).values())
+    return view.keep_passages(view.repo.passages.get(witnesses.values()).values())

@@ -14,7 +14,6 @@ from factloom.search.paths import find_walks
 from factloom.search.question import Question
 from factloom.search.reading import read
 from factloom.search.relations import relation_terms
-from factloom.store.tables import DOCUMENTS, FORMS, MENTIONS
 from factloom.text.sentences import is_heading
 from factloom.text.terms import terms
 
@@ -66,11 +65,9 @@ def quote_answer(view: View, question: Question, passages: Sequence[PassageRow])
 
 
 def _sentences(view: View, question: Question, passages: Sequence[PassageRow]) -> list[_Sentence]:
-    documents = view.snapshot.get(DOCUMENTS, (passage.document for passage in passages))
-    forms = {
-        (form.document, name): form for form in view.snapshot.find(FORMS, "document", documents) for name in form.covers
-    }
-    mentions = grouped(view.snapshot.find(MENTIONS, "document", documents), lambda row: row.passage)
+    documents = view.repo.documents.get(passage.document for passage in passages)
+    forms = {(form.document, name): form for form in view.repo.forms.find(document=documents) for name in form.covers}
+    mentions = grouped(view.repo.mentions.find(document=documents), lambda row: row.passage)
     stated = grouped(view.stated_in(passages), lambda pair: pair[0].passage)
     passing = set(view.keep_facts({fact for pairs in stated.values() for _, fact in pairs}))
     asked = {entity.id: terms(key) for key, found in question.names.items() for entity in found}

@@ -15,7 +15,6 @@ from factloom.search.candidates import Candidates
 from factloom.search.modes import find_passages
 from factloom.search.question import Question
 from factloom.search.reading import read
-from factloom.store.tables import COMMUNITIES, FACTS, FORMS, MEMBERS, REPORTS
 from factloom.text.subjects import searched_text
 from factloom.text.terms import terms
 
@@ -46,24 +45,22 @@ class Theme(NamedTuple):
 
 def find_themes(question: Question, candidates: Candidates) -> list[Theme]:
     """The largest top communities, and those at any level that are near the question, without repeats."""
-    view, snapshot = candidates.view, candidates.view.snapshot
-    top = snapshot.find(COMMUNITIES, "parent", [""])
+    view, repo = candidates.view, candidates.view.repo
+    top = repo.communities.find(parent=[""])
     if not top:
         return []
     if view.is_filtered:
-        passing = Counter(id for fact in view.keep_facts(snapshot.scan(FACTS)) for id in fact.entities)
-        sizes = {
-            id: sum(entity in passing for entity in entities) for id, entities in members_of(snapshot, top).items()
-        }
+        passing = Counter(id for fact in view.keep_facts(repo.facts.all()) for id in fact.entities)
+        sizes = {id: sum(entity in passing for entity in entities) for id, entities in members_of(repo, top).items()}
         top = [row._replace(size=sizes[row.id]) for row in top if sizes[row.id]]
     near = [
-        *candidates.nearest(REPORTS, question.vector, _CANDIDATES),
-        *candidates.matching(REPORTS, question.weights, _CANDIDATES),
+        *candidates.nearest(ReportRow, question.vector, _CANDIDATES),
+        *candidates.matching(ReportRow, question.weights, _CANDIDATES),
     ]
     largest = sorted(top, key=lambda row: (-row.size, row.id))[:_CANDIDATES]
     votes, voters = _votes(question, candidates)
     most_voted = sorted(votes, key=lambda id: (-votes[id], id))[:_CANDIDATES]
-    communities = with_ancestors(snapshot, [*most_voted, *(report.community for report in near)])
+    communities = with_ancestors(repo, [*most_voted, *(report.community for report in near)])
     communities |= {row.id: row for row in largest}
 
     reports = reports_in_view(view, list(communities.values()))
@@ -85,7 +82,7 @@ def find_themes(question: Question, candidates: Candidates) -> list[Theme]:
         if len(cited.intersection(report.facts)) < _MOST_SHARED_FACTS * len(report.facts):
             chosen.append(report)
             cited.update(report.facts)
-    findings = findings_of(snapshot, snapshot.get(FACTS, cited).values(), view.keep_evidence)
+    findings = findings_of(repo, repo.facts.get(cited).values(), view.keep_evidence)
     return [
         Theme(communities[r.community], r, [findings[id][0] for id in r.facts], voters.get(r.community, []))
         for r in chosen
@@ -124,15 +121,15 @@ def _votes(question: Question, candidates: Candidates) -> tuple[dict[str, float]
 
     A report is too short to show all that its community's documents discuss, and these votes make up for that.
     """
-    snapshot = candidates.view.snapshot
+    repo = candidates.view.repo
     hits = find_passages(question, candidates, "fused", _VOTERS) if topic_terms(question) else []
     # Abstract words such as "risks" match passages on any subject, which their vectors show to be far off.
     cosines = {
         row: float(vector @ question.vector) for row, vector in candidates.vectors([h.row for h in hits]).items()
     }
     hits = [hit for hit in hits if cosines[hit.row] >= _LEAST_SHARE_OF_BEST_COSINE * max(cosines.values())]
-    forms = snapshot.find(FORMS, "document", (hit.row.document for hit in hits))
-    leaves = snapshot.get(MEMBERS, (form.entity for form in forms))
+    forms = repo.forms.find(document=(hit.row.document for hit in hits))
+    leaves = repo.members.get(form.entity for form in forms)
     in_documents = grouped((form for form in forms if form.entity in leaves), lambda form: form.document)
     votes: dict[str, float] = {}
     voters: dict[str, list[PassageRow]] = {}
@@ -147,9 +144,9 @@ def _votes(question: Question, candidates: Candidates) -> tuple[dict[str, float]
 
 
 def coverage_note(candidates: Candidates, themes: list[Theme]) -> str:
-    snapshot = candidates.view.snapshot
-    covered = {id for ids in members_of(snapshot, (theme.community for theme in themes)).values() for id in ids}
-    total = sum(row.size for row in snapshot.find(COMMUNITIES, "parent", [""]))
+    repo = candidates.view.repo
+    covered = {id for ids in members_of(repo, (theme.community for theme in themes)).values() for id in ids}
+    total = sum(row.size for row in repo.communities.find(parent=[""]))
     return (
         f"Drawn from {len(themes)} community reports, which cover {len(covered) / total:.0%} of the graph's entities."
     )

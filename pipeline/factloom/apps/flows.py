@@ -16,7 +16,7 @@ from prefect.states import Completed, Failed
 from pydantic import Field
 
 from factloom.apps.dask.parts import cut
-from factloom.core.progress import Progress
+from factloom.core.progress import Executor
 from factloom.core.settings import CONFIG_NAME, DEFAULT_INDEX, Settings
 from factloom.errors import FactloomError, UnreachableError, UsageError
 from factloom.index import Index, watched
@@ -43,7 +43,7 @@ def _may_pass(task: Any, run: Any, state: State[Any]) -> bool:
     return isinstance(state.data, UnreachableError) or not isinstance(state.data, FactloomError)
 
 
-class _Tasks(Progress):
+class _Tasks(Executor):
     def __init__(self) -> None:
         # Prefect knows the flow by context variables, which the ingest's own threads lack.
         self._context = copy_context()
@@ -84,7 +84,7 @@ class _ClusterTasks(_Tasks):
 
 
 @contextmanager
-def _tasks(settings: Settings) -> Iterator[Progress]:
+def _tasks(settings: Settings) -> Iterator[Executor]:
     if not settings.dask_scheduler:
         yield _Tasks()
         return
@@ -170,7 +170,7 @@ def _ingest(paths: Sequence[str] = (), working_directory: str | None = None, **o
         options["embedder"] = str(locate(options["embedder"]))
     listed = [anchored(path, base) for path in ([paths] if isinstance(paths, str) else paths)]
     with _tasks(settings) as tasks:
-        return watched(Index(locate(index or DEFAULT_INDEX), config=config), tasks).ingest(listed, **options)
+        return watched(Index(locate(index or DEFAULT_INDEX), config=config), executor=tasks).ingest(listed, **options)
 
 
 def _notes(result: IngestResult) -> list[str]:

@@ -6,8 +6,9 @@ in plain integers, so every year from 1 to 9999 works.
 
 from calendar import isleap, monthrange
 from datetime import UTC, datetime, timedelta
-from functools import lru_cache
 from typing import NamedTuple
+
+from factloom.core.caches import shared_cache
 
 _DAY = 86_400_000_000
 _ORIGIN = datetime(1, 1, 1, tzinfo=UTC)
@@ -30,7 +31,7 @@ class Period(NamedTuple):
 ALWAYS = Period(-1, 10_000 * 366 * _DAY)
 
 
-@lru_cache(maxsize=65_536)
+@shared_cache(65_536)
 def period_of(bound: str) -> Period:
     """All the time that a bound stands for. Raises ValueError if there is no such date."""
     if "T" in bound:

@@ -4,13 +4,14 @@ import threading
 from collections import Counter, OrderedDict
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
+from factloom.core.caches import on_close
 from factloom.core.periods import ALWAYS, now, period_of
 from factloom.cypher.dialect import FACT, NAMED_IN, NODE_LABELS, table_of
 from factloom.export.flat import END, START, TEXT, Row, Sheet, flatten
 from factloom.query.view import View
-from factloom.store.tables import DOCUMENTS, FACTS
 
 Step = tuple[str, list[tuple[str, list[Any]]]]
 
@@ -71,12 +72,12 @@ class Graph:
         yield from _copy(table, columns, [row for row in rows if _has_value(row)], "Value")
 
 
-_graphs: OrderedDict[Hashable, Graph] = OrderedDict()
+_graphs: OrderedDict[tuple[Path, Hashable], Graph] = OrderedDict()
 _lock = threading.Lock()
 
 
 def graph_of(view: View) -> Graph:
-    key = _key(view)
+    key = view.repo.folder, _key(view)
     with _lock:
         graph = _graphs.pop(key, None)
         if not graph or graph.expires <= period_of(now()).start:
@@ -87,14 +88,21 @@ def graph_of(view: View) -> Graph:
         return graph
 
 
+@on_close
+def _forget(folder: Path) -> None:
+    with _lock:
+        for key in [key for key in _graphs if folder in key]:
+            del _graphs[key]
+
+
 def _key(view: View) -> Hashable:
     """Filters are known by what passes them, since what passes `now` changes with no commit."""
     files = frozenset(file.sha256 for file in view.head.manifest.all_files)
     if not view.is_filtered:
-        return files, view.snapshot.commit
-    facts = tuple((row.id, view.inverse_name(row.relation)) for row in view.keep_facts(view.snapshot.scan(FACTS)))
-    documents = tuple(row.id for row in view.snapshot.scan(DOCUMENTS) if view.allows(row))
-    return files, view.snapshot.commit, view.at and view.at.text, facts, documents
+        return files, view.repo.commit
+    facts = tuple((row.id, view.inverse_name(row.relation)) for row in view.keep_facts(view.repo.facts.all()))
+    documents = tuple(row.id for row in view.repo.documents.all() if view.allows(row))
+    return files, view.repo.commit, view.at and view.at.text, facts, documents
 
 
 def _has_value(fact: Row) -> bool:

@@ -12,6 +12,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from factloom.core.caches import on_close
+
 _MOST_PROCESSES = 3
 # By its path, since `-m` would first import this package and all that it rests on.
 _COMMAND = [sys.executable, "-P", "-B", str(Path(__file__).with_name("child.py"))]
@@ -32,6 +34,7 @@ class Process:
 
     def __init__(self) -> None:
         self.holds: Hashable = None
+        self.folder: Path | None = None
         self.relations: set[str] = set()
         self.properties: set[str] = set()
         environment = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
@@ -90,11 +93,12 @@ class Pool:
     def __init__(self) -> None:
         self._reset()
         atexit.register(self._close)
+        on_close(self._close)
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=self._forget)
 
     @contextmanager
-    def borrowed(self, graph: Hashable) -> Iterator[Process]:
+    def borrowed(self, graph: Hashable, folder: Path) -> Iterator[Process]:
         """An idle process that holds this graph, else the one that has been idle longest, else a new one."""
         with self._turns:
             with self._lock:
@@ -104,6 +108,7 @@ class Pool:
                 process.close()
                 process = None
             process = process or Process()
+            process.folder = folder
             try:
                 yield process
             finally:
@@ -116,9 +121,12 @@ class Pool:
         self._lock = threading.Lock()
         self._turns = threading.Semaphore(_MOST_PROCESSES)
 
-    def _close(self) -> None:
-        while self._idle:
-            self._idle.pop().close()
+    def _close(self, folder: Path | None = None) -> None:
+        """End the idle processes that last served the index in this folder, or all of them."""
+        with self._lock:
+            for process in [process for process in self._idle if folder in (None, process.folder)]:
+                self._idle.remove(process)
+                process.close()
 
     def _forget(self) -> None:
         for process in self._idle:

@@ -58,7 +58,7 @@ def cypher(
 
     graph = graph_of(view)
     named = {token.name.lower() for token in everywhere(tokens) if token.is_name}
-    with _pool.borrowed((graph.mark, settings.cypher_megabytes)) as process:
+    with _pool.borrowed((graph.mark, settings.cypher_megabytes), view.repo.folder) as process:
         _load(process, graph, translation.relations, named & graph.properties, settings.cypher_megabytes)
         try:
             arguments = {renamed[name]: values[name] for name in renamed}

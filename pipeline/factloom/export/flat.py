@@ -17,7 +17,6 @@ from factloom.query.present import present_facts, properties_in, uri_of, value_o
 from factloom.query.view import View, holds_in
 from factloom.repository.joins import content_of
 from factloom.results import Fact
-from factloom.store.tables import COMMUNITIES, DOCUMENTS, ENTITIES, FACTS, FORMS
 from factloom.text.names import snake_case
 
 Row = dict[str, Any]
@@ -75,7 +74,7 @@ class FlatGraph(NamedTuple):
 
 
 def flatten(view: View) -> FlatGraph:
-    every_fact, every_document = view.snapshot.scan(FACTS), view.snapshot.scan(DOCUMENTS)
+    every_fact, every_document = view.repo.facts.all(), view.repo.documents.all()
     rows, documents = view.keep_facts(every_fact), list(filter(view.allows, every_document))
     facts = present_facts(view, rows)
     entities = _sheet(
@@ -115,20 +114,20 @@ def _entities(view: View, facts: Sequence[FactRow]) -> list[tuple[Row, Propertie
             "aliases": list(row.aliases),
             "tags": profile.tags or [],
             "ref": profile.ref,
-            "content": content_of(view.snapshot, profile) if profile.content else None,
+            "content": content_of(view.repo, profile) if profile.content else None,
             "degree": degrees[row.id],
             "community": communities.get(row.id),
             "properties": _json(properties_in(own)),
         }
         return columns, {fact.relation: value_of(fact) for fact in own}
 
-    everyone = view.snapshot.scan(ENTITIES)
+    everyone = view.repo.entities.all()
     kept = {row.id for row in view.keep_entities([row for row in everyone if row.id not in degrees])} | degrees.keys()
     return [flat(row) for row in everyone if row.id in kept]
 
 
 def _top_communities(view: View) -> dict[str, str]:
-    rows = {row.id: row for row in view.snapshot.scan(COMMUNITIES)}
+    rows = {row.id: row for row in view.repo.communities.all()}
     tops = {}
     for leaf in rows.values():
         top = leaf
@@ -165,7 +164,7 @@ def _fact(row: FactRow, fact: Fact) -> Row:
 
 def _named_in(view: View, entities: set[str], documents: set[str]) -> Sheet:
     counts = Counter[tuple[str, str]]()
-    for form in view.snapshot.scan(FORMS):
+    for form in view.repo.forms.all():
         if form.entity in entities and form.document in documents:
             counts[form.entity, form.document] += form.mentions
     rows = [{START: entity, END: document, "mentions": count} for (entity, document), count in counts.items()]

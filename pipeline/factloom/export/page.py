@@ -18,7 +18,6 @@ from factloom.query.history import history
 from factloom.query.present import present_facts
 from factloom.query.subgraph import best_connected
 from factloom.query.view import View
-from factloom.store.tables import ENTITIES, FACTS, TEXTS
 
 MOST_ENTITIES = 5_000
 MOST_FACTS = 15_000
@@ -43,7 +42,7 @@ def _data(view: View) -> Json:
     documents = _documents(view, cited)
     counts = {"documents": len(documents), "entities": len(entities), "facts": len(facts)}
     return {
-        "name": view.snapshot.files.folder.parent.name,
+        "name": view.repo.folder.name,
         "entities": _entities(view, entities, {fact.subject for fact in rows if fact.value_type}),
         "facts": facts,
         "communities": _communities(view, {row.id for row in entities}),
@@ -53,7 +52,7 @@ def _data(view: View) -> Json:
 
 
 def _part_that_fits(view: View) -> tuple[list[EntityRow], list[FactRow]]:
-    entities, facts = view.keep_entities(view.snapshot.scan(ENTITIES)), view.keep_facts(view.snapshot.scan(FACTS))
+    entities, facts = view.keep_entities(view.repo.entities.all()), view.keep_facts(view.repo.facts.all())
     kept = best_connected(entities, facts, MOST_ENTITIES)
     rank = {row.id: place for place, row in enumerate(kept)}
     among = [fact for fact in facts if all(id in rank for id in fact.entities)]
@@ -105,7 +104,7 @@ def _documents(view: View, cited: Sequence[str]) -> list[Json]:
     ids = list(dict.fromkeys([*cited, *([] if view.is_filtered else known)]))
     documents, room = [], MOST_CHARACTERS
     for id in ids:
-        text = view.snapshot.get(TEXTS, [id])[id].text
+        text = view.repo.texts.get([id])[id].text
         fits = len(text) <= room
         room -= len(text) if fits else 0
         # A path on this machine is of no use to those who are sent the file.

@@ -5,9 +5,9 @@ A decision holds no derived id. It anchors on documents and name keys, so it out
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
+from factloom.core.caches import shared_cache
 from factloom.core.ontology import Ontology
 from factloom.core.records import DecisionRow, FormRow, StatementRow, grouped
 from factloom.text.names import name_key
@@ -32,7 +32,7 @@ def packed(anchors: Iterable[Anchor]) -> str:
     return json.dumps(sorted(set(anchors), key=repr), ensure_ascii=False)
 
 
-@lru_cache(maxsize=50_000)
+@shared_cache(50_000)
 def anchors_of(decision: DecisionRow) -> tuple[Anchor, ...]:
     return tuple(Anchor(*fields) for fields in json.loads(decision.anchors))
 

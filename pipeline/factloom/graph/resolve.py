@@ -7,9 +7,10 @@ The result depends on the set of forms alone. Forms under different keys affect 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache, reduce
+from functools import reduce
 from typing import NamedTuple
 
+from factloom.core.caches import shared_cache
 from factloom.core.records import AliasRow, DecisionRow, EntityRow, FormRow, OverflowRow, age_order, grouped, mint_id
 from factloom.graph.decisions import MERGE, Anchored
 from factloom.graph.forms import PERSON, QUALIFIER, aliases_of, commonest, numerals
@@ -223,7 +224,7 @@ def _traits(form: FormRow) -> _Traits:
     return _traits_of(form.kind, form.marks, " ".join(numerals(form.key)))
 
 
-@lru_cache(maxsize=10_000)
+@shared_cache(10_000)
 def _traits_of(kind: str, marks: tuple[str, ...], numbered: str) -> _Traits:
     return _Traits(kind, frozenset([*marks, f"numerals={numbered}"] if numbered else marks))
 

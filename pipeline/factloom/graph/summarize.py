@@ -1,4 +1,4 @@
-"""Community reports: choose the facts that matter, then quote them or have a model write them up."""
+"""Community reports: choose the facts that matter, and quote them."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -6,9 +6,6 @@ from math import log
 from typing import NamedTuple
 
 from factloom.core.records import EvidenceRow, FactRow, ReportRow, digest
-from factloom.errors import ReplyError
-from factloom.models.chat import Chat, Task
-from factloom.models.replies import INTEGERS, STRING, as_numbers, as_text, object_with, strict_object
 
 _FACTS_SHOWN = 12
 _FACTS_CONSIDERED = 200
@@ -62,21 +59,7 @@ def extractive_report(community: str, findings: Sequence[Finding]) -> ReportRow:
     title = " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
     clearest = sorted(findings, key=lambda finding: (finding.unnamed > 0, not _is_plain(finding.quote)))
     quotes = list(dict.fromkeys(finding.quote for finding in clearest))[:_QUOTES_IN_A_SUMMARY]
-    return _report(community, title, " ".join(quotes), [f for f in clearest if f.quote in quotes], findings, None)
-
-
-def model_report(community: str, findings: Sequence[Finding], chat: Chat) -> ReportRow:
-    first_use: dict[str, int] = {}
-    lines = []
-    for number, finding in enumerate(findings, 1):
-        first = first_use.setdefault(finding.quote, number)
-        lines.append(f"[{number}] {finding.text}" + (f": {finding.quote}" if first == number else ""))
-    # A name may come from a document that is not quoted, so the reply rests on the entities too.
-    rests_on = {id for finding in findings for id in (finding.evidence.document, *finding.fact.entities)}
-    title, summary, numbers = chat.ask(REPORT, "\n".join(lines), rests_on)
-    cited = [finding for number, finding in enumerate(findings, 1) if number in numbers]
-    title = title or extractive_report(community, findings).title
-    return _report(community, title, summary, cited or findings, findings, chat.model_for(REPORT))
+    return report_of(community, title, " ".join(quotes), [f for f in clearest if f.quote in quotes], findings, None)
 
 
 def _is_plain(quote: str) -> bool:
@@ -84,18 +67,8 @@ def _is_plain(quote: str) -> bool:
     return len(quote) <= _LONG_QUOTE and not quote[0].isdigit() and quote.rstrip("\"'”’)").endswith((".", "。"))
 
 
-def _report(
+def report_of(
     community: str, title: str, summary: str, cited: Sequence[Finding], shown: Sequence[Finding], model: str | None
 ) -> ReportRow:
     cited_ids, shown_ids = (tuple(finding.fact.id for finding in findings) for findings in (cited, shown))
     return ReportRow(community, title, summary, cited_ids, shown_ids, tuple(finding.basis for finding in shown), model)
-
-
-def _parse_report(reply: str) -> tuple[str, str, list[int]]:
-    fields = object_with(reply, "summary") or {}
-    if not as_text(fields.get("summary")):
-        raise ReplyError("the model's reply held no report; run again, or use a stronger model")
-    return as_text(fields.get("title")), as_text(fields["summary"]), as_numbers(fields.get("facts"))
-
-
-REPORT = Task("report", strict_object(title=STRING, summary=STRING, facts=INTEGERS), _parse_report)

@@ -1,16 +1,18 @@
 """An OpenAI-compatible endpoint: its address and key, retries, and what its errors mean."""
 
 import json
+import logging
 import os
 import random
 import re
 import threading
 import time
 from collections.abc import Callable
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 from urllib.parse import parse_qsl, urlsplit
 
+from factloom.core.caches import shared_cache
 from factloom.core.settings import Settings
 from factloom.errors import (
     FactloomError,
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_log = logging.getLogger(__name__)
 _making_a_client = threading.Lock()
 
 OPENAI_URL = "https://api.openai.com/v1"
@@ -88,7 +91,9 @@ class Endpoint:
                 if not _is_worth_retrying(error) or attempt == retries or self.given_up.is_set():
                     # Not chained: a traceback would show the server's words, which may quote the key.
                     raise self._explain(error, model) from None
-                time.sleep(_retry_delay(error, attempt) * random.uniform(1, 1.25))
+                delay = _retry_delay(error, attempt) * random.uniform(1, 1.25)
+                _log.info("a call to %s failed (%s), and is tried again in %.1f s", model, type(error).__name__, delay)
+                time.sleep(delay)
                 attempt += 1
 
     def ping(self, model: str) -> None:
@@ -104,7 +109,7 @@ class Endpoint:
     @cached_property
     def _client(self) -> "openai.OpenAI":
         with _making_a_client:
-            return _client_for(self.url, self.check_key(), self._settings.timeout_seconds)
+            return _client_for(self.url, self.check_key(), self._settings.timeout_seconds, os.getpid())
 
     def _explain(self, error: "openai.APIError", model: str) -> FactloomError:
         import openai
@@ -137,9 +142,9 @@ class Endpoint:
         return ServerError(f"{url} failed ({said}); check that server, then run again")
 
 
-@lru_cache(maxsize=8)
-def _client_for(url: str, key: str, timeout: float) -> "openai.OpenAI":
-    """Shared, since making one costs more than a small write does, and its connections stay open."""
+@shared_cache(8)
+def _client_for(url: str, key: str, timeout: float, process: int) -> "openai.OpenAI":
+    """Shared, since making one costs more than a small write, and its connections stay open. A fork gets its own."""
     import openai
 
     base, _, query = url.partition("?")

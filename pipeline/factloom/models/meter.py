@@ -28,6 +28,7 @@ class Meter:
         self._reserved = self._spent = self._failures_in_a_row = 0
         self._rate_clock = 0.0
         self._reply_ratios: dict[str, float] = {}
+        self.logged: Tally = {}
 
     @contextmanager
     def reserve(self, tokens: int) -> Iterator[None]:
@@ -87,6 +88,10 @@ class Meter:
     def tally(self) -> Tally:
         with self._changed:
             return {stage: counts.copy() for stage, counts in self._stages.items()}
+
+    def mark_logged(self) -> None:
+        """Note that all that was spent so far stands in a commit's log."""
+        self.logged = self.tally()
 
     def usage(self, since: Tally | None = None) -> Usage:
         spent = {stage: counts - (since or {}).get(stage, Counter()) for stage, counts in self.tally().items()}

@@ -1,15 +1,14 @@
 """Sentence embeddings from an ONNX model on the CPU."""
 
-import logging
 import os
 import re
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from factloom.core.caches import shared_cache
 from factloom.errors import ModelError, UnreachableError
 from factloom.models.embedder import OnDone, Vector, normalized
 from factloom.models.parallel import in_order
@@ -52,7 +51,7 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-@cache
+@shared_cache()
 def _load(name: str) -> tuple[Any, Any]:
     import onnxruntime
     from tokenizers import Tokenizer, Truncation
@@ -87,10 +86,8 @@ def _fetch(name: str, choices: Sequence[str]) -> str:
 def _from_hub(name: str, choices: Sequence[str]) -> str | None:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
     from huggingface_hub.errors import EntryNotFoundError
-    from huggingface_hub.utils.logging import set_verbosity
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
-    set_verbosity(logging.ERROR)
     try:
         for file in choices:
             if isinstance(cached := try_to_load_from_cache(name, file), str):

@@ -5,9 +5,10 @@ import re
 import threading
 import time
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from factloom.core.caches import shared_cache
 
 if TYPE_CHECKING:
     from tiktoken import Encoding
@@ -29,7 +30,7 @@ def counts_are_estimates() -> bool:
     return _encoding() is None
 
 
-@cache
+@shared_cache()
 def _encoding() -> "Encoding | None":
     """tiktoken downloads with no timeout, so the wait is bounded here, and a wait in vain is remembered."""
     import tiktoken

@@ -1,6 +1,7 @@
-"""Curation: review candidates, and merge, split, retract and undo. Each decision is a row of the ledger."""
+"""Curation: judge merge candidates, and merge, split, retract and undo. Each decision is a row of the ledger."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 
 from factloom.core.records import DecisionRow, EntityRow, FormRow
 from factloom.errors import NotFoundError, UsageError
@@ -18,52 +19,68 @@ from factloom.graph.decisions import (
 from factloom.graph.wording import fact_text
 from factloom.query.names import find_entity
 from factloom.query.review import merge_candidates
+from factloom.repository.context import Context
 from factloom.repository.joins import all_forms
+from factloom.repository.tables import Repository
 from factloom.results import DecisionResult, Usage
-from factloom.store.snapshot import Draft
-from factloom.store.tables import DECISIONS, ENTITIES, EVIDENCE, FACTS, STATEMENTS, VERDICTS
 from factloom.text.names import name_key
+from factloom.update.change import Change
+from factloom.update.commit import (
+    commit_batch,
+    index_for_search,
+)
 from factloom.update.verdicts import ask_verdicts
-from factloom.update.writer import Edit, Writer
+from factloom.update.writer import open_writer
 
 _ANCHORS_ON_A_SIDE = 20
 
-Decide = Callable[[Draft], tuple[str, str]]
+
+@dataclass(frozen=True, kw_only=True)
+class Decided(Change):
+    """A change that makes or undoes a decision, with that decision's id and what it does."""
+
+    id: str
+    summary: str
 
 
-def decide(writer: Writer, action: str, decision: Decide) -> DecisionResult:
-    """`decision` changes a draft, and returns the decision's id and what it did."""
-    made: list[tuple[str, str]] = []
-    writer.commit(Edit(action, prepare=lambda draft: made.append(decision(draft))))
-    writer.finish()
-    id, summary = made[-1]
+Plan = Callable[[Repository], Decided]
+
+
+def decide(context: Context, plan: Plan) -> DecisionResult:
+    writer = open_writer(context)
+    committed = commit_batch(writer, plan)
+    index_for_search(writer)
     return DecisionResult(
-        id=id, summary=summary, commit=writer.head.commit, usage=writer.usage, warnings=writer.warnings
+        id=committed.change.id,
+        summary=committed.change.summary,
+        commit=committed.head.commit,
+        usage=writer.meter.usage(),
+        warnings=writer.warnings(committed.failures),
     )
 
 
-def merging(first: str, second: str) -> Decide:
-    def decision(draft: Draft) -> tuple[str, str]:
-        entities = [find_entity(draft, name) for name in (first, second)]
+def merging(first: str, second: str) -> Plan:
+    def plan(head: Repository) -> Decided:
+        entities = [find_entity(head, name) for name in (first, second)]
         if entities[0] == entities[1]:
             raise UsageError(f"{first!r} and {second!r} are already one entity; to merge namesakes, give their ids")
-        sides = [_forms(draft, entity) for entity in entities]
+        sides = [_forms(head, entity) for entity in entities]
         anchors = [
             _anchor(side, f)
             for side, forms in enumerate(sides)
             for f in forms[:_ANCHORS_ON_A_SIDE]
             if f.key == forms[0].key
         ]
-        id = _record(draft, MERGE, sides[0][0].key, sides[1][0].key, anchors)
-        return id, f"merged {entities[0].name} and {entities[1].name}"
+        row = _row(head, MERGE, sides[0][0].key, sides[1][0].key, anchors)
+        return _making(head, row, f"merged {entities[0].name} and {entities[1].name}")
 
-    return decision
+    return plan
 
 
-def splitting(name: str, documents: Sequence[str]) -> Decide:
-    def decision(draft: Draft) -> tuple[str, str]:
-        entity = find_entity(draft, name)
-        forms = _forms(draft, entity)
+def splitting(name: str, documents: Sequence[str]) -> Plan:
+    def plan(head: Repository) -> Decided:
+        entity = find_entity(head, name)
+        forms = _forms(head, entity)
         for id in set(documents) - {form.document for form in forms}:
             raise NotFoundError(
                 f"the document {id!r} does not name {entity.name}; it is named in {forms[0].document}, for one"
@@ -81,19 +98,19 @@ def splitting(name: str, documents: Sequence[str]) -> Decide:
             # Named here, an earlier write does not follow the document that it is anchored on.
             *(_anchor(1, form) for form in staying if form.anchor in places),
         ]
-        id = _record(draft, SPLIT, leaving[0].key, staying[0].key, anchors)
-        return id, f"split {entity.name} in {', '.join(documents)} from the rest"
+        row = _row(head, SPLIT, leaving[0].key, staying[0].key, anchors)
+        return _making(head, row, f"split {entity.name} in {', '.join(documents)} from the rest")
 
-    return decision
+    return plan
 
 
-def retracting(fact_id: str) -> Decide:
-    def decision(draft: Draft) -> tuple[str, str]:
-        fact = draft.get(FACTS, [fact_id]).get(fact_id)
+def retracting(fact_id: str) -> Plan:
+    def plan(head: Repository) -> Decided:
+        fact = head.facts.get([fact_id]).get(fact_id)
         if fact is None:
             raise NotFoundError(f"there is no fact {fact_id!r}; `factloom facts NAME` shows the ids")
-        evidence = {row.statement: row.document for row in draft.find(EVIDENCE, "fact", [fact_id])}
-        statements = draft.find(STATEMENTS, "document", evidence.values())
+        evidence = {row.statement: row.document for row in head.evidence.find(fact=[fact_id])}
+        statements = head.statements.find(document=evidence.values())
         # One document may tell of two spells with one employer. Then the start says which is meant.
         others = {retraction_anchor(s, None) for s in statements if s.id not in evidence}
         anchors = [
@@ -101,49 +118,48 @@ def retracting(fact_id: str) -> Decide:
             for s in statements
             if s.id in evidence
         ]
-        id = _record(draft, RETRACT, anchors[0].key, anchors[0].object_key, anchors)
-        return id, f"retracted {fact_text(fact, draft.get(ENTITIES, fact.entities))}"
+        row = _row(head, RETRACT, anchors[0].key, anchors[0].object_key, anchors)
+        return _making(head, row, f"retracted {fact_text(fact, head.entities.get(fact.entities))}")
 
-    return decision
+    return plan
 
 
-def undoing(id: str) -> Decide:
-    def decision(draft: Draft) -> tuple[str, str]:
-        decisions, verdicts = draft.find(DECISIONS, "id", [id]), draft.find(VERDICTS, "id", [id])
+def undoing(id: str) -> Plan:
+    def plan(head: Repository) -> Decided:
+        decisions, verdicts = head.decisions.find(id=[id]), head.verdicts.find(id=[id])
         if not decisions and not verdicts:
             raise NotFoundError(f"there is no decision {id!r} in force; `factloom review` lists them")
-        draft.replace(DECISIONS, decisions, [])
-        draft.replace(VERDICTS, verdicts, [])
         # Recorded as the person's own word, so that the model is not asked about these names again.
-        for row in verdicts:
-            _record(draft, APART, row.first_key, row.second_key, list(anchors_of(row)))
-        return id, f"undid the {(decisions or verdicts)[0].action} {id}"
+        apart = [_row(head, APART, row.first_key, row.second_key, anchors_of(row)) for row in verdicts]
+        rows = head.decisions.replacing(decisions, apart), head.verdicts.replacing(verdicts, [])
+        return Decided(action="undo", rows=rows, id=id, summary=f"undid the {(decisions or verdicts)[0].action} {id}")
 
-    return decision
+    return plan
 
 
-def judge_candidates(writer: Writer, limit: int | None) -> tuple[Usage, list[str]]:
+def judge_candidates(context: Context, limit: int | None) -> tuple[Usage, list[str]]:
     """Have the model judge the pairs that are up for review and that it has not seen."""
-    if writer.failures or writer.chat is None:
-        raise writer.failures[0] if writer.failures else UsageError("judging needs a model; give --model")
-    chat = writer.chat
-    rows, failures = writer.store.read(
-        lambda head: ask_verdicts(head, merge_candidates(head, with_unsure=False)[:limit], chat, writer.progress)
+    writer = open_writer(context)
+    if (chat := writer.chat) is None:
+        raise writer.outage or UsageError("judging needs a model; give --model")
+    rows, failures = context.read(
+        lambda head: ask_verdicts(head, merge_candidates(head, with_unsure=False)[:limit], chat, context.progress)
     )
     if failures and not rows:
         raise failures[0]
-    writer.commit(
-        Edit(
-            "review",
-            prepare=lambda draft: draft.replace(VERDICTS, draft.get(VERDICTS, (r.id for r in rows)).values(), rows),
-        )
-    )
-    writer.finish()
-    return writer.usage, [*writer.warnings, *(f"some pairs were not judged: {error}" for error in failures[:1])]
+
+    def plan(head: Repository) -> Change:
+        stored = head.verdicts.get(row.id for row in rows).values()
+        return Change(action="review", rows=(head.verdicts.replacing(stored, rows),))
+
+    committed = commit_batch(writer, plan)
+    index_for_search(writer)
+    unjudged = [f"some pairs were not judged: {error}" for error in failures[:1]]
+    return writer.meter.usage(), writer.warnings(committed.failures) + unjudged
 
 
-def _forms(draft: Draft, entity: EntityRow) -> list[FormRow]:
-    forms = (form for form in all_forms(draft, entity.keys) if form.entity == entity.id)
+def _forms(head: Repository, entity: EntityRow) -> list[FormRow]:
+    forms = (form for form in all_forms(head, entity.keys) if form.entity == entity.id)
     return sorted(forms, key=lambda form: (form.key != name_key(entity.name), -form.mentions, form.id))
 
 
@@ -151,7 +167,9 @@ def _anchor(side: int, form: FormRow) -> Anchor:
     return Anchor(side, form.key, form.kind, form.document)
 
 
-def _record(draft: Draft, action: str, first_key: str, second_key: str, anchors: list[Anchor]) -> str:
-    row = DecisionRow(f"d{draft.commit}", action, draft.commit, first_key, second_key, packed(anchors), None)
-    draft.replace(DECISIONS, [], [row])
-    return row.id
+def _row(head: Repository, action: str, first_key: str, second_key: str, anchors: Iterable[Anchor]) -> DecisionRow:
+    return DecisionRow(f"d{head.commit + 1}", action, head.commit + 1, first_key, second_key, packed(anchors), None)
+
+
+def _making(head: Repository, row: DecisionRow, summary: str) -> Decided:
+    return Decided(action=row.action, rows=(head.decisions.replacing([], [row]),), id=row.id, summary=summary)

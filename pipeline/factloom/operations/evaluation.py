@@ -23,7 +23,6 @@ from factloom.results import EvalResult, Evidence, Miss, ModeScores, QueryResult
 from factloom.search.candidates import Candidates
 from factloom.search.modes import SEARCH_MODES, search
 from factloom.search.question import Question
-from factloom.store.tables import DOCUMENTS
 
 _MISSES_SHOWN = 5
 _TOP_K = 20
@@ -73,7 +72,7 @@ def asker(
         result: QueryResult = read(lambda view: query(*prepare(view, text, mode, settings, meter), mode, 10, brief))
         return result.model_copy(update={"usage": meter.usage(before)})
 
-    return Asker(find, answer, bool(chat), read(lambda view: [row.id for row in view.snapshot.scan(DOCUMENTS)]))
+    return Asker(find, answer, bool(chat), read(lambda view: [row.id for row in view.repo.documents.all()]))
 
 
 def evaluate(

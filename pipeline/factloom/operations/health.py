@@ -6,11 +6,10 @@ from factloom.core.settings import Settings
 from factloom.errors import FactloomError, NotFoundError, StorageError
 from factloom.models.meter import Meter
 from factloom.repository.setup import Setup
+from factloom.repository.tables import Repository
 from factloom.results import HealthResult
 from factloom.store.lance import Lance, LanceFault, Mark
-from factloom.store.snapshot import Snapshot
 from factloom.store.store import Store
-from factloom.store.tables import PASSAGES
 
 OK, UNUSED = "ok", "unused"
 _PATIENCE = {"timeout_seconds": 5, "retries": 0}
@@ -19,7 +18,7 @@ _PATIENCE = {"timeout_seconds": 5, "retries": 0}
 def check(store: Store, lance: Lance, settings: Settings) -> HealthResult:
     """An index that nothing has been written to yet is ready for its first write."""
     try:
-        head = Store(store.folder).head(may_be_new=True)
+        head = Repository(Store(store.folder).head(may_be_new=True))
     except (StorageError, NotFoundError) as error:
         return HealthResult(ready=False, parts={"index": str(error)})
     settings = settings.overridden(_PATIENCE)
@@ -41,10 +40,10 @@ def check(store: Store, lance: Lance, settings: Settings) -> HealthResult:
     return HealthResult(ready=True, parts=parts, warnings=warnings)
 
 
-def _search_index(head: Snapshot, lance: Lance) -> str:
+def _search_index(head: Repository, lance: Lance) -> str:
     try:
-        if lance.marks(head).get(PASSAGES.name, Mark()).rows:
-            lance.matching(PASSAGES, ["ready"], 1)
+        if lance.marks(head.snapshot).get(head.passages.table.name, Mark()).rows:
+            lance.matching(head.passages.table, ["ready"], 1)
     except LanceFault:
         return "it cannot be read, so searches scan; `factloom rebuild` mends it"
     return OK

@@ -9,9 +9,7 @@ from typing import Any
 import yaml
 
 from factloom.core.ontology import Ontology
-from factloom.core.progress import Progress
 from factloom.core.records import StatementRow, digest, grouped
-from factloom.core.settings import Settings
 from factloom.errors import FactloomError, ReplyError, UsageError
 from factloom.extract.proposal import proposed_relations
 from factloom.extract.split import chunks
@@ -19,10 +17,10 @@ from factloom.models.meter import Meter
 from factloom.operations.ingest.extraction import extract_documents, split
 from factloom.read.listing import Incoming, read_targets
 from factloom.read.sources import find_targets
+from factloom.repository.context import Context
 from factloom.repository.setup import Setup
 from factloom.results import TuneResult, Usage
 from factloom.store.disk import writing_to
-from factloom.store.store import Store
 
 _MOST_RELATIONS = 40
 _HEADER = """\
@@ -31,19 +29,13 @@ _HEADER = """\
 """
 
 
-def tune(
-    store: Store,
-    paths: Sequence[str | os.PathLike[str]],
-    output: Path,
-    sample: int,
-    settings: Settings,
-    progress: Progress,
-) -> TuneResult:
+def tune(context: Context, paths: Sequence[str | os.PathLike[str]], output: Path, sample: int) -> TuneResult:
     if not paths or sample < 1:
         raise UsageError("there is nothing to sample; give a PATH, and a --sample of 1 or more")
     if output.exists():
         raise UsageError(f"{output} is already there; move it away, or give another --output")
-    setup = Setup.remembered(store.head(may_be_new=True)).overridden(settings)
+    store, settings = context.store, context.settings
+    setup = Setup.remembered(context.head(may_be_new=True)).overridden(settings)
     chat = setup.chat(settings, Meter(settings))
     targets = find_targets(paths, {}, settings)
     listing = read_targets(targets, [target.source for target in targets], store.own_paths(), settings.parse_seconds)
@@ -52,7 +44,7 @@ def tune(
     )[:sample]
     if not pieces:
         raise FactloomError("those paths hold no text to sample; check them, and any --include or --exclude")
-    extracted = extract_documents(pieces, chat, "", progress)
+    extracted = extract_documents(pieces, chat, "", context)
     if not extracted.entries:
         raise extracted.stop or next(iter(extracted.failed.values()))
 

@@ -10,8 +10,7 @@ from factloom.core.records import DocumentRow
 from factloom.document import jsonable
 from factloom.errors import NotFoundError, UsageError, did_you_mean
 from factloom.repository.setup import sources_of
-from factloom.store.snapshot import Snapshot
-from factloom.store.tables import COMMITS
+from factloom.repository.tables import Repository
 from factloom.text.dates import read_date
 
 When = str | int | date
@@ -66,18 +65,18 @@ def key_values(pairs: Mapping[str, object] | str | Sequence[str] | None, option:
     return [(key, value) for key, _, value in (pair.partition("=") for pair in as_list(pairs))]
 
 
-def check_commit(head: Snapshot, commit: int) -> None:
+def check_commit(head: Repository, commit: int) -> None:
     if not isinstance(commit, int):
         raise UsageError(f"the commit {commit!r} is not a number; `factloom log` lists them")
     if not 1 <= commit <= head.commit:
         raise NotFoundError(f"there is no commit {commit}; the newest is {head.commit}, and `factloom log` lists them")
 
 
-def commit_before(head: Snapshot, moment: int) -> int:
-    return max((int(row.id) for row in head.scan(COMMITS) if period_of(row.time).start < moment), default=0)
+def commit_before(head: Repository, moment: int) -> int:
+    return max((int(row.id) for row in head.commits.all() if period_of(row.time).start < moment), default=0)
 
 
-def snapshot_for(head: Snapshot, filters: Filters) -> Snapshot:
+def repository_for(head: Repository, filters: Filters) -> Repository:
     for name in filters.keys() - Filters.__optional_keys__:
         raise UsageError(f"there is no argument {name!r}; {did_you_mean(name, Filters.__optional_keys__)}")
     commit, known_at = filters.get("commit"), filters.get("known_at")
@@ -95,7 +94,7 @@ def snapshot_for(head: Snapshot, filters: Filters) -> Snapshot:
 
 
 class DocumentFilter:
-    def __init__(self, head: Snapshot, filters: Filters, former_sources: Collection[str] = ()) -> None:
+    def __init__(self, head: Repository, filters: Filters, former_sources: Collection[str] = ()) -> None:
         self.sources = set(as_list(filters.get("source")))
         known = sources_of(head) if self.sources else {}
         for name in self.sources - known.keys() - set(former_sources):

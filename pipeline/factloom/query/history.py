@@ -13,15 +13,14 @@ from factloom.query.lookups import in_reading_order, named_facts
 from factloom.query.names import find_entity
 from factloom.query.present import page, present_facts, properties_in, together
 from factloom.query.view import View
+from factloom.repository.tables import Repository
 from factloom.results import DiffResult, Event, FactChange, HistoryResult, TimelineResult, Version
-from factloom.store.snapshot import Snapshot
-from factloom.store.tables import FACTS
 
 _Event = tuple[str, Literal["ended", "started", "stated"], FactRow]
 
 
 def history(view: View, name: str, limit: int | None, offset: int) -> HistoryResult:
-    entity = find_entity(view.snapshot, name)
+    entity = find_entity(view.repo, name)
     facts = sorted(in_reading_order(view, view.facts_of([entity.id])), key=_position)
     part, cut = page(facts, limit, offset)
     versions = _versions([fact for fact in facts if fact.value_type])
@@ -75,14 +74,14 @@ def recorded_diff(
     view: View, name: str | None, since: When | None, until: When | None, limit: int | None, offset: int
 ) -> DiffResult:
     """What the index learned, changed its mind on, or dropped between two times or commits."""
-    first = 0 if since is None else _commit(view.snapshot, since, "--since")
-    last = view.snapshot.commit if until is None else _commit(view.snapshot, until, "--until")
+    first = 0 if since is None else _commit(view.repo, since, "--since")
+    last = view.repo.commit if until is None else _commit(view.repo, until, "--until")
     if last < first:
         raise _backwards(since, until)
     before, after = view.at_commit(first), view.at_commit(last)
-    pairs = after.snapshot.changes(FACTS, first)
+    pairs = after.repo.facts.changes(first)
     if name is not None:
-        ids = _ids_of(name, [before.snapshot, after.snapshot, view.snapshot])
+        ids = _ids_of(name, [before.repo, after.repo, view.repo])
         pairs = [pair for pair in pairs if any(fact and ids.intersection(fact.entities) for fact in pair)]
     passing = {*before.keep_facts(old for old, _ in pairs if old), *after.keep_facts(new for _, new in pairs if new)}
     pairs = [pair for pair in pairs if not passing.isdisjoint(pair)]
@@ -145,7 +144,7 @@ def _versions(facts: Sequence[FactRow]) -> list[Version]:
     return versions
 
 
-def _commit(head: Snapshot, when: When, option: str) -> int:
+def _commit(head: Repository, when: When, option: str) -> int:
     """A number is a commit, unless it has four digits and there is no such commit yet."""
     text = str(when)
     if text.isdigit() and (len(text) < 4 or int(text) <= head.commit):
@@ -156,12 +155,12 @@ def _commit(head: Snapshot, when: When, option: str) -> int:
     return commit_before(head, period.stop if option == "--until" or period.stop - period.start == 1 else period.start)
 
 
-def _ids_of(name: str, snapshots: Sequence[Snapshot]) -> set[str]:
+def _ids_of(name: str, repos: Sequence[Repository]) -> set[str]:
     """An entity may exist at only one end of a diff."""
     found, errors = set(), []
-    for snapshot in snapshots:
+    for repo in repos:
         try:
-            found.add(find_entity(snapshot, name).id)
+            found.add(find_entity(repo, name).id)
         except NotFoundError as error:
             errors.append(error)
     if not found:

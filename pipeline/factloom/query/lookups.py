@@ -31,27 +31,18 @@ from factloom.results import (
     SourcesResult,
     Usage,
 )
-from factloom.store.tables import (
-    COMMITS,
-    COMMUNITIES,
-    DOCUMENTS,
-    ENTITIES,
-    FACTS,
-    MEMBERS,
-    TEXTS,
-)
 from factloom.text.terms import fold, terms
 
 
 def entity(view: View, name: str, limit: int | None, offset: int) -> EntityResult:
-    row = find_entity(view.snapshot, name)
+    row = find_entity(view.repo, name)
     facts = view.facts_of([row.id])
     part, cut = page(in_reading_order(view, facts), limit, offset)
-    above = with_ancestors(view.snapshot, (member.leaf for member in view.snapshot.find(MEMBERS, "entity", [row.id])))
+    above = with_ancestors(view.repo, (member.leaf for member in view.repo.members.find(entity=[row.id])))
     profile, present = profile_of(row.profile), view.at or read_timespan("now", "")
     return EntityResult(
         properties=properties_in(fact for fact in facts if fact.value_type and holds_in(fact, present)),
-        content=content_of(view.snapshot, profile),
+        content=content_of(view.repo, profile),
         tags=profile.tags or [],
         ref=profile.ref,
         **dict(present_entities(view, [row], degrees_in(facts))[0]),
@@ -64,7 +55,7 @@ def entity(view: View, name: str, limit: int | None, offset: int) -> EntityResul
 
 def entities(view: View, text: str | None, type: str | None, limit: int | None, offset: int) -> EntitiesResult:
     """The best-connected first. With a text, those whose names hold it come before those described by it."""
-    rows = view.snapshot.scan(ENTITIES)
+    rows = view.repo.entities.all()
     if type:
         rows = [row for row in rows if row.type == view.ontology.canonical_type(type)]
     match = {row.id: _match(row, text) if text else 1 for row in rows}
@@ -81,13 +72,13 @@ def facts(view: View, name: str | None, limit: int | None, offset: int) -> Facts
 
 
 def named_facts(view: View, name: str | None) -> list[FactRow]:
-    snapshot = view.snapshot
-    return view.keep_facts(snapshot.scan(FACTS)) if name is None else view.facts_of([find_entity(snapshot, name).id])
+    repo = view.repo
+    return view.keep_facts(repo.facts.all()) if name is None else view.facts_of([find_entity(repo, name).id])
 
 
 def in_reading_order(view: View, rows: Sequence[FactRow]) -> list[FactRow]:
     """By subject, relation and time. Facts that match a period only through a missing start come last."""
-    names = {id: row.name for id, row in view.snapshot.get(ENTITIES, (id for f in rows for id in f.entities)).items()}
+    names = {id: row.name for id, row in view.repo.entities.get(id for f in rows for id in f.entities).items()}
     return sorted(
         rows,
         key=lambda f: (
@@ -102,19 +93,19 @@ def in_reading_order(view: View, rows: Sequence[FactRow]) -> list[FactRow]:
 
 
 def communities(view: View, level: int | None, limit: int | None, offset: int) -> CommunitiesResult:
-    rows = [row for row in view.snapshot.scan(COMMUNITIES) if level in (None, row.level)]
+    rows = [row for row in view.repo.communities.all() if level in (None, row.level)]
     if view.is_filtered:
-        passing = {id for fact in view.keep_facts(view.snapshot.scan(FACTS)) for id in fact.entities}
-        members = members_of(view.snapshot, rows)
+        passing = {id for fact in view.keep_facts(view.repo.facts.all()) for id in fact.entities}
+        members = members_of(view.repo, rows)
         rows = [row for row in rows if not passing.isdisjoint(members[row.id])]
     part, cut = page(sorted(rows, key=lambda row: (row.level, -row.size, row.id)), limit, offset)
     return CommunitiesResult(communities=present_communities(view, part), **cut, warnings=view.warnings)
 
 
 def present_communities(view: View, rows: Sequence[CommunityRow]) -> list[Community]:
-    members = members_of(view.snapshot, rows)
+    members = members_of(view.repo, rows)
     # Between the commits of a long ingest, a community may still list entities that are gone.
-    live = view.snapshot.get(ENTITIES, (id for ids in members.values() for id in ids))
+    live = view.repo.entities.get(id for ids in members.values() for id in ids)
     reports = reports_in_view(view, rows)
     presented = []
     for row in rows:
@@ -136,24 +127,24 @@ def present_communities(view: View, rows: Sequence[CommunityRow]) -> list[Commun
 
 
 def documents(view: View, limit: int | None, offset: int) -> DocumentsResult:
-    rows = [row for row in view.snapshot.scan(DOCUMENTS) if view.allows(row)]
+    rows = [row for row in view.repo.documents.all() if view.allows(row)]
     part, cut = page(rows, limit, offset)
     return DocumentsResult(documents=_present_documents(view, part), **cut, warnings=view.warnings)
 
 
 def document(view: View, id: str, start: int, end: int | None) -> DocumentResult:
-    rows = [row for row in view.snapshot.find(DOCUMENTS, "id", [id]) if view.allows(row)]
+    rows = [row for row in view.repo.documents.find(id=[id]) if view.allows(row)]
     if not rows:
         raise NotFoundError(f"there is no document {id!r}; `factloom documents` lists the ids")
     if start < 0 or (end is not None and end < start):
         raise UsageError(f"no text runs from {start} to {end}; give a start of 0 or more, and an end after it")
-    text = view.snapshot.get(TEXTS, [id])[id].text
+    text = view.repo.texts.get([id])[id].text
     info = _present_documents(view, rows)[0]
     return DocumentResult(**dict(info), text=text[start:end], start=start, length=len(text), warnings=view.warnings)
 
 
 def _present_documents(view: View, rows: Sequence[DocumentRow]) -> list[DocumentInfo]:
-    extraction = Setup.remembered(view.snapshot).extraction
+    extraction = Setup.remembered(view.repo).extraction
     return [
         DocumentInfo.model_validate(
             row._asdict()
@@ -169,19 +160,19 @@ def _present_documents(view: View, rows: Sequence[DocumentRow]) -> list[Document
 
 
 def sources(view: View) -> SourcesResult:
-    counts = Counter(row.source for row in view.snapshot.scan(DOCUMENTS) if view.allows(row) and not row.is_version)
+    counts = Counter(row.source for row in view.repo.documents.all() if view.allows(row) and not row.is_version)
     listed = [
         SourceInfo(
             name=name, path=s.path, documents=counts[name], options=s.options.model_dump(mode="json", exclude_none=True)
         )
-        for name, s in sources_of(view.snapshot).items()
+        for name, s in sources_of(view.repo).items()
         if counts[name] or not view.is_filtered
     ]
     return SourcesResult(sources=listed, warnings=view.warnings)
 
 
 def log(view: View, limit: int | None, offset: int) -> LogResult:
-    part, cut = page(view.snapshot.scan(COMMITS)[::-1], limit, offset)
+    part, cut = page(view.repo.commits.all()[::-1], limit, offset)
     listed = [
         Commit(
             commit=int(row.id),

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from factloom.core.records import EntityRow
 from factloom.errors import AmbiguousError, NotFoundError
 from factloom.repository.joins import entities_by_key
-from factloom.store.snapshot import Snapshot
-from factloom.store.tables import ENTITIES, FORMS, REDIRECTS
+from factloom.repository.tables import Repository
 from factloom.text.encoding import one_line
 from factloom.text.names import name_key, split_qualifier
 from factloom.text.terms import fold
@@ -15,29 +14,29 @@ _LISTED = 5
 _NEAR_SCORE = 70
 
 
-def find_entity(snapshot: Snapshot, name: str) -> EntityRow:
-    if found := entity_by_id(snapshot, name):
+def find_entity(repo: Repository, name: str) -> EntityRow:
+    if found := entity_by_id(repo, name):
         return found
-    named = entities_named(snapshot, name)
+    named = entities_named(repo, name)
     if len(named) == 1:
         return named[0]
     if named:
         raise ambiguous(name, list(map(described, named)))
-    near = near_names(snapshot, name)
+    near = near_names(repo, name)
     remedy = f"did you mean {' or '.join(map(repr, near))}?" if near else "`factloom entities` lists them"
     raise NotFoundError(f"there is no entity named {name!r}; {remedy}")
 
 
-def entity_by_id(snapshot: Snapshot, id: str) -> EntityRow | None:
+def entity_by_id(repo: Repository, id: str) -> EntityRow | None:
     """The URI of a record is an id too."""
-    id = next((form.entity for form in snapshot.find(FORMS, "document", [id]) if form.ref == id), id)
-    while redirects := snapshot.find(REDIRECTS, "id", [id]):
+    id = next((form.entity for form in repo.forms.find(document=[id]) if form.ref == id), id)
+    while redirects := repo.redirects.find(id=[id]):
         id = redirects[0].entity
-    return snapshot.get(ENTITIES, [id]).get(id)
+    return repo.entities.get([id]).get(id)
 
 
-def entities_named(snapshot: Snapshot, name: str) -> list[EntityRow]:
-    return _narrowed(entities_by_key(snapshot, [name_key(name)]).get(name_key(name), []), name)
+def entities_named(repo: Repository, name: str) -> list[EntityRow]:
+    return _narrowed(entities_by_key(repo, [name_key(name)]).get(name_key(name), []), name)
 
 
 def ambiguous(name: str, candidates: Sequence[str]) -> AmbiguousError:
@@ -46,10 +45,10 @@ def ambiguous(name: str, candidates: Sequence[str]) -> AmbiguousError:
     return AmbiguousError(f"{name!r} could be {len(candidates)} entities, so give one's id: {listed}")
 
 
-def near_names(snapshot: Snapshot, name: str) -> list[str]:
+def near_names(repo: Repository, name: str) -> list[str]:
     from rapidfuzz import fuzz, process
 
-    entities = sorted(snapshot.scan(ENTITIES), key=lambda row: -row.mentions)
+    entities = sorted(repo.entities.all(), key=lambda row: -row.mentions)
     spellings: dict[str, str] = {}
     for entity in entities:
         for spelling in (entity.name, *entity.aliases, *entity.name.split()):

@@ -11,7 +11,6 @@ from factloom.core.records import DocumentRow, EntityRow, EvidenceRow, FactRow, 
 from factloom.errors import UsageError
 from factloom.query.view import View
 from factloom.results import Entity, Evidence, Fact, FactPath
-from factloom.store.tables import DOCUMENTS, ENTITIES, PASSAGES
 
 T = TypeVar("T")
 
@@ -58,8 +57,8 @@ def uri_of(view: View, document: DocumentRow) -> str | None:
 
 
 def present_spans(view: View, spans: Collection[Span]) -> dict[Span, Evidence]:
-    passages = view.snapshot.get(PASSAGES, (span.passage for span in spans))
-    documents = view.snapshot.get(DOCUMENTS, (passage.document for passage in passages.values()))
+    passages = view.repo.passages.get(span.passage for span in spans)
+    documents = view.repo.documents.get(passage.document for passage in passages.values())
     starts = {id: start for row in documents.values() for id, start in zip(row.passages, row.starts, strict=True)}
     shared = {id: (uri_of(view, row), json.loads(row.metadata)) for id, row in documents.items()}
 
@@ -82,7 +81,7 @@ def present_spans(view: View, spans: Collection[Span]) -> dict[Span, Evidence]:
 
 def present_facts(view: View, facts: Sequence[FactRow], only: list[EvidenceRow] | None = None) -> list[Fact]:
     """With all of their evidence, or `only` this."""
-    entities = view.snapshot.get(ENTITIES, (id for fact in facts for id in fact.entities))
+    entities = view.repo.entities.get(id for fact in facts for id in fact.entities)
     rows = view.evidence_of(facts) if only is None else only
     spans = present_spans(view, set(map(span_of, rows)))
     evidence = grouped(rows, lambda row: row.fact)

@@ -8,32 +8,31 @@ from factloom.query.view import View
 from factloom.repository.joins import sampled_forms
 from factloom.repository.lookalikes import lookalike_pairs
 from factloom.repository.merge_candidates import MergeCandidate, ambiguous_pairs, unsettled
+from factloom.repository.tables import Repository
 from factloom.results import Decision, Pair, ReviewResult
-from factloom.store.snapshot import Snapshot
-from factloom.store.tables import DECISIONS, ENTITIES, FACTS, STATEMENTS, VERDICTS
 
 
-def merge_candidates(snapshot: Snapshot, *, with_unsure: bool) -> list[MergeCandidate]:
+def merge_candidates(repo: Repository, *, with_unsure: bool) -> list[MergeCandidate]:
     """Those between the most mentioned entities first, since they change most."""
-    entities = snapshot.scan(ENTITIES)
+    entities = repo.entities.all()
     mentions = {entity.id: entity.mentions for entity in entities}
     candidates = {
         candidate.entities: candidate
-        for candidate in [*lookalike_pairs(snapshot, entities), *ambiguous_pairs(snapshot, entities)]
+        for candidate in [*lookalike_pairs(repo, entities), *ambiguous_pairs(repo, entities)]
     }
     ordered = sorted(candidates.values(), key=lambda candidate: -min(mentions[id] for id in candidate.entities))
-    return unsettled(snapshot, ordered, with_unsure=with_unsure)
+    return unsettled(repo, ordered, with_unsure=with_unsure)
 
 
 def review(view: View, limit: int | None, offset: int) -> ReviewResult:
-    snapshot = view.snapshot
-    candidates = merge_candidates(snapshot, with_unsure=True)
+    repo = view.repo
+    candidates = merge_candidates(repo, with_unsure=True)
     shown = {
         row.id: row
-        for row in view.keep_entities(snapshot.get(ENTITIES, (id for d in candidates for id in d.entities)).values())
+        for row in view.keep_entities(repo.entities.get(id for d in candidates for id in d.entities).values())
     }
-    conflicts = view.keep_facts(fact for fact in snapshot.scan(FACTS) if fact.status == "conflicting")
-    decisions = [*snapshot.scan(DECISIONS), *(row for row in snapshot.scan(VERDICTS) if row.action == MERGE)]
+    conflicts = view.keep_facts(fact for fact in repo.facts.all() if fact.status == "conflicting")
+    decisions = [*repo.decisions.all(), *(row for row in repo.verdicts.all() if row.action == MERGE)]
 
     pairs, pair_cut = page([candidate for candidate in candidates if candidate.entities <= shown.keys()], limit, offset)
     facts, fact_cut = page(in_reading_order(view, conflicts), limit, offset)
@@ -53,9 +52,9 @@ def review(view: View, limit: int | None, offset: int) -> ReviewResult:
 
 def _decision(view: View, row: DecisionRow) -> Decision:
     anchors = anchors_of(row)
-    forms = sampled_forms(view.snapshot, (anchor.key for anchor in anchors))
+    forms = sampled_forms(view.repo, (anchor.key for anchor in anchors))
     if row.action == RETRACT:
-        statements = view.snapshot.find(STATEMENTS, "document", (anchor.document for anchor in anchors))
+        statements = view.repo.statements.find(document=(anchor.document for anchor in anchors))
         is_active = any(retracts(anchor, statement, view.ontology) for anchor in anchors for statement in statements)
     elif row.action == SPLIT:
         is_active = bool(Anchored(forms).forms(row, 0))

@@ -8,21 +8,20 @@ from factloom.repository.joins import members_of
 from factloom.repository.setup import Setup
 from factloom.results import StatsResult
 from factloom.store.lance import ORGANIZED, Lance, Mark
-from factloom.store.tables import COMMUNITIES, DOCUMENTS, ENTITIES, FACTS, OVERDUE, PASSAGES, PROGRESS, REPORTS
 
 
 def stats(view: View, lance: Lance) -> StatsResult:
-    snapshot, head = view.snapshot, view.head
-    setup = Setup.remembered(snapshot)
-    rows = [row for row in snapshot.scan(DOCUMENTS) if view.allows(row)]
-    named = view.keep_entities(snapshot.scan(ENTITIES))
-    known = view.keep_facts(snapshot.scan(FACTS))
+    repo, head = view.repo, view.head
+    setup = Setup.remembered(repo)
+    rows = [row for row in repo.documents.all() if view.allows(row)]
+    named = view.keep_entities(repo.entities.all())
+    known = view.keep_facts(repo.facts.all())
     degrees = degrees_in(known)
     parts = components(degrees.keys(), edges_of(known))
-    members = members_of(snapshot, snapshot.scan(COMMUNITIES))
+    members = members_of(repo, repo.communities.all())
     communities = [id for id, entities in members.items() if any(entity in degrees for entity in entities)]
     return StatsResult(
-        commit=snapshot.commit,
+        commit=repo.commit,
         model=setup.model,
         embedder=setup.embedder,
         documents=len(rows),
@@ -30,7 +29,7 @@ def stats(view: View, lance: Lance) -> StatsResult:
         entities=len(named),
         facts=len(known),
         communities=len(communities),
-        reports=len(snapshot.get(REPORTS, communities)),
+        reports=len(repo.reports.get(communities)),
         stale=sum(row.is_stale(setup.extraction) for row in rows),
         undated=sum(row.date is None for row in rows),
         conflicts=sum(fact.status == "conflicting" for fact in known),
@@ -40,9 +39,11 @@ def stats(view: View, lance: Lance) -> StatsResult:
         largest_component=len(parts[0]) if parts else 0,
         degree_distribution=dict(sorted(Counter(degrees[row.id] for row in named).items())),
         lag={
-            "search_index": max(0, head.commit - lance.marks(head).get(PASSAGES.name, Mark()).commit),
-            "communities": head.commit - head.recall(PROGRESS, ORGANIZED, 0),
-            "reports": len(head.scan(OVERDUE)),
+            "search_index": max(
+                0, head.commit - lance.marks(head.snapshot).get(head.passages.table.name, Mark()).commit
+            ),
+            "communities": head.commit - head.progress.recall(ORGANIZED, 0),
+            "reports": len(head.overdue.all()),
         },
         warnings=view.warnings,
     )

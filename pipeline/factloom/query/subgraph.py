@@ -14,7 +14,6 @@ from factloom.query.present import status_now
 from factloom.query.view import View
 from factloom.repository.joins import members_of, with_ancestors
 from factloom.results import Edge, Node, SubgraphResult
-from factloom.store.tables import COMMUNITIES, ENTITIES, FACTS, MEMBERS
 
 _LINKED_WEIGHT = 6
 
@@ -29,7 +28,7 @@ def subgraph(view: View, names: Sequence[str], community: str | None, limit: int
         rows, facts, truncated = _around(view, names, limit)
     else:
         if community is None:
-            rows, facts = view.snapshot.scan(ENTITIES), view.keep_facts(view.snapshot.scan(FACTS))
+            rows, facts = view.repo.entities.all(), view.keep_facts(view.repo.facts.all())
         else:
             rows = _members(view, community)
             facts = view.facts_of([row.id for row in rows])
@@ -68,8 +67,8 @@ def best_connected(rows: Collection[EntityRow], facts: Collection[FactRow], limi
 
 
 def _nodes(view: View, rows: Sequence[EntityRow], degrees: Counter[str]) -> list[Node]:
-    leaves = {id: member.leaf for id, member in view.snapshot.get(MEMBERS, (row.id for row in rows)).items()}
-    communities = with_ancestors(view.snapshot, leaves.values())
+    leaves = {id: member.leaf for id, member in view.repo.members.get(row.id for row in rows).items()}
+    communities = with_ancestors(view.repo, leaves.values())
 
     def lineage(id: str) -> list[str]:
         return [*lineage(communities[id].parent), id] if id in communities else []
@@ -88,8 +87,8 @@ def _nodes(view: View, rows: Sequence[EntityRow], degrees: Counter[str]) -> list
 
 def _around(view: View, names: Sequence[str], limit: int) -> tuple[list[EntityRow], list[FactRow], bool]:
     """The named entities take turns to bring a neighbour, so that one hub does not fill the drawing."""
-    by_id = view.snapshot.get(ENTITIES, names)
-    named = list(dict.fromkeys(by_id.get(name) or find_entity(view.snapshot, name) for name in names))
+    by_id = view.repo.entities.get(names)
+    named = list(dict.fromkeys(by_id.get(name) or find_entity(view.repo, name) for name in names))
     ids = [row.id for row in named]
     facts = view.facts_of(ids[:limit])
     links = _links(facts)
@@ -97,7 +96,7 @@ def _around(view: View, names: Sequence[str], limit: int) -> tuple[list[EntityRo
     truncated = len(ids) + len(others) > limit
     if len(ids) >= limit:
         return named[:limit], facts, truncated
-    rows = view.snapshot.get(ENTITIES, others)
+    rows = view.repo.entities.get(others)
     queues = [
         sorted(links[id].keys() & others, key=lambda other: (-links[id][other], -rows[other].mentions, other))
         for id in ids
@@ -107,10 +106,10 @@ def _around(view: View, names: Sequence[str], limit: int) -> tuple[list[EntityRo
 
 
 def _members(view: View, community: str) -> list[EntityRow]:
-    found = view.snapshot.find(COMMUNITIES, "id", [community])
+    found = view.repo.communities.find(id=[community])
     if not found:
         raise NotFoundError(f"there is no community {community!r}; `factloom communities` lists the ids")
-    return view.snapshot.find(ENTITIES, "id", members_of(view.snapshot, found)[community])
+    return view.repo.entities.find(id=members_of(view.repo, found)[community])
 
 
 def _links(facts: Iterable[FactRow]) -> Mapping[str, Counter[str]]:

@@ -11,7 +11,6 @@ from factloom.errors import UsageError, did_you_mean
 from factloom.query import lookups
 from factloom.query.present import uri_of
 from factloom.query.view import View
-from factloom.store.tables import DOCUMENTS, FORMS, MENTIONS, PASSAGES, TEXTS
 
 if TYPE_CHECKING:
     import pandas
@@ -28,7 +27,7 @@ def _texts(names: str) -> dict[str, pa.DataType]:
 
 
 def _allowed(view: View) -> list[DocumentRow]:
-    return [row for row in view.snapshot.scan(DOCUMENTS) if view.allows(row)]
+    return [row for row in view.repo.documents.all() if view.allows(row)]
 
 
 def _starts(view: View) -> dict[str, int]:
@@ -36,19 +35,19 @@ def _starts(view: View) -> dict[str, int]:
 
 
 def _documents(view: View) -> Rows:
-    texts = dict(view.snapshot.scan(TEXTS))
+    texts = dict(view.repo.texts.all())
     return [row._asdict() | {"text": texts[row.id], "uri": uri_of(view, row)} for row in _allowed(view)]
 
 
 def _passages(view: View) -> Rows:
     starts = _starts(view)
-    rows = {row.id: row for row in view.snapshot.scan(PASSAGES)}
+    rows = {row.id: row for row in view.repo.passages.all()}
     return [rows[id]._asdict() | {"start": start, "end": start + len(rows[id].text)} for id, start in starts.items()]
 
 
 def _mentions(view: View) -> Rows:
     starts = _starts(view)
-    entities = {(form.document, name): form.entity for form in view.snapshot.scan(FORMS) for name in form.covers}
+    entities = {(form.document, name): form.entity for form in view.repo.forms.all() for name in form.covers}
     rows = [
         row._asdict()
         | {
@@ -56,7 +55,7 @@ def _mentions(view: View) -> Rows:
             "end": starts[row.passage] + row.end,
             "entity_id": entities[row.document, cover(row.full_name, row.type)],
         }
-        for row in view.snapshot.scan(MENTIONS)
+        for row in view.repo.mentions.all()
         if row.passage in starts and (row.document, cover(row.full_name, row.type)) in entities
     ]
     return sorted(rows, key=lambda row: (row["document"], row["start"], row["end"]))

@@ -10,12 +10,11 @@ from factloom.core.records import DocumentRow, EntityRow, EvidenceRow, FactRow, 
 from factloom.errors import NotFoundError, did_you_mean
 from factloom.graph.cluster import degrees_in
 from factloom.graph.reconcile import is_merely_past, validity
-from factloom.query.filters import DocumentFilter, Filters, Timespan, as_list, read_timespan, snapshot_for
+from factloom.query.filters import DocumentFilter, Filters, Timespan, as_list, read_timespan, repository_for
 from factloom.read.sources import Source
 from factloom.repository.joins import all_forms, facts_of
 from factloom.repository.setup import ontology_of, sources_of
-from factloom.store.snapshot import Snapshot
-from factloom.store.tables import DEGREES, DOCUMENTS, EVIDENCE, FACTS
+from factloom.repository.tables import Repository
 from factloom.text.names import snake_case
 
 
@@ -26,18 +25,18 @@ def holds_in(fact: FactRow, timespan: Timespan) -> bool:
 
 
 class View:
-    def __init__(self, head: Snapshot, filters: Filters) -> None:
+    def __init__(self, head: Repository, filters: Filters) -> None:
         self.head = head
-        self.snapshot = snapshot_for(head, filters)
-        self.ontology = ontology_of(self.snapshot)
+        self.repo = repository_for(head, filters)
+        self.ontology = ontology_of(self.repo)
         at = filters.get("at")
         self.at = None if at is None else read_timespan(at, "--at")
-        self._documents = DocumentFilter(head if self.snapshot.commit == 0 else self.snapshot, filters)
+        self._documents = DocumentFilter(head if self.repo.commit == 0 else self.repo, filters)
         self._relations = self._known_relations(as_list(filters.get("relation")))
         self.is_filtered = bool(self.at or self._relations or self._documents.is_active)
         self.with_versions = bool(self.at)
         self.warnings: list[str] = []
-        if self.snapshot.commit == 0:
+        if self.repo.commit == 0:
             self.warnings.append(
                 "the index held nothing yet at that time"
                 if head.commit
@@ -46,12 +45,12 @@ class View:
 
     @cached_property
     def sources(self) -> dict[str, Source]:
-        return sources_of(self.snapshot) | sources_of(self.head)
+        return sources_of(self.repo) | sources_of(self.head)
 
     def at_commit(self, commit: int) -> "View":
         """The same filters on another commit."""
         other = copy(self)
-        other.snapshot = snapshot_for(self.head, {"commit": commit}) if commit else self.head.at(0)
+        other.repo = repository_for(self.head, {"commit": commit}) if commit else self.head.at(0)
         return other
 
     def readings(self, relation: str) -> set[bool]:
@@ -84,18 +83,18 @@ class View:
         return [fact for fact in kept if fact.id in supported]
 
     def facts_of(self, entities: Collection[str]) -> list[FactRow]:
-        return self.keep_facts(facts_of(self.snapshot, entities))
+        return self.keep_facts(facts_of(self.repo, entities))
 
     def degrees(self, entities: Collection[str] | None = None) -> Counter[str]:
         """Of these entities, or of all."""
-        snapshot = self.snapshot
+        repo = self.repo
         # A purge leaves the counts of earlier commits as they were.
-        if self.is_filtered or snapshot.commit != self.head.commit:
-            return degrees_in(self.keep_facts(snapshot.scan(FACTS)) if entities is None else self.facts_of(entities))
-        return Counter(dict(snapshot.scan(DEGREES) if entities is None else snapshot.find(DEGREES, "entity", entities)))
+        if self.is_filtered or repo.commit != self.head.commit:
+            return degrees_in(self.keep_facts(repo.facts.all()) if entities is None else self.facts_of(entities))
+        return Counter(dict(repo.degrees.all() if entities is None else repo.degrees.find(entity=entities)))
 
     def evidence_of(self, facts: Iterable[FactRow]) -> list[EvidenceRow]:
-        return self.keep_evidence(self.snapshot.find(EVIDENCE, "fact", (fact.id for fact in facts)))
+        return self.keep_evidence(self.repo.evidence.find(fact=(fact.id for fact in facts)))
 
     def keep_evidence(self, evidence: list[EvidenceRow]) -> list[EvidenceRow]:
         if not self._documents.is_active:
@@ -109,14 +108,14 @@ class View:
         if self.at or self._relations:
             ids &= {id for fact in self.facts_of(ids) for id in fact.entities}
         elif self._documents.is_active:
-            forms = all_forms(self.snapshot, {key for entity in entities for key in entity.keys})
+            forms = all_forms(self.repo, {key for entity in entities for key in entity.keys})
             allowed = self._allowed(form.document for form in forms)
             ids &= {form.entity for form in forms if form.document in allowed}
         return [entity for entity in entities if entity.id in ids]
 
     def keep_passages(self, passages: Collection[PassageRow]) -> list[PassageRow]:
         """Superseded text is searched only for a period. `at` drops a passage whose dated facts all miss the period."""
-        documents = self.snapshot.get(DOCUMENTS, (passage.document for passage in passages))
+        documents = self.repo.documents.get(passage.document for passage in passages)
         kept = [
             p
             for p in passages
@@ -140,21 +139,21 @@ class View:
         ids = {passage.id for passage in passages}
         rows = [
             row
-            for row in self.snapshot.find(EVIDENCE, "document", (p.document for p in passages))
+            for row in self.repo.evidence.find(document=(p.document for p in passages))
             if row.passage in ids and not row.ends
         ]
-        facts = self.snapshot.get(FACTS, (row.fact for row in rows))
+        facts = self.repo.facts.get(row.fact for row in rows)
         return [(row, facts[row.fact]) for row in rows]
 
     def _allowed(self, documents: Iterable[str]) -> set[str]:
-        return {id for id, row in self.snapshot.get(DOCUMENTS, documents).items() if self.allows(row)}
+        return {id for id, row in self.repo.documents.get(documents).items() if self.allows(row)}
 
     def _known_relations(self, names: list[str]) -> dict[str, dict[bool, str]]:
         """Each relation, with the names that it was asked for by, keyed by whether they are inverse ones."""
         asked = {name: self.ontology.canonical_relation(name) for name in names}
         verbatim: dict[str, dict[bool, str]] = {name: {False: name} for name in names}
         if unlisted := {relation for relation, _ in asked.values()} - self.ontology.relations.keys():
-            used = {fact.relation for fact, _, _ in self.head.events(FACTS)}
+            used = {fact.relation for fact, _, _ in self.head.facts.events()}
             known = used | self.ontology.relations.keys()
             for relation in unlisted - used - {asked[name][0] for name in used.intersection(names)}:
                 raise NotFoundError(f"there is no relation {relation!r}; {did_you_mean(relation, known)}")

@@ -10,7 +10,6 @@ from factloom.query.names import find_entity
 from factloom.query.present import Walk, check_page, present_facts, present_walks
 from factloom.query.view import View
 from factloom.results import PathResult, Step, TraverseResult
-from factloom.store.tables import ENTITIES
 
 MOST_DEPTH = 10
 MOST_IN_A_PAGE = 500
@@ -32,7 +31,7 @@ def traverse(
     if order not in walks:
         raise UsageError(f"there is no order {order!r}; {did_you_mean(order, walks)}")
     check_page(limit, offset)
-    start = find_entity(view.snapshot, name)
+    start = find_entity(view.repo, name)
     size = min(MOST_IN_A_PAGE, MOST_IN_A_PAGE if limit is None else limit)
     # One more than a page shows whether there is more, without walking all the rest.
     found = list(
@@ -49,7 +48,7 @@ def traverse(
 
 
 def path(view: View, a: str, b: str, depth: int, direction: str) -> PathResult:
-    start, goal = (find_entity(view.snapshot, name) for name in (a, b))
+    start, goal = (find_entity(view.repo, name) for name in (a, b))
     depth = _depth(view, depth, direction)
     facts = _shortest(view, start.id, goal.id, depth, direction)
     if start == goal:
@@ -80,7 +79,7 @@ def _steps(view: View, entities: Collection[str], direction: str) -> list[_Step]
             steps.append(_Step(fact.subject, fact, None if fact.value_type else fact.object))
         if not fact.value_type and fact.object in entities and ways & {"in", "both"}:
             steps.append(_Step(fact.object, fact, fact.subject))
-    names = {id: row.name for id, row in view.snapshot.get(ENTITIES, (step.to for step in steps if step.to)).items()}
+    names = {id: row.name for id, row in view.repo.entities.get(step.to for step in steps if step.to).items()}
     rank = {id: at for at, id in enumerate(entities)}
     return sorted(
         steps,

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from factloom.core.periods import instant
-from factloom.core.progress import Progress
+from factloom.core.progress import Executor
 from factloom.core.records import DocumentRow, digest
 from factloom.document import Document, jsonable
 from factloom.errors import UnreadableError
@@ -102,7 +102,7 @@ def read_targets(
     passed_over: Collection[Path],
     parse_seconds: float,
     recall: Recall = lambda id, fingerprint: None,
-    progress: Progress | None = None,
+    executor: Executor | None = None,
 ) -> Listing:
     """`recall` gives what a file with this id and fingerprint gave before, if that is known."""
     listing = Listing(targets)
@@ -114,7 +114,7 @@ def read_targets(
             if fetched := _fetch(file, source, origin, recall):
                 yield fetched
 
-    parts = (progress or Progress()).map("read", partial(_parse_all, parse_seconds), fetch_each(), _cost)
+    parts = (executor or Executor()).map("read", partial(_parse_all, parse_seconds), fetch_each(), _cost)
     parsed = iter([outcome for part in parts for outcome in part])
     for file in found:
         outcome, warnings = (file.outcome, []) if file.outcome else next(parsed)

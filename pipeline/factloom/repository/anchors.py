@@ -6,14 +6,14 @@ from factloom.core.records import EntityRow, FormRow
 from factloom.extract.findings import Name
 from factloom.graph.forms import QUALIFIER
 from factloom.repository.joins import sampled_forms
-from factloom.store.snapshot import Snapshot
+from factloom.repository.tables import Repository
 from factloom.text.names import name_key
 
 
-def anchor_of(snapshot: Snapshot, entity: EntityRow, besides: Collection[str] = ()) -> tuple[Name, str]:
+def anchor_of(repo: Repository, entity: EntityRow, besides: Collection[str] = ()) -> tuple[Name, str]:
     """The name to store and its anchor. That is empty if only the documents `besides` name the entity."""
     key = name_key(entity.name)
-    namesakes = sampled_forms(snapshot, [key] if key in entity.keys else entity.keys)
+    namesakes = sampled_forms(repo, [key] if key in entity.keys else entity.keys)
     forms = (form for form in namesakes if form.entity == entity.id)
     form = min(forms, key=lambda form: (form.document in besides, not form.ref, bool(form.anchor), form.id))
     # Writes whose place is gone share its anchor, unless a split has parted them.

@@ -5,9 +5,8 @@ finish a purge that was cut short.
 """
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable
-from operator import itemgetter
-from typing import Any
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import Any, Generic, NamedTuple
 
 from factloom.core.records import (
     DecisionRow,
@@ -26,17 +25,18 @@ from factloom.graph.resolve import describe
 from factloom.models.remote import UNCOMMITTED_VECTORS
 from factloom.repository.joins import all_forms, overflows_of, sampled_forms
 from factloom.repository.ledger import term_counts
+from factloom.repository.log import PURGE, log_commit
+from factloom.repository.tables import Draft, Repository
 from factloom.results import Usage
 from factloom.store import tables as t
 from factloom.store.compaction import sorted_into_tables
 from factloom.store.lance import ORGANIZED, SEARCHED, Lance
 from factloom.store.replies import ReplyCache
 from factloom.store.rewrite import rewrite
-from factloom.store.snapshot import Draft, Snapshot
+from factloom.store.snapshot import Snapshot
 from factloom.store.store import Store
-from factloom.store.tables import Event
+from factloom.store.tables import IN_TIME, Event
 from factloom.text.subjects import searched_text, vector_key
-from factloom.update.writer import PURGE, log_commit
 
 PURGING = "purging"
 _ERASED = "(purged)"
@@ -60,57 +60,76 @@ def _is_a_purge(head: Snapshot) -> bool:
     return any(row.action == PURGE for row in head.find(t.COMMITS, "id", [commit_id(head.commit)]))
 
 
-def _doomed_lives(head: Snapshot, id_hashes: Collection[str]) -> list[list[Event]]:
+class _Life(NamedTuple):
+    """The events of a document's id, from the one that added it up to the one that removed it, if any did."""
+
+    events: Sequence[Event[DocumentRow]]
+    first: Event[DocumentRow]
+    last: Event[DocumentRow]
+
+
+class _Version(NamedTuple, Generic[t.Row]):
+    """A row that is no longer live, as the events that added it and closed it."""
+
+    added: Event[t.Row]
+    closed: Event[t.Row]
+
+
+def _doomed_lives(head: Snapshot, id_hashes: Collection[str]) -> list[_Life]:
     """The history of these documents, of their superseded versions, and of removed ones with the same text.
 
     The last kind covers the names that a file had before it was moved.
     """
-    by_id = grouped(sorted(head.events(t.DOCUMENTS), key=itemgetter(1, 2)), lambda event: event[0].id)
+    by_id = grouped(sorted(head.events(t.DOCUMENTS), key=IN_TIME), lambda event: event.row.id)
     lives = [life for events in by_id.values() for life in _lives(events)]
-    doomed = [life for life in lives if digest(life[0][0].id) in id_hashes]
+    doomed = [life for life in lives if digest(life.first.row.id) in id_hashes]
     while True:
-        rows: list[DocumentRow] = [event[0] for life in doomed for event in life]
+        rows = [event.row for life in doomed for event in life.events]
         ids = {id for row in rows for id in row.versions}
         contents = {row.content for row in rows if row.passages}
-        known = {life[0] for life in doomed}
-        ended = (life for life in lives if life[0] not in known and not life[-1][2])
-        more = [life for life in ended if life[-1][0].id in ids or life[-1][0].content in contents]
+        known = {life.first for life in doomed}
+        ended = (life for life in lives if life.first not in known and not life.last.is_live)
+        more = [life for life in ended if life.last.row.id in ids or life.last.row.content in contents]
         if not more:
             return doomed
         doomed += more
 
 
-def _lives(events: list[Event]) -> Iterable[list[Event]]:
+def _lives(events: list[Event[DocumentRow]]) -> Iterable[_Life]:
     """Split an id's events at each removal: the id may later have named another document."""
-    life: list[Event] = []
+    life = []
     for event, following in zip(events, [*events[1:], None], strict=True):
         life.append(event)
-        if following is None or (not event[2] and following[1] != event[1]):
-            yield life
+        if following is None or (not event.is_live and following.commit != event.commit):
+            yield _Life(life, life[0], event)
             life = []
 
 
 def _erase(store: Store, head: Snapshot, id_hashes: Collection[str]) -> None:
     lives = _doomed_lives(head, id_hashes)
-    documents = {event for life in lives for event in life}
-    spans = grouped(lives, lambda life: life[0][0].id)
+    documents = {event for life in lives for event in life.events}
+    spans = grouped(lives, lambda life: life.first.row.id)
 
     def is_doomed(document: str, commit: int) -> bool:
-        return any(life[0][1] <= commit <= life[-1][1] for life in spans.get(document, ()))
+        return any(life.first.commit <= commit <= life.last.commit for life in spans.get(document, ()))
 
-    def erased(table: t.Table[Any], column: str, values: Iterable[str]) -> list[Event]:
-        return [event for event in head.history(table, column, values) if is_doomed(event[0].document, event[1])]
+    def erased(table: t.Table[Any], column: str, values: Iterable[str]) -> list[Event[Any]]:
+        return [event for event in head.history(table, column, values) if is_doomed(event.row.document, event.commit)]
 
-    passages = erased(t.PASSAGES, "id", (id for row, _, _ in documents for id in row.passages))
+    passages = erased(t.PASSAGES, "id", (id for event in documents for id in event.row.passages))
     forms = erased(t.FORMS, "document", spans)
-    facts = {row.fact for row, _, _ in erased(t.EVIDENCE, "document", spans)}
-    entities = {row.entity for row, _, _ in forms}
+    facts = {event.row.fact for event in erased(t.EVIDENCE, "document", spans)}
+    entities = {event.row.entity for event in forms}
 
-    now = rewrite(head, t.DOCUMENTS, "id", spans, lambda event: None if event in documents else event[0])
-    for table in (t.TEXTS, t.PASSAGES, t.MENTIONS, t.STATEMENTS, t.FORMS, t.NAMED, t.EVIDENCE):
-        now = rewrite(now, table, "document", spans, lambda e: None if is_doomed(e[0].document, e[1]) else e[0])
-    for owned, column, owners in ((t.ALIASES, "form", forms), (t.SUBJECTS, "passage", passages)):
-        now = _without_rows_of(now, owned, column, {row.id: row.document for row, _, _ in owners}, is_doomed)
+    now = rewrite(head, t.DOCUMENTS, "id", spans, lambda event: None if event in documents else event.row)
+    documents_by = {
+        "document": {id: id for id in spans},
+        "form": {event.row.id: event.row.document for event in forms},
+        "passage": {event.row.id: event.row.document for event in passages},
+    }
+    for table in t.ALL_TABLES:
+        if table.purge in documents_by:
+            now = _without_rows_of(now, table, table.purge, documents_by[table.purge], is_doomed)
     now = _without_terms(now, passages)
     now, renamed = _without_entity_text(now, entities)
     now = _without_facts(now, facts, spans)
@@ -123,70 +142,70 @@ def _erase(store: Store, head: Snapshot, id_hashes: Collection[str]) -> None:
     replies = ReplyCache(store)
     uncommitted = (id for id in replies.documents() if digest(id) in id_hashes)
     replies.erase([*uncommitted, *spans, *entities, UNCOMMITTED_VECTORS])
-    draft = Draft(now)
-    draft.remember(t.SETTINGS, PURGING, None)
+    draft = Draft.after(Repository(now))
+    draft.settings.remember(PURGING, None)
     if head.recall(t.PROGRESS, ORGANIZED) == head.commit:
-        draft.remember(t.PROGRESS, ORGANIZED, draft.commit)
+        draft.progress.remember(ORGANIZED, draft.commit)
     log_commit(draft, PURGE, {}, Usage())
-    store.commit(draft, keep_replaced=False)
+    store.commit(draft.snapshot, keep_replaced=False)
     store.sweep()
 
 
 def _without_rows_of(
     now: Snapshot, table: t.Table[Any], column: str, documents: dict[str, str], is_doomed: Callable[[str, int], bool]
 ) -> Snapshot:
-    def change(event: Event) -> Any:
-        return None if is_doomed(documents[getattr(event[0], column)], event[1]) else event[0]
+    def change(event: Event[Any]) -> Any:
+        return None if is_doomed(documents[getattr(event.row, column)], event.commit) else event.row
 
     return rewrite(now, table, column, documents, change)
 
 
-def _without_terms(now: Snapshot, passages: list[Event]) -> Snapshot:
+def _without_terms(now: Snapshot, passages: list[Event[Any]]) -> Snapshot:
     changes: Counter[tuple[str, int]] = Counter()
     for row, commit, is_live in passages:
         changes.update({(term, commit): count if is_live else -count for term, count in term_counts([row]).items()})
     terms = {term for term, _ in changes}
     changes.subtract({(row.term, row.commit): row.change for row, _, _ in now.history(t.TERMS, "term", terms)})
-    kept = [(TermRow(term, commit, -change), commit, True) for (term, commit), change in changes.items() if change]
+    kept = [Event(TermRow(term, commit, -change), commit, True) for (term, commit), change in changes.items() if change]
     return rewrite(now, t.TERMS, "term", terms, lambda event: None, kept)
 
 
-def _versions(now: Snapshot, table: t.Table[Any], ids: Collection[str]) -> Iterable[tuple[Event, Event]]:
-    """Each version of these rows that has been closed, as the events that added it and closed it."""
-    events = sorted(now.history(table, table.orders[0], ids), key=itemgetter(1, 2))
-    for history in grouped(events, lambda event: event[0][0]).values():
-        yield from zip(history[::2], history[1::2], strict=False)
+def _versions(now: Snapshot, table: t.Table[t.Row], ids: Collection[str]) -> Iterable[_Version[t.Row]]:
+    """Each version of these rows that has been closed."""
+    events = sorted(now.history(table, table.orders[0], ids), key=IN_TIME)
+    for history in grouped(events, lambda event: table.key(event.row)).values():
+        yield from map(_Version, history[::2], history[1::2])
 
 
-def _replacing(now: Snapshot, table: t.Table[Any], rows: dict[tuple[Event, Event], Any]) -> Snapshot:
-    by_event = {event: row for version, row in rows.items() for event in version}
-    return rewrite(now, table, table.orders[0], {event[0][0] for event in by_event}, lambda e: by_event.get(e, e[0]))
+def _replacing(now: Snapshot, table: t.Table[t.Row], rows: Mapping[_Version[t.Row], t.Row | None]) -> Snapshot:
+    column, by_event = table.orders[0], {event: row for version, row in rows.items() for event in version}
+    return rewrite(now, table, column, {getattr(e.row, column) for e in by_event}, lambda e: by_event.get(e, e.row))
 
 
 def _without_entity_text(now: Snapshot, ids: Collection[str]) -> tuple[Snapshot, set[str]]:
     """Describe each earlier version of an entity from the forms that are left. Also returns those renamed."""
-    rows: dict[tuple[Event, Event], EntityRow | None] = {}
+    rows: dict[_Version[EntityRow], EntityRow | None] = {}
     for version in _versions(now, t.ENTITIES, ids):
-        entity, commit, _ = version[0]
-        then = now.at(commit)
+        entity, commit, _ = version.added
+        then = Repository(now).at(commit)
         forms = [form for form in sampled_forms(then, entity.keys) if form.entity == entity.id]
         overflows = [overflow for overflow in overflows_of(then, entity.keys) if overflow.entity == entity.id and forms]
         forms = forms or [form for form in all_forms(then, entity.keys) if form.entity == entity.id]
         rows[version] = describe(entity.id, forms, overflows) if forms else None
-    renamed = {version[0][0].id for version, row in rows.items() if not row or row.name != version[0][0].name}
+    renamed = {version.added.row.id for version, row in rows.items() if not row or row.name != version.added.row.name}
     return _replacing(now, t.ENTITIES, rows), renamed
 
 
 def _without_facts(now: Snapshot, ids: Collection[str], documents: Collection[str]) -> Snapshot:
-    rows: dict[tuple[Event, Event], FactRow | None] = {}
+    rows: dict[_Version[FactRow], FactRow | None] = {}
     for version in _versions(now, t.FACTS, ids):
-        fact, commit, _ = version[0]
+        fact, commit, _ = version.added
         left = now.at(commit).find(t.EVIDENCE, "fact", [fact.id])
         rows[version] = fact._replace(properties=merged_properties(left)) if left else None
     now = _replacing(now, t.FACTS, rows)
-    gone = set(documents) - now.get(t.DOCUMENTS, documents).keys()
+    gone = set(documents) - Repository(now).documents.get(documents).keys()
     for column in ("start_cause", "end_cause"):
-        now = rewrite(now, t.FACTS, column, gone, lambda e, column=column: e[0]._replace(**{column: _ERASED}))  # type: ignore[misc]
+        now = rewrite(now, t.FACTS, column, gone, lambda e, column=column: e.row._replace(**{column: _ERASED}))  # type: ignore[misc]
     return now
 
 
@@ -194,20 +213,20 @@ def _without_reports(now: Snapshot, before: Snapshot, facts: set[str], renamed: 
     """Drop earlier reports that may have quoted the documents, or used a name that only they gave."""
     tainted = facts | {row.fact for row, _, _ in before.history(t.CITATIONS, "entity", renamed)}
     communities = {row.community for row, _, _ in now.events(t.REPORTS) if not tainted.isdisjoint(row.shown)}
-    rows: dict[tuple[Event, Event], ReportRow | None] = {
+    rows: dict[_Version[ReportRow], ReportRow | None] = {
         version: None
         for version in _versions(now, t.REPORTS, communities)
-        if not tainted.isdisjoint(version[0][0].shown)
+        if not tainted.isdisjoint(version.added.row.shown)
     }
     return _replacing(now, t.REPORTS, rows)
 
 
 def _without_decisions(now: Snapshot, documents: Collection[str]) -> Snapshot:
     """A decision loses its anchors in the documents, and goes if one of its sides has no other."""
-    gone = set(documents) - now.get(t.DOCUMENTS, documents).keys()
+    gone = set(documents) - Repository(now).documents.get(documents).keys()
 
-    def change(event: Event) -> DecisionRow | None:
-        row: DecisionRow = event[0]
+    def change(event: Event[Any]) -> DecisionRow | None:
+        row: DecisionRow = event.row
         kept = [anchor for anchor in anchors_of(row) if anchor.document not in gone]
         sides = grouped(kept, lambda anchor: anchor.side)
         if len(sides) < (1 if row.action == RETRACT else 2):

@@ -4,18 +4,17 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from factloom.core.records import Entry, PassageRow, SubjectRow, TermRow, TextRow, grouped
-from factloom.store.snapshot import Draft, Snapshot
-from factloom.store.tables import DOCUMENTS, MENTIONS, PASSAGES, STATEMENTS, SUBJECTS, TERMS, TEXTS
+from factloom.repository.tables import Draft, Repository
 from factloom.text.subjects import PASSAGE_COUNT, TERM_COUNT, searched_text, subject_keys
 from factloom.text.terms import terms
 
 
-def read_entries(snapshot: Snapshot, ids: Collection[str]) -> dict[str, Entry]:
-    documents = snapshot.get(DOCUMENTS, ids)
-    texts = snapshot.get(TEXTS, documents)
-    passages = snapshot.get(PASSAGES, (id for document in documents.values() for id in document.passages))
-    mentions = grouped(snapshot.find(MENTIONS, "document", documents), lambda row: row.document)
-    statements = grouped(snapshot.find(STATEMENTS, "document", documents), lambda row: row.document)
+def read_entries(repo: Repository, ids: Collection[str]) -> dict[str, Entry]:
+    documents = repo.documents.get(ids)
+    texts = repo.texts.get(documents)
+    passages = repo.passages.get(id for document in documents.values() for id in document.passages)
+    mentions = grouped(repo.mentions.find(document=documents), lambda row: row.document)
+    statements = grouped(repo.statements.find(document=documents), lambda row: row.document)
     return {
         id: Entry(
             row, texts[id].text, [passages[p] for p in row.passages], mentions.get(id, []), statements.get(id, [])
@@ -27,21 +26,29 @@ def read_entries(snapshot: Snapshot, ids: Collection[str]) -> dict[str, Entry]:
 def write_entries(draft: Draft, entries: Mapping[str, Entry | None]) -> None:
     """Put each entry in the ledger. None removes the document."""
     sides = list(read_entries(draft, entries).values()), [entry for entry in entries.values() if entry]
-    draft.replace(DOCUMENTS, *([entry.document for entry in side] for side in sides))
-    draft.replace(TEXTS, *([TextRow(entry.document.id, entry.text) for entry in side] for side in sides))
-    draft.replace(MENTIONS, *([row for entry in side for row in entry.mentions] for side in sides))
-    draft.replace(STATEMENTS, *([row for entry in side for row in entry.statements] for side in sides))
+    draft.documents.replace(*([entry.document for entry in side] for side in sides))
+    draft.texts.replace(*([TextRow(entry.document.id, entry.text) for entry in side] for side in sides))
+    draft.mentions.replace(*([row for entry in side for row in entry.mentions] for side in sides))
+    draft.statements.replace(*([row for entry in side for row in entry.statements] for side in sides))
     old, new = ({row for entry in side for row in entry.passages} for side in sides)
-    draft.replace(PASSAGES, old, new)
+    draft.passages.replace(old, new)
     index_passages(draft, list(old - new), list(new - old))
 
 
 def index_passages(draft: Draft, gone: Sequence[PassageRow], new: Sequence[PassageRow]) -> None:
     """Keep the subjects and the term counts in step with the passages."""
-    draft.replace(SUBJECTS, subjects_of(gone), subjects_of(new))
+    draft.subjects.replace(subjects_of(gone), subjects_of(new))
     changes = term_counts(new)
     changes.subtract(term_counts(gone))
-    draft.replace(TERMS, [], [TermRow(term, draft.commit, change) for term, change in changes.items() if change])
+    draft.terms.replace([], [TermRow(term, draft.commit, change) for term, change in changes.items() if change])
+
+
+def reindex_passages(draft: Draft) -> None:
+    """Make the subjects again, and the term counts if they were lost."""
+    passages = draft.passages.all()
+    if not draft.snapshot.has_rows(draft.terms.table):
+        index_passages(draft, [], passages)
+    draft.subjects.replace(draft.subjects.all(), subjects_of(passages))
 
 
 def subjects_of(passages: Iterable[PassageRow]) -> list[SubjectRow]:

@@ -10,9 +10,7 @@ from factloom.graph.forms import PERSON
 from factloom.graph.resolve import are_compatible
 from factloom.repository.joins import sampled_forms
 from factloom.repository.merge_candidates import MergeCandidate
-from factloom.store.snapshot import Snapshot
-from factloom.store.tables import SETTINGS
-from factloom.store.vectors import stored_vectors
+from factloom.repository.tables import Repository
 from factloom.text.subjects import searched_text
 from factloom.text.terms import terms
 
@@ -23,10 +21,10 @@ _RELATED, _NEARLY_EQUAL = 0.4, 0.9
 _LIKE_SPELLING = 88
 
 
-def lookalike_pairs(snapshot: Snapshot, entities: Sequence[EntityRow]) -> list[MergeCandidate]:
+def lookalike_pairs(repo: Repository, entities: Sequence[EntityRow]) -> list[MergeCandidate]:
     """Among the most mentioned entities, the closest pairs first."""
     rows = sorted(entities, key=lambda row: (-row.mentions, row.id))[:_MOST_COMPARED]
-    vectors = stored_vectors(snapshot, snapshot.recall(SETTINGS, "embedder"), EntityRow, list(map(searched_text, rows)))
+    vectors = repo.vectors(repo.settings.recall("embedder"), EntityRow, list(map(searched_text, rows)))
     rows = [row for row in rows if searched_text(row) in vectors]
     matrix = np.array([vectors[searched_text(row)] for row in rows])
     close: dict[tuple[int, int], float] = {}
@@ -39,7 +37,7 @@ def lookalike_pairs(snapshot: Snapshot, entities: Sequence[EntityRow]) -> list[M
                 if other != at and cosine >= _RELATED and _look_alike(rows[at], rows[other], cosine):
                     close[min(at, other), max(at, other)] = cosine
 
-    named = sampled_forms(snapshot, (key for pair in close for at in pair for key in rows[at].keys))
+    named = sampled_forms(repo, (key for pair in close for at in pair for key in rows[at].keys))
     forms = grouped(sorted(named, key=lambda form: (-form.mentions, form.id)), lambda form: form.entity)
     pairs = ((forms[rows[a].id], forms[rows[b].id]) for a, b in sorted(close, key=lambda pair: -close[pair]))
     return [

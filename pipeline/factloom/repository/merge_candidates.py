@@ -8,10 +8,8 @@ from factloom.core.records import EntityRow, FormRow, cover, grouped
 from factloom.graph.decisions import APART, SPLIT, UNSURE, Anchored, anchors_of
 from factloom.graph.resolve import are_compatible
 from factloom.graph.sampling import key_mark
-from factloom.graph.verdicts import Witness
 from factloom.repository.joins import overflows_of, sampled_forms
-from factloom.store.snapshot import Snapshot
-from factloom.store.tables import ALIASES, DECISIONS, FORMS, MENTIONS, PASSAGES, VERDICTS
+from factloom.repository.tables import Repository
 from factloom.text.encoding import one_line
 
 _NAMESAKES_COMPARED = 2
@@ -31,13 +29,24 @@ class MergeCandidate(NamedTuple):
         return frozenset((self.first.entity, self.second.entity))
 
 
-def ambiguous_pairs(snapshot: Snapshot, entities: Collection[EntityRow]) -> list[MergeCandidate]:
+class Witness(NamedTuple):
+    """A name as one document uses it."""
+
+    form: FormRow
+    context: str
+
+    def __str__(self) -> str:
+        about = ", ".join(filter(None, [self.form.type, self.form.description[:80]]))
+        return self.form.name + (f" ({about})" if about else "") + (f": “{self.context}”" if self.context else "")
+
+
+def ambiguous_pairs(repo: Repository, entities: Collection[EntityRow]) -> list[MergeCandidate]:
     """Namesakes, and short names beside the longer ones that they may stand for."""
-    own = sampled_forms(snapshot, (key for entity in entities for key in entity.keys))
+    own = sampled_forms(repo, (key for entity in entities for key in entity.keys))
     keys = {key for form in own for key in (form.key, *form.alias_keys, *form.short_keys)}
-    blocks = grouped(sampled_forms(snapshot, keys), lambda form: form.key)
-    aliases = snapshot.find(ALIASES, "key", blocks)
-    owners = {form.id: form for form in sampled_forms(snapshot, (alias.owner_key for alias in aliases))}
+    blocks = grouped(sampled_forms(repo, keys), lambda form: form.key)
+    aliases = repo.aliases.find(key=blocks)
+    owners = {form.id: form for form in sampled_forms(repo, (alias.owner_key for alias in aliases))}
     owners_of_key = grouped(aliases, lambda alias: alias.key)
 
     candidates = []
@@ -61,19 +70,19 @@ def ambiguous_pairs(snapshot: Snapshot, entities: Collection[EntityRow]) -> list
     return list({candidate.entities: candidate for candidate in candidates if candidate.entities & ids}.values())
 
 
-def unsettled(snapshot: Snapshot, candidates: Sequence[MergeCandidate], *, with_unsure: bool) -> list[MergeCandidate]:
+def unsettled(repo: Repository, candidates: Sequence[MergeCandidate], *, with_unsure: bool) -> list[MergeCandidate]:
     """Without those that a person split, or that a model has judged."""
     keys = {form.key for candidate in candidates for form in (candidate.first, candidate.second)}
-    verdicts = [row for row in snapshot.find(VERDICTS, "first_key", keys) if not (with_unsure and row.action == UNSURE)]
-    verdicts += [row for row in snapshot.scan(DECISIONS) if row.action == APART]
-    forms = sampled_forms(snapshot, keys | {row.second_key for row in verdicts})
+    verdicts = [row for row in repo.verdicts.find(first_key=keys) if not (with_unsure and row.action == UNSURE)]
+    verdicts += [row for row in repo.decisions.all() if row.action == APART]
+    forms = sampled_forms(repo, keys | {row.second_key for row in verdicts})
     # A form that was judged may since have joined an overflow.
-    overflowing = {overflow.key_mark for overflow in overflows_of(snapshot, {form.key for form in forms})}
+    overflowing = {overflow.key_mark for overflow in overflows_of(repo, {form.key for form in forms})}
     places = (a.document for row in verdicts for a in anchors_of(row) if overflowing and key_mark(a.key) in overflowing)
-    forms += [form for form in snapshot.find(FORMS, "document", places) if not form.is_sampled]
+    forms += [form for form in repo.forms.find(document=places) if not form.is_sampled]
     anchored, entity_of = Anchored(forms), {form.id: form.entity for form in forms}
     judged = {frozenset(form.entity for form in anchored.sides(row, entity_of) or ()) for row in verdicts}
-    splits = [row for row in snapshot.scan(DECISIONS) if row.action == SPLIT]
+    splits = [row for row in repo.decisions.all() if row.action == SPLIT]
     judged |= {
         frozenset((one.entity, other.entity))
         for row in splits
@@ -83,10 +92,10 @@ def unsettled(snapshot: Snapshot, candidates: Sequence[MergeCandidate], *, with_
     return [candidate for candidate in candidates if candidate.entities not in judged]
 
 
-def witnesses(snapshot: Snapshot, candidates: Sequence[MergeCandidate]) -> list[tuple[Witness, Witness]]:
+def witnesses(repo: Repository, candidates: Sequence[MergeCandidate]) -> list[tuple[Witness, Witness]]:
     forms = {form for candidate in candidates for form in (candidate.first, candidate.second)}
-    mentions = grouped(snapshot.find(MENTIONS, "document", (form.document for form in forms)), lambda row: row.document)
-    passages = snapshot.get(PASSAGES, (id for form in forms for id in form.passages))
+    mentions = grouped(repo.mentions.find(document=(form.document for form in forms)), lambda row: row.document)
+    passages = repo.passages.get(id for form in forms for id in form.passages)
 
     def witness(form: FormRow) -> Witness:
         contexts = (

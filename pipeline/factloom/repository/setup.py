@@ -1,12 +1,13 @@
 """What an index remembers, and how a command's settings combine with it."""
 
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, lru_cache, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Self
 
+from factloom.core.caches import shared_cache
 from factloom.core.ontology import Ontology
-from factloom.core.records import BY_MODEL, digest
+from factloom.core.records import BY_MODEL, SettingRow, digest
 from factloom.core.resources import packaged, read_text
 from factloom.core.settings import NO_MODEL, Settings
 from factloom.errors import FactloomError, ModelError, UsageError, did_you_mean
@@ -18,8 +19,8 @@ from factloom.models.meter import Meter
 from factloom.models.onnx import OnnxEmbedder
 from factloom.models.remote import RemoteEmbedder
 from factloom.read.sources import Source
-from factloom.store.snapshot import Draft, Snapshot
-from factloom.store.tables import SETTINGS
+from factloom.repository.rows import RowChange
+from factloom.repository.tables import Draft, Repository
 from factloom.text.names import NAME_KEY_VERSION
 
 _SOURCE = "source "
@@ -39,15 +40,15 @@ class Setup:
     embedder_endpoint: str | None
 
     @classmethod
-    def remembered(cls, snapshot: Snapshot) -> Self:
+    def remembered(cls, repo: Repository) -> Self:
         return cls(
-            snapshot.recall(SETTINGS, "embedder", DEFAULT_EMBEDDER),
-            snapshot.recall(SETTINGS, "model"),
-            snapshot.recall(SETTINGS, "endpoint"),
-            snapshot.recall(SETTINGS, "prompts", {}),
-            ontology_of(snapshot),
-            snapshot.recall(SETTINGS, "models", {}),
-            snapshot.recall(SETTINGS, "embedder endpoint"),
+            repo.settings.recall("embedder", DEFAULT_EMBEDDER),
+            repo.settings.recall("model"),
+            repo.settings.recall("endpoint"),
+            repo.settings.recall("prompts", {}),
+            ontology_of(repo),
+            repo.settings.recall("models", {}),
+            repo.settings.recall("embedder endpoint"),
         )
 
     def with_models(self, settings: Settings) -> "Setup":
@@ -69,13 +70,13 @@ class Setup:
         )
 
     def save(self, draft: Draft) -> None:
-        draft.remember(SETTINGS, "embedder", self.embedder)
-        draft.remember(SETTINGS, "model", self.model)
-        draft.remember(SETTINGS, "endpoint", self.endpoint)
-        draft.remember(SETTINGS, "models", self.stage_models or None)
-        draft.remember(SETTINGS, "embedder endpoint", self.embedder_endpoint)
-        draft.remember(SETTINGS, "prompts", self.own_prompts or None)
-        draft.remember(SETTINGS, "ontology", self.ontology.model_dump_json(exclude_defaults=True))
+        draft.settings.remember("embedder", self.embedder)
+        draft.settings.remember("model", self.model)
+        draft.settings.remember("endpoint", self.endpoint)
+        draft.settings.remember("models", self.stage_models or None)
+        draft.settings.remember("embedder endpoint", self.embedder_endpoint)
+        draft.settings.remember("prompts", self.own_prompts or None)
+        draft.settings.remember("ontology", self.ontology.model_dump_json(exclude_defaults=True))
 
     def chat(self, settings: Settings, meter: Meter, cache: Cache | None = None, *, calls: bool = True) -> Chat | None:
         """Without `calls`, it will only count tokens and look in the cache, and needs no key."""
@@ -140,27 +141,27 @@ def _check_trusted(endpoint: Endpoint, remembered: str | None, is_given: bool, o
     endpoint.check_key()
 
 
-def ontology_of(snapshot: Snapshot) -> Ontology:
-    return _parse_ontology(snapshot.recall(SETTINGS, "ontology"))
+def ontology_of(repo: Repository) -> Ontology:
+    return _parse_ontology(repo.settings.recall("ontology"))
 
 
-def check_embedder(snapshot: Snapshot, embedder: str) -> None:
-    if (stored := snapshot.recall(SETTINGS, "embedder", embedder)) != embedder:
+def check_embedder(repo: Repository, embedder: str) -> None:
+    if (stored := repo.settings.recall("embedder", embedder)) != embedder:
         raise FactloomError(
             f"the index uses the embedder {stored}; run `factloom rebuild --embedder {embedder}` to change it"
         )
 
 
-def sources_of(snapshot: Snapshot) -> dict[str, Source]:
-    sources = (Source.model_validate_json(row.value) for row in snapshot.find_prefix(SETTINGS, _SOURCE))
+def sources_of(repo: Repository) -> dict[str, Source]:
+    sources = (Source.model_validate_json(row.value) for row in repo.settings.with_prefix(_SOURCE))
     return {source.name: source for source in sources}
 
 
-def save_source(draft: Draft, name: str, source: Source | None) -> None:
-    draft.remember(SETTINGS, _SOURCE + name, source.model_dump(mode="json", exclude_none=True) if source else None)
+def saving_source(head: Repository, name: str, source: Source | None) -> RowChange[SettingRow]:
+    return head.settings.remembering(_SOURCE + name, source and source.model_dump(mode="json", exclude_none=True))
 
 
-@lru_cache(maxsize=16)
+@shared_cache(16)
 def _parse_ontology(stored: str | None) -> Ontology:
     return Ontology.model_validate_json(stored) if stored else Ontology.load()
 

@@ -10,7 +10,6 @@ from factloom.core.records import PassageRow
 from factloom.core.resources import packaged, read_yaml
 from factloom.search.features import Chain, Features
 from factloom.search.pool import Floats, Member, Pool
-from factloom.store.tables import PASSAGES
 from factloom.text.terms import terms
 
 Weights = dict[str, dict[str, float]]
@@ -76,9 +75,9 @@ def widen(pool: Pool, beam: list[tuple[float, Chain]]) -> None:
             names = (entity.name for _, entity in pool.names_in(chain[-1]))
             linking = {term: question.statistics.idf(term) for name in names for term in terms(name)}
             follow_ups.append(linking | missing)
-            pool.candidates.expect(PASSAGES, follow_ups[-1], _FOLLOW_UP_HITS)
+            pool.candidates.expect(PassageRow, follow_ups[-1], _FOLLOW_UP_HITS)
     pool.expand(chain[-1] for _, chain in beam if chain)
-    pool.add(row for weights in follow_ups for row in pool.candidates.matching(PASSAGES, weights, _FOLLOW_UP_HITS))
+    pool.add(row for weights in follow_ups for row in pool.candidates.matching(PassageRow, weights, _FOLLOW_UP_HITS))
 
 
 def _next_step(features: Features, chain: Chain, weights: Weights) -> Floats:

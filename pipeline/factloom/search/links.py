@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from factloom.search.pool import Floats, Member, Pool
-from factloom.store.tables import ENTITIES
 from factloom.text.terms import terms
 
 
@@ -92,7 +91,7 @@ class Links:
     def _leads(self, source: Member) -> list[_Lead]:
         question, reading = self._question, source.reading
         # How much of the question a fact covers, with its relation and the name at its other end.
-        names = self._pool.view.snapshot.get(ENTITIES, (id for fact in source.facts for id in fact.entities))
+        names = self._pool.view.repo.entities.get(id for fact in source.facts for id in fact.entities)
         anchored: dict[str, float] = {}
         for fact in (fact for fact in source.facts if not fact.value_type):
             for lead, other in (fact.entities, fact.entities[::-1]):

@@ -15,7 +15,6 @@ from factloom.search.paths import find_walks, stated_facts
 from factloom.search.pool import Pool
 from factloom.search.question import Question
 from factloom.search.reading import read
-from factloom.store.tables import DOCUMENTS, ENTITIES, FORMS, PASSAGES
 
 SEARCH_MODES = ("local", "fused", "vector", "keyword")
 
@@ -44,13 +43,15 @@ def find_passages(question: Question, candidates: Candidates, mode: str, top_k: 
 
 def first_pool(question: Question, candidates: Candidates, count: int = _CANDIDATES) -> Pool:
     pool = Pool(question, candidates)
-    candidates.expect(PASSAGES, question.weights, count)
-    candidates.expect(PASSAGES, question.vector, count)
+    candidates.expect(PassageRow, question.weights, count)
+    candidates.expect(PassageRow, question.vector, count)
     clauses = list(question.clause_vectors) if len(question.clause_vectors) > 1 else []
     for clause in (*question.clause_weights, *clauses):
-        candidates.expect(PASSAGES, clause, _CANDIDATES_FOR_A_CLAUSE)
+        candidates.expect(PassageRow, clause, _CANDIDATES_FOR_A_CLAUSE)
     pool.add_about(question.subjects, question.entities.values())
-    rows = [row for w in question.clause_weights for row in candidates.matching(PASSAGES, w, _CANDIDATES_FOR_A_CLAUSE)]
+    rows = [
+        row for w in question.clause_weights for row in candidates.matching(PassageRow, w, _CANDIDATES_FOR_A_CLAUSE)
+    ]
     rows += (hit.row for rank in _RANKINGS.values() for hit in rank(question, candidates, count))
     rows += (row for vector in clauses for row in _nearest(candidates, vector, _CANDIDATES_FOR_A_CLAUSE))
     pool.add(rows)
@@ -94,7 +95,7 @@ def ranked_facts(question: Question, candidates: Candidates, facts: Sequence[Fac
 
 
 def _by_keyword(question: Question, candidates: Candidates, count: int) -> list[Hit]:
-    rows = candidates.matching(PASSAGES, question.weights, count)
+    rows = candidates.matching(PassageRow, question.weights, count)
     return _ranked({row: sum(question.statistics.bm25(read(row), question.weights)) for row in rows}, count)
 
 
@@ -103,7 +104,7 @@ def _by_vector(question: Question, candidates: Candidates, count: int) -> list[H
 
 
 def _nearest(candidates: Candidates, vector: Vector, count: int) -> dict[PassageRow, float]:
-    found = candidates.vectors(candidates.nearest(PASSAGES, vector, count))
+    found = candidates.vectors(candidates.nearest(PassageRow, vector, count))
     return {hit.row: hit.score for hit in _ranked({row: float(other @ vector) for row, other in found.items()}, count)}
 
 
@@ -127,16 +128,16 @@ def _entities(
     """Those that the question names or describes, those whose own content was found, then those of the facts."""
     view = candidates.view
     found = view.keep_entities(list(question.entities.values()))
-    documents = view.snapshot.get(DOCUMENTS, (hit.row.document for hit in hits))
-    forms = view.snapshot.find(FORMS, "document", (id for id, row in documents.items() if row.is_written))
+    documents = view.repo.documents.get(hit.row.document for hit in hits)
+    forms = view.repo.forms.find(document=(id for id, row in documents.items() if row.is_written))
     owners = {form.document: form.entity for form in forms if form.profile}
     owned = [owners[hit.row.document] for hit in hits if hit.row.document in owners]
     if not found and hits[0].row.document not in owners and mode != "keyword":
-        vectors = candidates.vectors(candidates.nearest(ENTITIES, question.vector, 3))
+        vectors = candidates.vectors(candidates.nearest(EntityRow, question.vector, 3))
         cosines = {row: float(vector @ question.vector) for row, vector in vectors.items()}
         found = sorted((row for row in cosines if cosines[row] > _LEAST_ENTITY_COSINE), key=lambda row: -cosines[row])[
             :3
         ]
     ids = list(dict.fromkeys([*(row.id for row in found), *owned, *(id for fact in facts for id in fact.entities)]))
-    rows = view.snapshot.get(ENTITIES, ids[:_ENTITIES_SHOWN])
+    rows = view.repo.entities.get(ids[:_ENTITIES_SHOWN])
     return [rows[id] for id in ids[:_ENTITIES_SHOWN]]

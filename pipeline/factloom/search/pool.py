@@ -15,7 +15,6 @@ from factloom.search.candidates import Candidates
 from factloom.search.paths import stated_facts
 from factloom.search.question import Question
 from factloom.search.reading import Reading, read
-from factloom.store.tables import DOCUMENTS, ENTITIES, NAMED, PASSAGES, SUBJECTS
 from factloom.text.terms import terms
 
 Floats = NDArray[np.float64]
@@ -62,10 +61,8 @@ class Pool:
             return
         self._seen.update(row.id for row in new)
         vectors = self.candidates.vectors(new)
-        entities = {
-            r.passage: r.entities for r in self.view.snapshot.find(NAMED, "document", (r.document for r in new))
-        }
-        question, documents = self.question, self.view.snapshot.get(DOCUMENTS, (row.document for row in new))
+        entities = {r.passage: r.entities for r in self.view.repo.named.find(document=(r.document for r in new))}
+        question, documents = self.question, self.view.repo.documents.get(row.document for row in new)
         stated = grouped(stated_facts(self.view, new), lambda pair: pair[0].passage)
         unembedded = np.zeros_like(question.vector)
         for row in new:
@@ -83,16 +80,16 @@ class Pool:
             self.members.append(member)
 
     def add_ids(self, ids: Iterable[str]) -> None:
-        self.add(self.view.keep_passages(self.view.snapshot.get(PASSAGES, set(ids) - self._seen).values()))
+        self.add(self.view.keep_passages(self.view.repo.passages.get(set(ids) - self._seen).values()))
 
     def add_about(self, keys: Iterable[str], entities: Iterable[EntityRow]) -> None:
         """Add the passages on these subjects, and those that name these entities unless many do."""
-        snapshot = self.view.snapshot
+        repo = self.view.repo
         about: dict[str, list[str]] = {}
-        for row in snapshot.find(SUBJECTS, "key", keys):
+        for row in repo.subjects.find(key=keys):
             about.setdefault(row.key, []).append(row.passage)
         rare = {entity.id: entity for entity in entities if entity.passages <= _PASSAGES_OF_A_LINK}
-        forms = sampled_forms(snapshot, (key for entity in rare.values() for key in entity.keys))
+        forms = sampled_forms(repo, (key for entity in rare.values() for key in entity.keys))
         naming = (id for form in forms if form.entity in rare for id in form.passages)
         self.add_ids([*(id for ids in about.values() for id in ids[:_PASSAGES_OF_A_SUBJECT]), *naming])
 
@@ -122,9 +119,9 @@ class Pool:
 
     def _known_in(self, member: Member) -> Iterable[EntityRow]:
         """Its own entities, and those that other documents know and that its extractor passed over."""
-        snapshot = self.view.snapshot
-        own = snapshot.get(ENTITIES, member.entities)
+        repo = self.view.repo
+        own = repo.entities.get(member.entities)
         taken = "|".join(f" {key} " for row in own.values() for key in row.keys)
         short = (phrase for phrase in member.reading.phrases if phrase.count(" ") < _LONGEST_MISSED_NAME)
-        forms = sampled_forms(snapshot, (phrase for phrase in short if f" {phrase} " not in taken))
-        return (own | snapshot.get(ENTITIES, (form.entity for form in forms))).values()
+        forms = sampled_forms(repo, (phrase for phrase in short if f" {phrase} " not in taken))
+        return (own | repo.entities.get(form.entity for form in forms)).values()

@@ -18,7 +18,6 @@ from factloom.search.reading import Statistics, runs_of, years_in
 from factloom.search.relations import relation_terms
 from factloom.search.spelling import respelt
 from factloom.search.timing import period_in
-from factloom.store.tables import SUBJECTS
 from factloom.text.encoding import one_line, storable
 from factloom.text.names import NAME_WORD, name_words
 from factloom.text.terms import terms
@@ -39,9 +38,9 @@ class Question:
             self.text = self.text[:_MOST_CHARACTERS]
         self.as_asked = self.text
         self._view, self._embedder = view, embedder
-        self.statistics = Statistics(view.snapshot)
+        self.statistics = Statistics(view.repo)
         self.statistics.load(terms(self.text))
-        for word, mended in respelt(self.text, view.snapshot, self.statistics).items() if respell else ():
+        for word, mended in respelt(self.text, view.repo, self.statistics).items() if respell else ():
             self.text = re.sub(rf"\b{word}\b", mended, self.text)
             view.warnings.append(f"no document has {word!r}, so {mended!r} was searched for")
         found = terms(self.text)
@@ -106,7 +105,7 @@ class Question:
 
     @cached_property
     def subject_rows(self) -> list[SubjectRow]:
-        return self._view.snapshot.find(SUBJECTS, "key", self._phrases)
+        return self._view.repo.subjects.find(key=self._phrases)
 
     @cached_property
     def subjects(self) -> dict[str, float]:
@@ -122,7 +121,7 @@ class Question:
     @cached_property
     def names(self) -> dict[str, list[EntityRow]]:
         """The entities that the question names, by the words that name them."""
-        found = entities_by_key(self._view.snapshot, self._phrases)
+        found = entities_by_key(self._view.repo, self._phrases)
         return {key: found[key][:_NAMESAKES] for key in self._longest(k for k in found if self._is_name(k, found[k]))}
 
     @cached_property

@@ -3,13 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import pairwise
 from math import log
 
+from factloom.core.caches import shared_cache
 from factloom.core.records import PassageRow
-from factloom.store.snapshot import Snapshot
-from factloom.store.tables import TERMS
+from factloom.repository.tables import Repository
 from factloom.text.names import NAME_WORD, name_words
 from factloom.text.sentences import Sentence, find_sentences
 from factloom.text.subjects import LONGEST_SUBJECT_WORDS, PASSAGE_COUNT, TERM_COUNT, searched_text, subject_keys
@@ -22,8 +22,8 @@ _YEAR = re.compile(r"\b[12]\d{3}\b")
 class Statistics:
     """How many passages hold each term, at one commit."""
 
-    def __init__(self, snapshot: Snapshot) -> None:
-        self._snapshot = snapshot
+    def __init__(self, repo: Repository) -> None:
+        self._repo = repo
         self._counts: dict[str, int] = {}
         self.load([PASSAGE_COUNT, TERM_COUNT])
         self.passages = self._counts[PASSAGE_COUNT]
@@ -32,8 +32,8 @@ class Statistics:
     def load(self, wanted: Iterable[str]) -> None:
         """Look many terms up at once, which is quicker than one by one."""
         missing = dict.fromkeys(set(wanted) - self._counts.keys(), 0)
-        for row, commit, _ in self._snapshot.history(TERMS, "term", missing, folded=True):
-            missing[row.term] += row.change if commit <= self._snapshot.commit else 0
+        for row, commit, _ in self._repo.terms.history(term=missing, folded=True):
+            missing[row.term] += row.change if commit <= self._repo.commit else 0
         self._counts |= missing
 
     def count(self, term: str) -> int:
@@ -113,7 +113,7 @@ class Reading:
         return found
 
 
-@lru_cache(maxsize=20_000)
+@shared_cache(20_000)
 def read(row: PassageRow) -> Reading:
     return Reading(row)
 

@@ -7,9 +7,8 @@ import re
 from string import ascii_lowercase
 
 from factloom.repository.joins import sampled_forms
+from factloom.repository.tables import Repository
 from factloom.search.reading import Statistics, runs_of
-from factloom.store.snapshot import Snapshot
-from factloom.store.tables import ALIASES, SUBJECTS
 from factloom.text.names import name_words
 from factloom.text.terms import terms
 
@@ -17,7 +16,7 @@ _WORD = re.compile(r"\b[A-Za-z]{5,20}\b")
 _MOST_MENDED = 4
 
 
-def respelt(text: str, snapshot: Snapshot, statistics: Statistics) -> dict[str, str]:
+def respelt(text: str, repo: Repository, statistics: Statistics) -> dict[str, str]:
     """Each word that no passage holds, with one a single slip away that completes a known name."""
     unknown = [
         word for word in dict.fromkeys(_WORD.findall(text)) if terms(word) and not statistics.count(terms(word)[0])
@@ -32,9 +31,9 @@ def respelt(text: str, snapshot: Snapshot, statistics: Statistics) -> dict[str, 
             for _, _, phrase in runs_of([variant if other == word.lower() else other for other in words])
             if variant in phrase.split()
         }
-        keys = {row.key for row in sampled_forms(snapshot, phrases)}
-        keys |= {row.key for row in snapshot.find(ALIASES, "key", phrases)}
-        keys |= {row.key for row in snapshot.find(SUBJECTS, "key", phrases)}
+        keys = {row.key for row in sampled_forms(repo, phrases)}
+        keys |= {row.key for row in repo.aliases.find(key=phrases)}
+        keys |= {row.key for row in repo.subjects.find(key=phrases)}
         # Where the question capitalises its names, a word in lower case must be part of a longer one.
         if names := [key for key in keys if " " in key or not word.islower() or text.islower()]:
             best = phrases[max(names, key=lambda key: (key.count(" "), statistics.count(stems[phrases[key]]), key))]

@@ -62,7 +62,7 @@ class DataFiles:
         except _FAULTS as error:
             raise self._explained(name, error) from error
 
-    def since(self, name: str, commit: int) -> Iterator[Event]:
+    def since(self, name: str, commit: int) -> Iterator[Event[Any]]:
         with self._reading(name):
             yield from self.use(name, lambda file: file.since(commit))
 
@@ -85,7 +85,7 @@ class DataFiles:
                 held.pop(name, None)
 
     def release(self) -> None:
-        self._open.clear()
+        self._open, self._journal_parts, self._journal = {}, {}, (None, Journal([], 0))
         pa.default_memory_pool().release_unused()
 
     def names(self) -> list[str]:

@@ -10,7 +10,7 @@ import pyarrow as pa
 from factloom.core.records import VectorRow
 from factloom.store.tables import BY_NAME, COMMIT_COLUMN, LIVE_COLUMN, Event, Table
 
-Events = Mapping[Table[Any], Sequence[Event]]
+Events = Mapping[Table[Any], Sequence[Event[Any]]]
 
 JOURNAL = "journal"
 _SCHEMA = pa.schema(
@@ -36,10 +36,10 @@ def encode(events: Events) -> pa.Table:
 
 
 def decode(data: pa.Table) -> Events:
-    events: dict[Table[Any], list[Event]] = defaultdict(list)
+    events: dict[Table[Any], list[Event[Any]]] = defaultdict(list)
     for name, row, vector, commit, is_live in zip(*(data[name].to_pylist() for name in _SCHEMA.names), strict=True):
         fields = json.loads(row) if vector is None else [*json.loads(row), vector]
-        events[BY_NAME[name]].append((BY_NAME[name].from_fields(fields), commit, is_live))
+        events[BY_NAME[name]].append(Event(BY_NAME[name].from_fields(fields), commit, is_live))
     return events
 
 
@@ -50,17 +50,17 @@ class Journal:
     """The events of a manifest's journal files. Views have none before the commit `views_from`."""
 
     def __init__(self, parts: Iterable[Events], views_from: int) -> None:
-        self._events: dict[Table[Any], list[Event]] = {}
+        self._events: dict[Table[Any], list[Event[Any]]] = {}
         for part in parts:
             for table, events in part.items():
-                if table.role != "view" or events[0][1] >= views_from:
+                if table.role != "view" or events[0].commit >= views_from:
                     self._events.setdefault(table, []).extend(events)
-        self._lookups: dict[tuple[Table[Any], str], dict[str, list[Event]]] = {}
+        self._lookups: dict[tuple[Table[Any], str], dict[str, list[Event[Any]]]] = {}
 
-    def events(self, table: Table[Any]) -> Sequence[Event]:
+    def events(self, table: Table[Any]) -> Sequence[Event[Any]]:
         return self._events.get(table, ())
 
-    def find(self, table: Table[Any], column: str, values: Iterable[str]) -> list[Event]:
+    def find(self, table: Table[Any], column: str, values: Iterable[str]) -> list[Event[Any]]:
         if table not in self._events:
             return []
         if (lookup := self._lookups.get((table, column))) is None:

@@ -3,7 +3,9 @@
 import json
 import os
 import shutil
-from collections.abc import Iterator, Sequence
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from itertools import islice
@@ -32,12 +34,20 @@ _ROWS_WORTH_A_VECTOR_INDEX = 20_000
 _WRITES_BETWEEN_OPTIMIZING = 4
 _UNINDEXED_ROWS = 200
 _PROBED_PARTITIONS = 40
+_SEARCH_THREADS = 4
 
 
 def preload() -> None:
     """Importing LanceDB takes seconds, which can pass while a model is at work."""
-    os.environ.setdefault("LANCEDB_LOG", "off")
-    import lancedb  # noqa: F401
+    # It reads this once, as it is imported, and would otherwise write its own notes to standard error.
+    is_quieted = "lancedb" not in sys.modules and "LANCEDB_LOG" not in os.environ
+    if is_quieted:
+        os.environ["LANCEDB_LOG"] = "off"
+    try:
+        import lancedb  # noqa: F401
+    finally:
+        if is_quieted:
+            os.environ.pop("LANCEDB_LOG", None)
 
 
 class LanceFault(Exception):
@@ -59,6 +69,18 @@ class Lance:
         self._folder = store.lance_folder
         self._state_file = self._folder / "state.json"
         self._tables: dict[str, tuple[object, Any]] = {}
+        self._threads: dict[int, ThreadPoolExecutor] = {}
+
+    def in_background(self, search: Callable[..., list[str]], *arguments: object) -> Future[list[str]]:
+        # Each process has a pool of its own, since threads do not survive a fork.
+        if not (pool := self._threads.get(os.getpid())):
+            pool = self._threads.setdefault(os.getpid(), ThreadPoolExecutor(_SEARCH_THREADS, "factloom-search"))
+        return pool.submit(search, *arguments)
+
+    def close(self) -> None:
+        if pool := self._threads.pop(os.getpid(), None):
+            pool.shutdown()
+        self._tables.clear()
 
     def marks(self, snapshot: Snapshot) -> dict[str, Mark]:
         """Empty if the folder is lost, or belongs to another index, embedder or line of commits."""
@@ -189,7 +211,7 @@ class Lance:
 
     def _open(self, table: Table[Any]) -> Any:
         state = self._state_file.stat()
-        version = state.st_mtime_ns, state.st_ino
+        version = state.st_mtime_ns, state.st_ino, os.getpid()
         if self._tables.get(table.name, (None,))[0] != version:
             self._tables[table.name] = version, self._connect().open_table(table.name)
         return self._tables[table.name][1]

@@ -15,8 +15,8 @@ def rewrite(
     table: Table[Any],
     column: str,
     values: Collection[str],
-    change: Callable[[Event], Any],
-    extra: Sequence[Event] = (),
+    change: Callable[[Event[Any]], Any],
+    extra: Sequence[Event[Any]] = (),
 ) -> Snapshot:
     """Pass each event whose column holds one of the values through `change`, which returns its new row or None.
 
@@ -32,7 +32,7 @@ def rewrite(
             data = snapshot.files.read(file.name)
             is_wanted = pyarrow.compute.is_in(data[column], wanted)
             before = table.decode(data.filter(is_wanted))
-            after = [(row, *event[1:]) for event in before if (row := change(event)) is not None]
+            after = [event._replace(row=row) for event in before if (row := change(event)) is not None]
             if after == before:
                 kept.append(file)
             elif events := table.decode(data.filter(pyarrow.compute.invert(is_wanted))) + after:

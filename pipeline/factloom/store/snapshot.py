@@ -3,18 +3,18 @@
 import json
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from operator import itemgetter, methodcaller
+from operator import methodcaller
 from typing import Any
 
 from factloom.core.records import SettingRow, grouped
 from factloom.store.files import DataFiles
 from factloom.store.journal import Journal
 from factloom.store.manifest import DataFile, Manifest
-from factloom.store.tables import Event, Row, Table
+from factloom.store.tables import IN_TIME, Event, Row, RowPair, Table
 
 
 class Snapshot:
-    """Files hold events: a commit adds a row, or closes it by repeating it. The latest event of a key decides."""
+    """The rows that were live at one commit. Files hold events, and the latest event of each key decides."""
 
     def __init__(
         self, files: DataFiles, manifest: Manifest, commit: int | None = None, journal: Journal | None = None
@@ -31,26 +31,25 @@ class Snapshot:
         """The live rows whose column holds one of the values, in the order of their keys."""
         return self._live(table, self.history(table, column, values, folded=True))
 
-    def get(self, table: Table[Row], keys: Iterable[str]) -> dict[str, Row]:
-        """The live rows of a table whose key is its first column, and the one that it is sorted by."""
-        return {row[0]: row for row in self.find(table, table.orders[0], keys)}
-
     def holds(self, table: Table[Row], keys: Iterable[str]) -> set[str]:
         """Which of these digests are in a table whose rows are never closed."""
         wanted, order = sorted(set(keys)), table.orders[0]
         stored = (self.files.use(f.name, lambda file: file.holds(wanted)) for f in self._files(table, order) if wanted)
-        return {event[0][0] for event in self._unsorted(table, order, wanted)}.union(*stored)
+        return {getattr(event.row, order) for event in self._unsorted(table, order, wanted)}.union(*stored)
 
     def find_prefix(self, table: Table[Row], prefix: str) -> list[Row]:
-        events = [event for event in self.unsorted_events(table) if event[0][0].startswith(prefix)]
-        for file in self._files(table, table.orders[0]):
+        order = table.orders[0]
+        events = [event for event in self.unsorted_events(table) if getattr(event.row, order).startswith(prefix)]
+        for file in self._files(table, order):
             events += self.files.use(file.name, lambda opened: opened.with_prefix(prefix))
         return self._live(table, events)
 
     def scan(self, table: Table[Row]) -> list[Row]:
         return self._live(table, self.events(table))
 
-    def history(self, table: Table[Row], column: str, values: Iterable[str], *, folded: bool = False) -> list[Event]:
+    def history(
+        self, table: Table[Row], column: str, values: Iterable[str], *, folded: bool = False
+    ) -> list[Event[Any]]:
         """If `folded`, what a later event of this commit's past has overtaken may be left out."""
         if not (wanted := sorted(set(values))):
             return []
@@ -60,64 +59,60 @@ class Snapshot:
             events += self.files.use(file.name, methodcaller("latest" if is_past else "history", wanted))
         return events + self._unsorted(table, column, wanted)
 
-    def events(self, table: Table[Row], since: int = 0) -> Iterator[Event]:
+    def events(self, table: Table[Row], since: int = 0) -> Iterator[Event[Any]]:
         for file in self._files(table, table.orders[0]):
             if file.last_commit > since:
                 yield from self.files.since(file.name, since)
-        yield from (event for event in self.unsorted_events(table) if event[1] > since)
+        yield from (event for event in self.unsorted_events(table) if event.commit > since)
 
     def has_rows(self, table: Table[Row]) -> bool:
         return bool(self._files(table, table.orders[0]) or self.journal.events(table))
 
-    def changes(self, table: Table[Row], since: int) -> list[tuple[Row | None, Row | None]]:
+    def changes(self, table: Table[Row], since: int) -> list[RowPair[Row]]:
         """Each row that differs from what it was at an earlier commit, as it was then and as it is now."""
-        ordered = sorted((e for e in self.events(table, since) if e[1] <= self.commit), key=itemgetter(1, 2))
-        pairs = [
-            (None if events[0][2] else events[0][0], events[-1][0] if events[-1][2] else None)
-            for events in grouped(ordered, lambda event: table.key(event[0])).values()
-        ]
-        return [(before, after) for before, after in pairs if before != after]
+        ordered = sorted((e for e in self.events(table, since) if e.commit <= self.commit), key=IN_TIME)
+        ends = ((events[0], events[-1]) for events in grouped(ordered, lambda event: table.key(event.row)).values())
+        pairs = (
+            RowPair(None if first.is_live else first.row, last.row if last.is_live else None) for first, last in ends
+        )
+        return [pair for pair in pairs if pair.before != pair.after]
 
     def recall(self, table: Table[SettingRow], name: str, default: Any = None) -> Any:
         rows = self.find(table, "name", [name])
         return json.loads(rows[0].value) if rows else default
 
-    def _unsorted(self, table: Table[Row], column: str, values: Sequence[str]) -> list[Event]:
+    def _unsorted(self, table: Table[Row], column: str, values: Sequence[str]) -> list[Event[Any]]:
         return self.journal.find(table, column, values)
 
-    def unsorted_events(self, table: Table[Row]) -> Sequence[Event]:
+    def unsorted_events(self, table: Table[Row]) -> Sequence[Event[Any]]:
         return self.journal.events(table)
 
     def _files(self, table: Table[Row], order: str) -> tuple[DataFile, ...]:
         assert order in table.orders
         return self.manifest.files.get(table.stored_as(order), ())
 
-    def _live(self, table: Table[Row], events: Iterable[Event]) -> list[Row]:
-        latest: dict[Any, Event] = {}
+    def _live(self, table: Table[Row], events: Iterable[Event[Any]]) -> list[Row]:
+        latest: dict[Any, Event[Any]] = {}
         commit, key_of = self.commit, table.key
         for event in events:
-            if event[1] <= commit:
-                key = key_of(event[0])
-                if (known := latest.setdefault(key, event)) is not event and event[1:] > known[1:]:
+            if event.commit <= commit:
+                key = key_of(event.row)
+                if (known := latest.setdefault(key, event)) is not event and IN_TIME(event) > IN_TIME(known):
                     latest[key] = event
-        return [event[0] for key in sorted(latest) if (event := latest[key])[2]]
+        return [event.row for key in sorted(latest) if (event := latest[key]).is_live]
 
 
-class Draft(Snapshot):
-    """The next commit, while it is prepared. Reads see its changes; nothing is on disk until it is committed."""
+class DraftSnapshot(Snapshot):
+    """A snapshot with the events of the next commit on top of it, in memory."""
 
     def __init__(self, base: Snapshot) -> None:
         super().__init__(base.files, base.manifest, base.manifest.commit + 1, base.journal)
         self._added: dict[Table[Any], dict[Hashable, Any]] = defaultdict(dict)
         self._closed: dict[Table[Any], dict[Hashable, Any]] = defaultdict(dict)
-        self._lookups: dict[Table[Any], dict[str, dict[str, list[Event]]]] = defaultdict(dict)
+        self._lookups: dict[Table[Any], dict[str, dict[str, list[Event[Any]]]]] = defaultdict(dict)
 
-    @property
-    def base(self) -> Snapshot:
-        return self.at(self.manifest.commit)
-
-    def copy(self) -> "Draft":
-        draft = Draft(self)
+    def copy(self) -> "DraftSnapshot":
+        draft = DraftSnapshot(self)
         draft._added.update({table: dict(rows) for table, rows in self._added.items()})
         draft._closed.update({table: dict(rows) for table, rows in self._closed.items()})
         return draft
@@ -137,28 +132,20 @@ class Draft(Snapshot):
         if before != after:
             self._lookups.pop(table, None)
 
-    def remember(self, table: Table[SettingRow], name: str, value: object) -> None:
-        rows = [] if value is None else [SettingRow(name, json.dumps(value, sort_keys=True))]
-        self.replace(table, self.find(table, "name", [name]), rows)
-
-    def pending(self, table: Table[Row]) -> list[Event]:
-        closed = [(row, self.commit, False) for row in self._closed[table].values()]
-        return closed + [(row, self.commit, True) for row in self._added[table].values()]
+    def pending(self, table: Table[Row]) -> list[Event[Any]]:
+        closed = [Event(row, self.commit, False) for row in self._closed[table].values()]
+        return closed + [Event(row, self.commit, True) for row in self._added[table].values()]
 
     @property
     def size(self) -> int:
         return sum(map(len, (*self._added.values(), *self._closed.values())))
 
-    @property
-    def is_empty(self) -> bool:
-        return not self.size
-
-    def _unsorted(self, table: Table[Row], column: str, values: Sequence[str]) -> list[Event]:
+    def _unsorted(self, table: Table[Row], column: str, values: Sequence[str]) -> list[Event[Any]]:
         lookups = self._lookups[table]
         if (lookup := lookups.get(column)) is None:
             lookup = lookups[column] = table.by_column(column, self.pending(table))
         pending = [event for value in values if value in lookup for event in lookup[value]] if lookup else []
         return super()._unsorted(table, column, values) + pending
 
-    def unsorted_events(self, table: Table[Row]) -> Sequence[Event]:
+    def unsorted_events(self, table: Table[Row]) -> Sequence[Event[Any]]:
         return [*super().unsorted_events(table), *self.pending(table)]

@@ -26,7 +26,7 @@ _MOST_REMEMBERED = 300_000
 # Once this share of a file has been read piece by piece, reading all of it costs little more.
 _SHARE_WORTH_LOADING = 0.2
 _BYTES_OF_A_SMALL_FILE = 1 << 20
-_NOTHING: list[Event] = []
+_NOTHING: list[Event[Any]] = []
 
 
 class SortedFile:
@@ -43,26 +43,26 @@ class SortedFile:
         self._starts = np.cumsum([0, *(group.num_rows for group in groups)])
         self._patience = {"keys": _SHARE_WORTH_LOADING * len(groups), "rows": _SHARE_WORTH_LOADING * len(groups)}
         self._hashed: tuple[Positions, Positions] | None = None
-        self._since: tuple[int, list[Event]] = (-1, [])
-        self._prefixed: tuple[str | None, list[Event]] = (None, [])
+        self._since: tuple[int, list[Event[Any]]] = (-1, [])
+        self._prefixed: tuple[str | None, list[Event[Any]]] = (None, [])
         self.loaded: pa.Table | None = None
-        self.remembered: dict[str, list[Event]] = {}
+        self.remembered: dict[str, list[Event[Any]]] = {}
         self.last_used = 0.0
         self.size = sum(group.total_byte_size for group in groups)
 
-    def latest(self, values: Sequence[str]) -> list[Event]:
+    def latest(self, values: Sequence[str]) -> list[Event[Any]]:
         """For a reader to whom the whole file is past: each value's events, folded."""
         known = self.remembered
         if missing := [value for value in values if value not in known]:
             column = self._table.row._fields.index(self._order)
             events = self.history(missing, may_load=True)
-            found = {value: self._table.folded(list(run)) for value, run in groupby(events, lambda e: e[0][column])}
+            found = {value: self._table.folded(list(run)) for value, run in groupby(events, lambda e: e.row[column])}
             # Once the keys are hashed, a miss costs less to find again than to keep.
             known.update(found if self._hashed else dict.fromkeys(missing, _NOTHING) | found)
             _memory.remember(self, len(events) + (0 if self._hashed else len(missing)))
         return [event for value in values if value in known for event in known[value]]
 
-    def history(self, values: Sequence[str], *, may_load: bool = False) -> list[Event]:
+    def history(self, values: Sequence[str], *, may_load: bool = False) -> list[Event[Any]]:
         """The events whose sort column holds one of `values`, which are sorted."""
         positions = self._positions(values)
         if not len(positions):
@@ -80,7 +80,7 @@ class SortedFile:
         at = np.minimum(hashes.searchsorted(wanted), len(hashes) - 1)
         return {values[number] for number in np.flatnonzero(hashes[at] == wanted).tolist()}
 
-    def with_prefix(self, prefix: str) -> list[Event]:
+    def with_prefix(self, prefix: str) -> list[Event[Any]]:
         known, events = self._prefixed
         if known != prefix:
             groups = [at for at, low in enumerate(self._lows) if low[: len(prefix)] <= prefix <= self._highs[at]]
@@ -90,7 +90,7 @@ class SortedFile:
             self._prefixed = (prefix, events) if len(events) < 1_000 else (None, [])
         return events
 
-    def since(self, commit: int) -> Iterator[Event]:
+    def since(self, commit: int) -> Iterator[Event[Any]]:
         """The events of later commits."""
         known, events = self._since
         if known != commit:
@@ -100,7 +100,7 @@ class SortedFile:
                 later = later[np.array(commits, np.int64) > commit]
             if len(later) > _MOST_REMEMBERED // 100:
                 groups = ([at] for at in range(len(self._lows)))
-                return (e for group in groups for e in self._table.decode(self.read(group)) if e[1] > commit)
+                return (e for group in groups for e in self._table.decode(self.read(group)) if e.commit > commit)
             events = self._table.decode(self._rows(later, may_load=False)) if len(later) else []
             self._since = (commit, events) if commit or self.size < _BYTES_OF_A_SMALL_FILE else (-1, [])
         return iter(events)

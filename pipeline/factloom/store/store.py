@@ -7,14 +7,14 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
+from factloom.core import caches
 from factloom.errors import DamagedIndexError, NotFoundError, StorageError
-from factloom.store.collector import fewer_collections
 from factloom.store.compaction import sorted_into_tables
 from factloom.store.disk import sync_folder, writing_to
 from factloom.store.files import DataFiles
 from factloom.store.lock import in_turn
 from factloom.store.manifest import Manifest, Manifests
-from factloom.store.snapshot import Draft, Snapshot
+from factloom.store.snapshot import DraftSnapshot, Snapshot
 from factloom.store.tables import ALL_TABLES
 
 T = TypeVar("T")
@@ -36,6 +36,10 @@ class Store:
         self._queue_file = folder / "queue.lock"
         self._checked: tuple[Manifest | None, set[str], float] = (None, set(), -_CHECKED_SECONDS)
 
+    def close(self) -> None:
+        self.files.release()
+        caches.closed(self, self.folder)
+
     def own_paths(self) -> set[Path]:
         """What an ingest must pass over when the index lies inside a source."""
         folders = self.folder, self.files.folder, self.manifests.folder, self.lance_folder
@@ -46,6 +50,7 @@ class Store:
 
     def head(self, *, may_be_new: bool = False, check: bool = True) -> Snapshot:
         """The newest commit. An index that is still to be made is empty, if `may_be_new` allows one."""
+        caches.opened(self)
         while True:
             manifest = self._newest_manifest(may_be_new)
             try:
@@ -72,8 +77,7 @@ class Store:
         while True:
             snapshot = self.head(may_be_new=may_be_new)
             try:
-                with fewer_collections():
-                    return reader(snapshot)
+                return reader(snapshot)
             except DamagedIndexError:
                 if self.is_head(snapshot.manifest):
                     raise
@@ -101,7 +105,12 @@ class Store:
                 yield
 
     def commit(
-        self, draft: Draft, versions: Mapping[str, str] = {}, *, is_small: bool = False, keep_replaced: bool = True
+        self,
+        draft: DraftSnapshot,
+        versions: Mapping[str, str] = {},
+        *,
+        is_small: bool = False,
+        keep_replaced: bool = True,
     ) -> Snapshot:
         """Make a draft the head. The caller holds the lock, and the draft was made on the present head."""
         previous, journal = self._newest_manifest(may_be_new=False), draft.manifest.journal

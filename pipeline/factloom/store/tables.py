@@ -4,16 +4,14 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import repeat
-from operator import attrgetter, itemgetter
-from typing import Any, Generic, Literal, TypeVar, cast, get_type_hints
+from operator import attrgetter
+from typing import Any, Generic, Literal, NamedTuple, TypeVar, cast, get_type_hints
 
 import pyarrow as pa
 
 from factloom.core import records as r
 
 Row = TypeVar("Row", bound=tuple[Any, ...])
-# A row, its commit, and whether that commit added it or closed it.
-Event = tuple[Any, int, bool]
 
 COMMIT_COLUMN = "_commit"
 LIVE_COLUMN = "_live"
@@ -29,15 +27,40 @@ _ARROW_TYPES: dict[object, pa.DataType] = {
 }
 
 
+class Event(NamedTuple, Generic[Row]):
+    """A commit added this row if it `is_live`, and otherwise closed it."""
+
+    row: Row
+    commit: int
+    is_live: bool
+
+
+class RowPair(NamedTuple, Generic[Row]):
+    """A row at two commits. It is None at one where its key had no live row."""
+
+    before: Row | None
+    after: Row | None
+
+
+# Sorts events as they happened. Within a commit, the old row of a key is closed before the new one is added.
+IN_TIME = attrgetter("commit", "is_live")
+
+
 @dataclass(frozen=True, eq=False)
 class Table(Generic[Row]):
-    """Rows are stored once for each column in `orders`, sorted by it. Rows that `are_changes` are only summed."""
+    """The declaration of a table.
+
+    Rows are stored once for each column in `orders`, sorted by it. Rows that `are_changes` are only summed.
+    `purge` says what a purge does. It erases each row whose `document`, `form` or `passage` column points into an
+    erased document; or `repository/erasure.py` has a `custom` step; or the table holds `no text` of any document.
+    """
 
     name: str
     row: type[Row]
     role: Literal["ledger", "view", "vectors"]
     key_columns: tuple[str, ...]
     orders: tuple[str, ...]
+    purge: Literal["document", "form", "passage", "custom", "no text"]
     group_rows: int = 2_000
     are_changes: bool = False
 
@@ -53,14 +76,13 @@ class Table(Generic[Row]):
     def stored_as(self, order: str) -> str:
         return f"{self.name}_by_{order}"
 
-    def encode(self, events: Sequence[tuple[Row, int, bool]]) -> pa.Table:
+    def encode(self, events: Sequence[Event[Row]]) -> pa.Table:
         rows, commits, flags = zip(*events, strict=True)
         columns = [*zip(*rows, strict=True), commits, flags]
         arrays = [pa.array(column, field.type) for column, field in zip(columns, self.schema, strict=True)]
         return pa.Table.from_arrays(arrays, schema=self.schema)
 
-    def decode(self, data: pa.Table) -> list[tuple[Row, int, bool]]:
-        """Each event as its row, its commit, and whether it adds the row or closes it."""
+    def decode(self, data: pa.Table) -> list[Event[Row]]:
         row: Any = self.row
         stored = dict(zip(data.column_names, data.columns, strict=True))
         columns = []
@@ -68,67 +90,72 @@ class Table(Generic[Row]):
             values = stored[name].to_pylist() if name in stored else [row._field_defaults[name]] * len(data)
             columns.append(map(tuple, values) if is_list else values)
         rows = map(tuple.__new__, repeat(row), zip(*columns[:-2], strict=True))
-        return list(zip(rows, *columns[-2:], strict=True))
+        return list(map(tuple.__new__, repeat(Event), zip(rows, *columns[-2:], strict=True)))
 
     def from_fields(self, fields: Sequence[Any]) -> Row:
         """A row from its values as JSON gives them."""
         row: Any = self.row
         return cast(Row, row(*(tuple(value) if isinstance(value, list) else value for value in fields)))
 
-    def by_column(self, column: str, events: Iterable[Event]) -> dict[str, list[Event]]:
-        found: dict[str, list[Event]] = {}
+    def by_column(self, column: str, events: Iterable[Event[Any]]) -> dict[str, list[Event[Any]]]:
+        found: dict[str, list[Event[Any]]] = {}
         value_of = attrgetter(column)
         for event in events:
-            found.setdefault(value_of(event[0]), []).append(event)
+            found.setdefault(value_of(event.row), []).append(event)
         return found
 
-    def folded(self, events: list[Event]) -> list[Event]:
+    def folded(self, events: list[Event[Any]]) -> list[Event[Any]]:
         """All that a reader needs of events that are all in its past: the last of each key, or the sum of changes."""
         if len(events) < 2:
             return events
         if self.are_changes:
-            row, commit, _ = events[-1]
-            return [(row._replace(change=sum(event[0].change for event in events)), commit, True)]
-        return list({self.key(event[0]): event for event in sorted(events, key=itemgetter(1, 2))}.values())
+            last = events[-1]
+            return [Event(last.row._replace(change=sum(event.row.change for event in events)), last.commit, True)]
+        return list({self.key(event.row): event for event in sorted(events, key=IN_TIME)}.values())
 
     @cached_property
     def _columns(self) -> list[tuple[str, bool]]:
         return [(field.name, pa.types.is_list(field.type)) for field in self.schema]
 
 
-COMMITS = Table("commits", r.CommitRow, "ledger", ("id",), ("id",))
-SETTINGS = Table("settings", r.SettingRow, "ledger", ("name",), ("name",))
-DOCUMENTS = Table("documents", r.DocumentRow, "ledger", ("id",), ("id", "content"), 1_000)
-TEXTS = Table("texts", r.TextRow, "ledger", ("document",), ("document",), 100)
-PASSAGES = Table("passages", r.PassageRow, "ledger", ("id",), ("id",), 1_000)
-MENTIONS = Table("mentions", r.MentionRow, "ledger", ("passage", "start", "end", "full_name", "type"), ("document",))
-STATEMENTS = Table("statements", r.StatementRow, "ledger", ("id",), ("document",))
-DECISIONS = Table("decisions", r.DecisionRow, "ledger", ("id",), ("id",))
-VERDICTS = Table("verdicts", r.DecisionRow, "ledger", ("id",), ("id", "first_key", "second_key"))
-PURGED = Table("purged", r.PurgedRow, "ledger", ("id", "content"), ("id", "content"))
+COMMITS = Table("commits", r.CommitRow, "ledger", ("id",), ("id",), "no text")
+SETTINGS = Table("settings", r.SettingRow, "ledger", ("name",), ("name",), "no text")
+DOCUMENTS = Table("documents", r.DocumentRow, "ledger", ("id",), ("id", "content"), "custom", 1_000)
+TEXTS = Table("texts", r.TextRow, "ledger", ("document",), ("document",), "document", 100)
+PASSAGES = Table("passages", r.PassageRow, "ledger", ("id",), ("id",), "document", 1_000)
+MENTIONS = Table(
+    "mentions", r.MentionRow, "ledger", ("passage", "start", "end", "full_name", "type"), ("document",), "document"
+)
+STATEMENTS = Table("statements", r.StatementRow, "ledger", ("id",), ("document",), "document")
+DECISIONS = Table("decisions", r.DecisionRow, "ledger", ("id",), ("id",), "custom")
+VERDICTS = Table("verdicts", r.DecisionRow, "ledger", ("id",), ("id", "first_key", "second_key"), "custom")
+PURGED = Table("purged", r.PurgedRow, "ledger", ("id", "content"), ("id", "content"), "no text")
 
-FORMS = Table("forms", r.FormRow, "view", ("id",), ("filed_under", "document"))
-OVERFLOWS = Table("crowds", r.OverflowRow, "view", ("id",), ("key_mark",))
-ALIASES = Table("claims", r.AliasRow, "view", ("key", "form"), ("key",))
-ENTITIES = Table("entities", r.EntityRow, "view", ("id",), ("id",))
-NAMED = Table("named", r.NamedRow, "view", ("passage",), ("document",))
-REDIRECTS = Table("redirects", r.RedirectRow, "view", ("id",), ("id",))
-EVIDENCE = Table("evidence", r.EvidenceRow, "view", ("statement",), ("fact", "document"))
-FACTS = Table("facts", r.FactRow, "view", ("id",), ("id", "subject", "object"))
-DEGREES = Table("degrees", r.DegreeRow, "view", ("entity",), ("entity",))
-COMMUNITIES = Table("communities", r.CommunityRow, "view", ("id",), ("id", "parent"))
-MEMBERS = Table("members", r.MemberRow, "view", ("entity",), ("entity",))
-REPORTS = Table("reports", r.ReportRow, "view", ("community",), ("community",), 500)
-CITATIONS = Table("citations", r.CitationRow, "view", ("entity", "fact", "community"), ("entity", "community"))
-OVERDUE = Table("overdue", r.OverdueRow, "view", ("community",), ("community",))
-SUBJECTS = Table("subjects", r.SubjectRow, "view", ("key", "passage"), ("key",))
-TERMS = Table("terms", r.TermRow, "view", ("term", "commit"), ("term",), are_changes=True)
-FINGERPRINTS = Table("stamps", r.FingerprintRow, "view", ("file",), ("file",))
-PROGRESS = Table("progress", r.SettingRow, "view", ("name",), ("name",))
+FORMS = Table("forms", r.FormRow, "view", ("id",), ("filed_under", "document"), "document")
+# These two and FINGERPRINTS are stored under the names that they had in format 1.
+OVERFLOWS = Table("crowds", r.OverflowRow, "view", ("id",), ("key_mark",), "no text")
+ALIASES = Table("claims", r.AliasRow, "view", ("key", "form"), ("key",), "form")
+ENTITIES = Table("entities", r.EntityRow, "view", ("id",), ("id",), "custom")
+NAMED = Table("named", r.NamedRow, "view", ("passage",), ("document",), "document")
+REDIRECTS = Table("redirects", r.RedirectRow, "view", ("id",), ("id",), "no text")
+EVIDENCE = Table("evidence", r.EvidenceRow, "view", ("statement",), ("fact", "document"), "document")
+FACTS = Table("facts", r.FactRow, "view", ("id",), ("id", "subject", "object"), "custom")
+DEGREES = Table("degrees", r.DegreeRow, "view", ("entity",), ("entity",), "no text")
+COMMUNITIES = Table("communities", r.CommunityRow, "view", ("id",), ("id", "parent"), "no text")
+MEMBERS = Table("members", r.MemberRow, "view", ("entity",), ("entity",), "no text")
+REPORTS = Table("reports", r.ReportRow, "view", ("community",), ("community",), "custom", 500)
+CITATIONS = Table(
+    "citations", r.CitationRow, "view", ("entity", "fact", "community"), ("entity", "community"), "no text"
+)
+OVERDUE = Table("overdue", r.OverdueRow, "view", ("community",), ("community",), "no text")
+SUBJECTS = Table("subjects", r.SubjectRow, "view", ("key", "passage"), ("key",), "passage")
+TERMS = Table("terms", r.TermRow, "view", ("term", "commit"), ("term",), "custom", are_changes=True)
+FINGERPRINTS = Table("stamps", r.FingerprintRow, "view", ("file",), ("file",), "custom")
+PROGRESS = Table("progress", r.SettingRow, "view", ("name",), ("name",), "no text")
 
-VECTORS = Table("vectors", r.VectorRow, "vectors", ("key",), ("key",), 250)
+VECTORS = Table("vectors", r.VectorRow, "vectors", ("key",), ("key",), "custom", 250)
 # Kept apart, since a search reads hundreds of passages' vectors and only a few of these.
-VIEW_VECTORS = Table("view_vectors", r.VectorRow, "vectors", ("key",), ("key",), 250)
+VIEW_VECTORS = Table("view_vectors", r.VectorRow, "vectors", ("key",), ("key",), "custom", 250)
 
 ALL_TABLES: tuple[Table[Any], ...] = tuple(value for value in dict(globals()).values() if isinstance(value, Table))
 BY_NAME = {table.name: table for table in ALL_TABLES}

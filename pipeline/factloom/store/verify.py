@@ -1,11 +1,13 @@
-"""Check every file of an index against its manifest."""
+"""Check every file of an index against its manifest, and find what is left of a damaged one."""
 
 from factloom.errors import DamagedIndexError
 from factloom.results import VerifyResult
+from factloom.store.files import role_of
 from factloom.store.lance import Lance, LanceFault
 from factloom.store.replies import ReplyCache
+from factloom.store.snapshot import Snapshot
 from factloom.store.store import Store
-from factloom.store.tables import PASSAGES
+from factloom.store.tables import PASSAGES, STORED
 
 
 def verify(store: Store) -> VerifyResult:
@@ -32,3 +34,20 @@ def verify(store: Store) -> VerifyResult:
     except DamagedIndexError as error:
         problems.append(str(error))
     return VerifyResult(ok=not problems, commit=head.commit, files=len(files), problems=problems, warnings=warnings)
+
+
+def salvaged_head(store: Store) -> Snapshot:
+    """The head without damaged files that the ledger can replace. Views hang together, so they go together."""
+    head = store.head(check=False)
+    manifest = head.manifest
+    faults = {file: fault for file in manifest.all_files if (fault := store.files.fault(file, checksum=True))}
+    roles = {role_of(file.name): fault for file, fault in faults.items()}
+    if "ledger" in roles:
+        raise roles["ledger"]
+    files = {
+        name: tuple(file for file in files if file not in faults)
+        for name, files in manifest.files.items()
+        if not ("view" in roles and STORED[name][0].role == "view")
+    }
+    views_from = manifest.commit + 1 if "view" in roles else manifest.views_from
+    return Snapshot(store.files, manifest.model_copy(update={"files": files, "views_from": views_from}))

@@ -1,8 +1,8 @@
 """Name keys: what two spellings of one name have in common."""
 
 import re
-from functools import lru_cache
 
+from factloom.core.caches import shared_cache
 from factloom.text.terms import UNSPACED, fold
 
 NAME_KEY_VERSION = 1
@@ -46,7 +46,7 @@ def without_honorific(name: str) -> str:
     return " ".join(rest) if len(rest) > 1 and fold(first).rstrip(".") in HONORIFICS else name
 
 
-@lru_cache(maxsize=200_000)
+@shared_cache(200_000)
 def name_key(name: str) -> str:
     """A name without case, accents, punctuation, qualifier, article, honorific or legal suffix."""
     words = name_words(split_qualifier(name)[0])
@@ -74,7 +74,7 @@ def initials(key: str) -> set[str]:
     return {"".join(word[0] for word in choice) for choice in (words, main_words) if len(choice) > 1}
 
 
-@lru_cache(maxsize=50_000)
+@shared_cache(50_000)
 def snake_case(phrase: str) -> str:
     """A relation or a type as it is stored: "Works at" and "worksAt" give `works_at`."""
     return "_".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", phrase).lower()))

@@ -3,9 +3,10 @@
 import re
 import threading
 import unicodedata
-from functools import lru_cache
 
 import Stemmer
+
+from factloom.core.caches import shared_cache
 
 UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff"
 _WORD = re.compile(rf"[{UNSPACED}]+|[^\W_{UNSPACED}]+")
@@ -34,7 +35,7 @@ def terms(text: str) -> list[str]:
     return [term for word in _WORD.findall(text) for term in _word_terms(word)]
 
 
-@lru_cache(maxsize=200_000)
+@shared_cache(200_000)
 def _word_terms(word: str) -> tuple[str, ...]:
     if re.match(f"[{UNSPACED}]", word):
         return tuple(word[at : at + 2] for at in range(max(1, len(word) - 1)))

@@ -1,1 +1,1 @@
-"""Each stage of an update: load what a change touches, recompute it, and put the difference in a draft."""
+"""The write path. An operation plans a `Change`, the stages derive the views from it, and the committer publishes."""

@@ -9,12 +9,11 @@ from factloom.extract.findings import Name
 from factloom.graph.forms import PERSON
 from factloom.repository.anchors import anchor_of
 from factloom.repository.joins import all_forms, entities_by_key, sampled_forms
-from factloom.store.snapshot import Draft, Snapshot
-from factloom.store.tables import FORMS, MENTIONS
+from factloom.repository.tables import Draft, Repository
 from factloom.text.names import name_key
 
 
-def anchor_notes(snapshot: Snapshot, entries: Mapping[str, Entry | None], ontology: Ontology) -> dict[str, Entry]:
+def anchor_notes(repo: Repository, entries: Mapping[str, Entry | None], ontology: Ontology) -> dict[str, Entry]:
     """In a note, a lone name such as "Alice" means what a look-up of it finds, if that is one thing.
 
     Documents need a shared fact for that, but an agent's notes all come from one small world.
@@ -24,7 +23,7 @@ def anchor_notes(snapshot: Snapshot, entries: Mapping[str, Entry | None], ontolo
     for id, entry in entries.items():
         if entry and entry.document.is_note and not entry.document.is_version:
             lone = {name for m in entry.mentions if " " not in name_key((name := Name(m.full_name, m.type)).text)}
-            meanings = {name: _meaning(snapshot, name, entries, ontology) for name in lone}
+            meanings = {name: _meaning(repo, name, entries, ontology) for name in lone}
             found = {name: meaning for name, meaning in meanings.items() if meaning}
             # A new name is the same throughout a conversation.
             found |= {
@@ -34,9 +33,9 @@ def anchor_notes(snapshot: Snapshot, entries: Mapping[str, Entry | None], ontolo
     return notes
 
 
-def _meaning(snapshot: Snapshot, name: Name, besides: Collection[str], ontology: Ontology) -> tuple[Name, str] | None:
+def _meaning(repo: Repository, name: Name, besides: Collection[str], ontology: Ontology) -> tuple[Name, str] | None:
     key, kind = name_key(name.text), ontology.kind(name.type)
-    named = entities_by_key(snapshot, [key]).get(key, [])
+    named = entities_by_key(repo, [key]).get(key, [])
     possible = [
         entity
         for entity in named
@@ -44,16 +43,16 @@ def _meaning(snapshot: Snapshot, name: Name, besides: Collection[str], ontology:
     ]
     if len(possible) != 1:
         return None
-    known, anchor = anchor_of(snapshot, possible[0], besides)
+    known, anchor = anchor_of(repo, possible[0], besides)
     return (Name(known.text, known.type or name.type), anchor) if anchor else None
 
 
 def carry_anchors(draft: Draft, moves: Mapping[str, str]) -> set[str]:
     """Returns the documents whose anchors moved."""
     places = {place_mark(old): place_mark(new) for old, new in moves.items()}
-    keys = {form.key for form in draft.find(FORMS, "document", moves)}
+    keys = {form.key for form in draft.forms.find(document=moves)}
     namesakes = all_forms(draft, {form.key for form in sampled_forms(draft, keys) if form.anchor})
     documents = {form.document for form in namesakes if form.anchor in places}
-    mentions = [row for row in draft.find(MENTIONS, "document", documents) if row.anchor in places]
-    draft.replace(MENTIONS, mentions, [row._replace(anchor=places[row.anchor]) for row in mentions])
+    mentions = [row for row in draft.mentions.find(document=documents) if row.anchor in places]
+    draft.mentions.replace(mentions, [row._replace(anchor=places[row.anchor]) for row in mentions])
     return documents

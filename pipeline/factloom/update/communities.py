@@ -6,16 +6,15 @@ from math import log
 from factloom.core.records import CommunityRow, FactRow, MemberRow, mint_id
 from factloom.graph.cluster import LARGEST_LEAF, Cluster, cluster, components, edges_of, match_by_overlap, place
 from factloom.repository.joins import facts_of, members_of, with_ancestors
-from factloom.store.snapshot import Draft
-from factloom.store.tables import COMMUNITIES, DEGREES, FACTS, MEMBERS, PROGRESS
+from factloom.repository.tables import Draft
 
 _CHURN = "churn"
 
 
 def update_communities(draft: Draft, since: int, recluster_share: float | None) -> None:
     """Follow the facts' changes since a commit. With a share of 0, Leiden runs afresh in any case."""
-    moved = [pair for pair in draft.changes(FACTS, since) if _ends(pair[0]) != _ends(pair[1])]
-    churn = draft.recall(PROGRESS, _CHURN, {"clustered": 0, "changed": 0})
+    moved = [pair for pair in draft.facts.changes(since) if _ends(pair[0]) != _ends(pair[1])]
+    churn = draft.progress.recall(_CHURN, {"clustered": 0, "changed": 0})
     churn["changed"] += len(moved)
     is_due = recluster_share is not None and churn["changed"] >= recluster_share * churn["clustered"]
     touched = {entity for pair in moved for fact in pair for entity in _ends(fact)}
@@ -25,7 +24,7 @@ def update_communities(draft: Draft, since: int, recluster_share: float | None) 
         _adjust(draft, touched, {entity for old, _ in moved for entity in _ends(old)})
     else:
         return
-    draft.remember(PROGRESS, _CHURN, churn)
+    draft.progress.remember(_CHURN, churn)
 
 
 def _ends(fact: FactRow | None) -> tuple[str, ...]:
@@ -38,16 +37,16 @@ def _change(before: Collection[str], after: Collection[str], touched: set[str]) 
 
 
 def _recluster(draft: Draft, touched: set[str]) -> int:
-    facts = draft.scan(FACTS)
+    facts = draft.facts.all()
     top = cluster({entity for fact in facts for entity in fact.entities}, edges_of(facts))
-    old = {row.id: row for row in draft.scan(COMMUNITIES)}
+    old = {row.id: row for row in draft.communities.all()}
     earlier = members_of(draft, old.values())
     clusters = list(_descendants(top))
     ids = match_by_overlap(clusters, earlier)
     drift = {id: old[id].drift + _change(earlier[id], found.entities, touched) for found, id in ids.items()}
     rows = [row._replace(drift=drift.get(row.id, 0)) for row in _rows(top, "", 0, ids, draft.commit)]
-    draft.replace(COMMUNITIES, old.values(), rows)
-    draft.replace(MEMBERS, draft.scan(MEMBERS), _members(rows))
+    draft.communities.replace(old.values(), rows)
+    draft.members.replace(draft.members.all(), _members(rows))
     return len(facts)
 
 
@@ -56,11 +55,11 @@ def _adjust(draft: Draft, touched: set[str], weakened: set[str]) -> None:
 
     The `weakened` have lost a fact.
     """
-    connected = draft.get(DEGREES, touched).keys()
-    leaf_of = {entity: row.leaf for entity, row in draft.get(MEMBERS, touched).items()}
+    connected = draft.degrees.get(touched).keys()
+    leaf_of = {entity: row.leaf for entity, row in draft.members.get(touched).items()}
     newcomers = connected - leaf_of.keys()
     edges = edges_of(facts_of(draft, newcomers))
-    leaf_of |= {entity: row.leaf for entity, row in draft.get(MEMBERS, (end for pair in edges for end in pair)).items()}
+    leaf_of |= {entity: row.leaf for entity, row in draft.members.get(end for pair in edges for end in pair).items()}
     placed = place(newcomers, edges, leaf_of)
 
     leaves = {leaf_of[entity] for entity in touched if entity in leaf_of} | set(placed.values())
@@ -71,7 +70,7 @@ def _adjust(draft: Draft, touched: set[str], weakened: set[str]) -> None:
 
     new = dict(old)
     doubtful = {leaf for leaf in leaves if _may_need_splitting(old[leaf], entities[leaf], weakened)}
-    inner = edges_of(draft.find(FACTS, "subject", (entity for leaf in doubtful for entity in entities[leaf])))
+    inner = edges_of(draft.facts.find(subject=(entity for leaf in doubtful for entity in entities[leaf])))
     for leaf in sorted(leaves):
         before = set(old[leaf].entities)
         id = leaf
@@ -87,8 +86,8 @@ def _adjust(draft: Draft, touched: set[str], weakened: set[str]) -> None:
             new |= {row.id: row for row in _reshaped(new[leaf], entities[leaf], inner, draft.commit)}
     islands = _rows(cluster(newcomers - placed.keys(), edges), "", 0, {}, draft.commit)
     rows = [*(row for row in new.values() if row.size), *islands]
-    draft.replace(COMMUNITIES, old.values(), rows)
-    draft.replace(MEMBERS, _members(old.values()), _members(rows))
+    draft.communities.replace(old.values(), rows)
+    draft.members.replace(_members(old.values()), _members(rows))
 
 
 def _may_need_splitting(leaf: CommunityRow, entities: Collection[str], weakened: set[str]) -> bool:

@@ -11,19 +11,7 @@ from factloom.graph.forms import aliases_of, name_forms
 from factloom.graph.resolve import assign_ids, describe, is_linked, resolve
 from factloom.graph.sampling import SAMPLE_SIZE, followed, key_mark, samples, weights
 from factloom.repository.joins import overflows_of, sampled_forms
-from factloom.store.snapshot import Draft
-from factloom.store.tables import (
-    ALIASES,
-    DECISIONS,
-    DOCUMENTS,
-    ENTITIES,
-    FORMS,
-    MENTIONS,
-    NAMED,
-    OVERFLOWS,
-    REDIRECTS,
-    VERDICTS,
-)
+from factloom.repository.tables import Draft
 from factloom.update.sampling import file_forms, pins_of
 from factloom.update.statements import admitted_statements
 from factloom.update.verdicts import verdicts_on
@@ -33,16 +21,16 @@ def update_entities(
     draft: Draft, documents: Collection[str], moves: Mapping[str, str], ontology: Ontology, *, all_of_them: bool = False
 ) -> set[str]:
     """Returns the documents in which a name now means another entity. `moves` maps old ids to new ones."""
-    decisions = draft.scan(DECISIONS)
-    decided = [row for table in (DECISIONS, VERDICTS) for row, _, _ in draft.pending(table)]
+    decisions = draft.decisions.all()
+    decided = [event.row for event in (*draft.decisions.pending(), *draft.verdicts.pending())]
     # A form that a merge or a split points at leaves its overflow, and one that none does any more may join it.
     documents = {*documents, *_in_busy_blocks(draft, pins_of(decided))}
-    old = draft.find(FORMS, "document", documents)
+    old = draft.forms.find(document=documents)
     new = _inheriting(_forms(draft, documents, ontology), old, moves)
     went, came = file_forms(draft, old, new, decisions)
 
     changed = went | came | ({*old, *new} if all_of_them else set())
-    former_entities = draft.get(ENTITIES, (form.entity for form in changed))
+    former_entities = draft.entities.get(form.entity for form in changed)
     seeds = {form.key for form in changed} | {key for entity in former_entities.values() for key in entity.keys}
     # An alias that is gone may have been what kept its key ambiguous.
     aliased = _aliased_keys(draft, (form for form in changed if form.is_sampled))
@@ -64,17 +52,17 @@ def update_entities(
     }
     following = {form for form in came if not form.is_sampled}
     following.update(
-        draft.find(FORMS, "filed_under", (overflow.id for overflow in overflows if settled[overflow.id] != overflow))
+        draft.forms.find(filed_under=(overflow.id for overflow in overflows if settled[overflow.id] != overflow))
     )
     entity_of |= {form.id: settled[form.filed_under].entity for form in following}
     renamed = [form for form in (*region, *following) if form.entity != entity_of[form.id]]
-    draft.replace(FORMS, renamed, [form._replace(entity=entity_of[form.id]) for form in renamed])
-    draft.replace(OVERFLOWS, overflows, settled.values())
+    draft.forms.replace(renamed, [form._replace(entity=entity_of[form.id]) for form in renamed])
+    draft.overflows.replace(overflows, settled.values())
 
     overflows_in = grouped(settled.values(), lambda overflow: overflow.entity)
     entities = [describe(id, group, overflows_in.get(id, ())) for id, group in zip(ids, groups, strict=True)]
-    draft.replace(ENTITIES, draft.get(ENTITIES, [*former_entities, *earlier.values()]).values(), entities)
-    draft.replace(REDIRECTS, [], [RedirectRow(*pair) for pair in redirects.items()])
+    draft.entities.replace(draft.entities.get([*former_entities, *earlier.values()]).values(), entities)
+    draft.redirects.replace([], [RedirectRow(*pair) for pair in redirects.items()])
     renamed_in = {form.document for form in renamed}
     _list_named(draft, renamed_in | documents)
     return renamed_in
@@ -82,11 +70,11 @@ def update_entities(
 
 def _list_named(draft: Draft, documents: Collection[str]) -> None:
     named: dict[tuple[str, str], set[str]] = defaultdict(set)
-    for form in draft.find(FORMS, "document", documents):
+    for form in draft.forms.find(document=documents):
         for passage in form.passages:
             named[passage, form.document].add(form.entity)
     rows = [NamedRow(*place, tuple(sorted(entities))) for place, entities in named.items()]
-    draft.replace(NAMED, draft.find(NAMED, "document", documents), rows)
+    draft.named.replace(draft.named.find(document=documents), rows)
 
 
 def _in_busy_blocks(draft: Draft, pins: Collection[tuple[str, str]]) -> set[str]:
@@ -95,10 +83,10 @@ def _in_busy_blocks(draft: Draft, pins: Collection[tuple[str, str]]) -> set[str]
 
 
 def _forms(draft: Draft, documents: Collection[str], ontology: Ontology) -> list[FormRow]:
-    mentions = grouped(draft.find(MENTIONS, "document", documents), lambda row: row.document)
+    mentions = grouped(draft.mentions.find(document=documents), lambda row: row.document)
     statements = admitted_statements(draft, documents, ontology)
     forms = []
-    for id, row in draft.get(DOCUMENTS, documents).items():
+    for id, row in draft.documents.get(documents).items():
         stated = statements.get(id, [])
         named = mentions.get(id, [])
         forms += name_forms(
@@ -131,11 +119,9 @@ def _region(draft: Draft, keys: set[str], decisions: Sequence[DecisionRow]) -> l
         forms = sampled_forms(draft, keys)
         region += forms
         neighbours = _neighbours_by_key(forms)
-        aliases = draft.find(ALIASES, "key", neighbours)
+        aliases = draft.aliases.find(key=neighbours)
         owners_of_key = {alias.owner_key for alias in aliases if is_linked(alias, neighbours[alias.key])}
-        merged = {
-            key for entity in draft.get(ENTITIES, (form.entity for form in forms)).values() for key in entity.keys
-        }
+        merged = {key for entity in draft.entities.get(form.entity for form in forms).values() for key in entity.keys}
         decided = _linked_keys(row for row in decisions if not keys.isdisjoint(_linked_keys([row])))
         decided |= _linked_keys(row for row in verdicts_on(draft, keys) if row.action == MERGE)
         keys = (owners_of_key | merged | decided | _aliased_keys(draft, forms)) - seen

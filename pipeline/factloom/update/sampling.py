@@ -7,8 +7,7 @@ from factloom.graph.decisions import MERGE, SPLIT, anchors_of
 from factloom.graph.forms import aliases_of
 from factloom.graph.sampling import SAMPLE_SIZE, Pins, counted, key_mark, samples
 from factloom.repository.joins import overflows_of, sampled_forms
-from factloom.store.snapshot import Draft
-from factloom.store.tables import ALIASES, FORMS, OVERFLOWS
+from factloom.repository.tables import Draft
 from factloom.update.verdicts import verdicts_on
 
 
@@ -34,7 +33,7 @@ def file_forms(
     short = [
         id for id, overflow in stored.items() if sum(f.id < overflow.floor for f in known.get(id, ())) < SAMPLE_SIZE
     ]
-    recalled = [form for form in draft.find(FORMS, "filed_under", short) if form not in before]
+    recalled = [form for form in draft.forms.find(filed_under=short) if form not in before]
     before.update(recalled)
     for id, forms in grouped(recalled, lambda form: form.filed_under).items():
         known[id] = sorted([*known.get(id, ()), *forms], key=lambda form: form.id)
@@ -47,13 +46,11 @@ def file_forms(
     overflows = {id: OverflowRow(id, key_mark(forms[0].key)) for id, forms in joining.items()} | stored
     overflows |= {id: overflows[id]._replace(floor=OverflowRow._field_defaults["floor"]) for id in short}
     totals = (counted(overflow, joining.get(id, ()), leaving.get(id, ())) for id, overflow in overflows.items())
-    draft.replace(OVERFLOWS, stored.values(), [overflow for overflow in totals if overflow.forms])
+    draft.overflows.replace(stored.values(), [overflow for overflow in totals if overflow.forms])
 
     went, came = before - after, after - before
-    draft.replace(FORMS, went, came)
-    draft.replace(
-        ALIASES, *([c for form in side if form.is_sampled for c in aliases_of(form)] for side in (went, came))
-    )
+    draft.forms.replace(went, came)
+    draft.aliases.replace(*([c for form in side if form.is_sampled for c in aliases_of(form)] for side in (went, came)))
     return went, came
 
 

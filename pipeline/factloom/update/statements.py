@@ -6,15 +6,14 @@ from factloom.core.ontology import Ontology
 from factloom.core.records import DecisionRow, StatementRow, grouped
 from factloom.graph.conform import conforming_statements
 from factloom.graph.decisions import RETRACT, Anchor, anchors_of, retracts
-from factloom.store.snapshot import Draft
-from factloom.store.tables import DECISIONS, STATEMENTS
+from factloom.repository.tables import Draft
 
 
 def admitted_statements(draft: Draft, documents: Collection[str], ontology: Ontology) -> dict[str, list[StatementRow]]:
-    retracted = grouped(_retractions(draft.scan(DECISIONS)), lambda anchor: anchor.document)
+    retracted = grouped(_retractions(draft.decisions.all()), lambda anchor: anchor.document)
     kept = [
         statement
-        for statement in draft.find(STATEMENTS, "document", documents)
+        for statement in draft.statements.find(document=documents)
         if not any(retracts(anchor, statement, ontology) for anchor in retracted.get(statement.document, ()))
     ]
     return grouped(conforming_statements(kept, ontology), lambda statement: statement.document)
@@ -22,7 +21,7 @@ def admitted_statements(draft: Draft, documents: Collection[str], ontology: Onto
 
 def newly_retracted_in(draft: Draft) -> set[str]:
     """The documents in which this commit makes or undoes a retraction."""
-    return {anchor.document for anchor in _retractions(row for row, _, _ in draft.pending(DECISIONS))}
+    return {anchor.document for anchor in _retractions(row for row, _, _ in draft.decisions.pending())}
 
 
 def _retractions(decisions: Iterable[DecisionRow]) -> list[Anchor]:

@@ -4,14 +4,12 @@ import threading
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
-from factloom.core.progress import Progress
 from factloom.core.records import EntityRow, PassageRow, ReportRow, VectorRow, grouped
 from factloom.errors import ModelError
 from factloom.models.embedder import Embedder, OnDone
+from factloom.repository.context import Context
+from factloom.repository.tables import Draft, Repository
 from factloom.store.lance import UNEMBEDDED
-from factloom.store.snapshot import Draft, Snapshot
-from factloom.store.tables import PASSAGES, PROGRESS, Table
-from factloom.store.vectors import table_of
 from factloom.text.subjects import searched_text, vector_key
 
 Searched = PassageRow | EntityRow | ReportRow
@@ -22,13 +20,13 @@ _TEXTS_AHEAD_AT_ONCE = 512
 class VectorMaker:
     """Keeps what it has embedded until it is committed, so that a commit made afresh embeds nothing twice.
 
-    If it `may_wait`, an embedder that is down is noted in `outage`, and its texts are left for a later commit.
+    With `fall_back`, an embedder that is down is noted in `outage`, and its texts are left for a later commit.
     """
 
-    def __init__(self, embedder: Embedder, progress: Progress, may_wait: bool) -> None:
+    def __init__(self, embedder: Embedder, context: Context) -> None:
         self.embedder = embedder
         self.outage: ModelError | None = None
-        self._progress, self._may_wait = progress, may_wait
+        self._progress, self._executor, self._may_wait = context.progress, context.executor, context.settings.fall_back
         self._made: dict[str, VectorRow] = {}
         self._handed_out: set[str] = set()
         self._ahead: list[threading.Thread] = []
@@ -37,12 +35,12 @@ class VectorMaker:
 
     def load(self) -> None:
         with self._noting_an_outage():
-            self._progress.delegate(self.embedder).load()
+            self._executor.delegate(self.embedder).load()
 
-    def start(self, snapshot: Snapshot, rows: Iterable[Searched]) -> None:
+    def start(self, repo: Repository, rows: Iterable[Searched]) -> None:
         """Embed in the background, while the caller does other work or waits for a model."""
         self._stop()
-        texts = sorted({text for found in self._missing(snapshot, rows).values() for text in found} - self._made.keys())
+        texts = sorted({text for found in self._missing(repo, rows).values() for text in found} - self._made.keys())
 
         def embed_ahead() -> None:
             try:
@@ -62,8 +60,8 @@ class VectorMaker:
             self._ahead.pop().join()
         self._is_wanted_now.clear()
 
-    def prepare(self, snapshot: Snapshot, rows: Iterable[Searched]) -> dict[Table[VectorRow], list[VectorRow]]:
-        missing = self._missing(snapshot, rows)
+    def prepare(self, repo: Repository, rows: Iterable[Searched]) -> dict[type, list[VectorRow]]:
+        missing = self._missing(repo, rows)
         wanted = {text for texts in missing.values() for text in texts}
         if any(text not in self._made for text in wanted):
             self._progress.begin("Embedding", 0)
@@ -75,18 +73,18 @@ class VectorMaker:
             self._progress.begin("Embedding", sum(map(len, unmade)))
             self._make(unmade, lambda done: self._progress.advance(sum(map(len, done))))
         self._handed_out |= wanted
-        return {table: [self._made[text] for text in texts if text in self._made] for table, texts in missing.items()}
+        return {kind: [self._made[text] for text in texts if text in self._made] for kind, texts in missing.items()}
 
     def add_to(self, draft: Draft, rows: Iterable[Searched]) -> None:
-        for table, vectors in self.prepare(draft, rows).items():
-            draft.replace(table, [], vectors)
+        for kind, vectors in self.prepare(draft, rows).items():
+            draft.add_vectors(kind, vectors)
 
     def add_passages_to(self, draft: Draft, may_embed: bool) -> None:
         """The commit since which some have no vector is noted, and a later one makes up for it."""
-        rows = [*(row for row, _, is_live in draft.pending(PASSAGES) if is_live), *unembedded_passages(draft)]
+        rows = [*draft.passages.added(), *unembedded_passages(draft)]
         self.add_to(draft, (row for row in rows if may_embed or searched_text(row) in self._made))
         is_lacking = (self.outage or not may_embed) and any(self._missing(draft, rows).values())
-        draft.remember(PROGRESS, UNEMBEDDED, draft.recall(PROGRESS, UNEMBEDDED, draft.commit) if is_lacking else None)
+        draft.progress.remember(UNEMBEDDED, draft.progress.recall(UNEMBEDDED, draft.commit) if is_lacking else None)
 
     def forget_committed(self) -> None:
         while self._handed_out:
@@ -96,17 +94,17 @@ class VectorMaker:
         """Start no more in the background. A call in flight is not waited for, as it may hang."""
         self._is_wanted_now.set()
 
-    def _missing(self, snapshot: Snapshot, rows: Iterable[Searched]) -> dict[Table[VectorRow], Collection[str]]:
-        missing: dict[Table[VectorRow], Collection[str]] = {}
-        for table, found in grouped(rows, lambda row: table_of(type(row))).items():
+    def _missing(self, repo: Repository, rows: Iterable[Searched]) -> dict[type, Collection[str]]:
+        missing: dict[type, Collection[str]] = {}
+        for kind, found in grouped(rows, type).items():
             texts = {vector_key(self.embedder.name, text): text for text in map(searched_text, found)}
-            missing[table] = [texts[key] for key in texts.keys() - snapshot.holds(table, texts)]
+            missing[kind] = [texts[key] for key in texts.keys() - repo.vector_keys(kind, texts)]
         return missing
 
     def _make(self, texts: Sequence[str], on_done: OnDone) -> None:
         if (unmade := [text for text in texts if text not in self._made]) and not self.outage:
             with self._noting_an_outage():
-                vectors = self._progress.delegate(self.embedder).embed(unmade, on_done)
+                vectors = self._executor.delegate(self.embedder).embed(unmade, on_done)
                 for text, vector in zip(unmade, vectors, strict=True):
                     self._made[text] = VectorRow(vector_key(self.embedder.name, text), vector.astype("<f4").tobytes())
 
@@ -120,6 +118,6 @@ class VectorMaker:
             self.outage = error
 
 
-def unembedded_passages(snapshot: Snapshot) -> list[PassageRow]:
-    since = snapshot.recall(PROGRESS, UNEMBEDDED)
-    return [row for row, _, is_live in snapshot.events(PASSAGES, since - 1) if is_live] if since else []
+def unembedded_passages(repo: Repository) -> list[PassageRow]:
+    since = repo.progress.recall(UNEMBEDDED)
+    return [row for row, _, is_live in repo.passages.events(since - 1) if is_live] if since else []

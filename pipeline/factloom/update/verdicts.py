@@ -1,27 +1,29 @@
-"""Have the model judge pairs that the rules left in doubt, and keep its verdicts in the ledger."""
+"""Have the model judge merge candidates, and keep its verdicts in the ledger."""
 
 from collections.abc import Mapping, Sequence
 
 from factloom.core.progress import Progress
-from factloom.core.records import DecisionRow
-from factloom.errors import FactloomError
-from factloom.graph.decisions import anchors_of, moved
-from factloom.graph.verdicts import PAIRS_IN_A_CALL, judge
-from factloom.models.chat import Chat
-from factloom.repository.merge_candidates import MergeCandidate, witnesses
-from factloom.store.snapshot import Draft, Snapshot
-from factloom.store.tables import DECISIONS, FORMS, VERDICTS
+from factloom.core.records import DecisionRow, digest
+from factloom.errors import FactloomError, ReplyError
+from factloom.graph.decisions import APART, MERGE, UNSURE, Anchor, anchors_of, moved, packed
+from factloom.models.chat import Chat, Task
+from factloom.models.replies import array_of, as_list, as_numbers, as_text, json_values, object_with, strict_object
+from factloom.repository.merge_candidates import MergeCandidate, Witness, witnesses
+from factloom.repository.tables import Draft, Repository
 from factloom.update.calls import try_each
+
+_PAIRS_IN_A_CALL = 25
+_ACTIONS = {"same": MERGE, "different": APART, "unsure": UNSURE}
 
 
 def ask_verdicts(
-    snapshot: Snapshot, candidates: Sequence[MergeCandidate], chat: Chat, progress: Progress
+    repo: Repository, candidates: Sequence[MergeCandidate], chat: Chat, progress: Progress
 ) -> tuple[list[DecisionRow], list[FactloomError]]:
-    pairs = sorted(witnesses(snapshot, candidates), key=lambda pair: (str(pair[0]), str(pair[1])))
-    batches = [pairs[at : at + PAIRS_IN_A_CALL] for at in range(0, len(pairs), PAIRS_IN_A_CALL)]
+    pairs = sorted(witnesses(repo, candidates), key=lambda pair: (str(pair[0]), str(pair[1])))
+    batches = [pairs[at : at + _PAIRS_IN_A_CALL] for at in range(0, len(pairs), _PAIRS_IN_A_CALL)]
 
     progress.begin("Judging names", len(batches))
-    judged, failures = try_each(lambda batch: judge(batch, chat, snapshot.commit), batches, chat, progress)
+    judged, failures = try_each(lambda batch: _judge(batch, chat, repo.commit), batches, chat, progress)
     return [row for rows in judged for row in rows], failures
 
 
@@ -29,11 +31,46 @@ def carry_decisions(draft: Draft, moves: Mapping[str, str]) -> None:
     """Decisions and verdicts follow their documents to new ids."""
     if not moves:
         return
-    keys = {form.key for form in draft.find(FORMS, "document", moves)}
-    for table, rows in ((DECISIONS, draft.scan(DECISIONS)), (VERDICTS, verdicts_on(draft, keys))):
+    keys = {form.key for form in draft.forms.find(document=moves)}
+    for table, rows in ((draft.decisions, draft.decisions.all()), (draft.verdicts, verdicts_on(draft, keys))):
         affected = [row for row in rows if any(anchor.document in moves for anchor in anchors_of(row))]
-        draft.replace(table, affected, [moved(row, moves) for row in affected])
+        table.replace(affected, [moved(row, moves) for row in affected])
 
 
-def verdicts_on(snapshot: Snapshot, keys: set[str]) -> list[DecisionRow]:
-    return sorted({*snapshot.find(VERDICTS, "first_key", keys), *snapshot.find(VERDICTS, "second_key", keys)})
+def verdicts_on(repo: Repository, keys: set[str]) -> list[DecisionRow]:
+    return sorted({*repo.verdicts.find(first_key=keys), *repo.verdicts.find(second_key=keys)})
+
+
+def _judge(pairs: Sequence[tuple[Witness, Witness]], chat: Chat, commit: int) -> list[DecisionRow]:
+    """A verdict for each pair. One that the model passes over is unsure."""
+    text = "\n".join(f"[{number}] {first} | {second}" for number, (first, second) in enumerate(pairs, 1))
+    actions = chat.ask(VERDICTS, text, {witness.form.document for pair in pairs for witness in pair})
+    rows = []
+    for number, pair in enumerate(pairs, 1):
+        forms = [witness.form for witness in pair]
+        anchors = packed(Anchor(side, form.key, form.kind, form.document) for side, form in enumerate(forms))
+        id = f"v{digest(anchors, length=12)}-{commit}"
+        rows.append(
+            DecisionRow(
+                id, actions.get(number, UNSURE), commit, forms[0].key, forms[1].key, anchors, chat.model_for(VERDICTS)
+            )
+        )
+    return rows
+
+
+def _parse_verdicts(reply: str) -> dict[int, str]:
+    fields = object_with(reply, "verdicts")
+    items = fields["verdicts"] if fields else next((v for v in json_values(reply) if isinstance(v, list)), None)
+    if not isinstance(items, list):
+        raise ReplyError("the model's reply held no list of verdicts; run again, or use a stronger model")
+    return {
+        number: _ACTIONS.get(as_text(item.get("verdict")).lower(), UNSURE)
+        for item in as_list(items)
+        if isinstance(item, dict)
+        for number in as_numbers(item.get("pair"))
+    }
+
+
+# A server that merely fills the schema in picks the first choice, which must be the harmless one.
+_VERDICT = strict_object(pair={"type": "integer"}, verdict={"type": "string", "enum": ["unsure", "different", "same"]})
+VERDICTS = Task("verdicts", strict_object(verdicts=array_of(_VERDICT)), _parse_verdicts)

@@ -48,6 +48,8 @@ def run(verb: str, options: dict[str, Any]) -> int:
 
     # Modules live until the end, so the collector need not go over them again.
     gc.freeze()
+    # Rows come by the thousand and form no cycles. This process is the command's own, so it may collect less often.
+    gc.set_threshold(200_000)
     gc.enable()
     index = Index(options.pop("index"), config=options.pop("config"))
     as_json = options.pop("as_json")
@@ -56,9 +58,8 @@ def run(verb: str, options: dict[str, Any]) -> int:
     arguments = {name: value for name, value in options.items() if value is not None and value != ()}
     streamed = _Stream()
     with progress_bars() as progress:
-        if verb == "query" and sys.stdout.isatty() and not as_json:
-            progress.on_answer = streamed.extend
-        result = getattr(watched(index, progress), verb)(**arguments)
+        on_answer = streamed.extend if sys.stdout.isatty() and not as_json else None
+        result = getattr(watched(index, progress, on_answer=on_answer), verb)(**arguments)
 
     if streamed.text:
         streamed.finish(result.answer)

@@ -1,4 +1,4 @@
-"""Cut an ingest's steps into batches, and turn each into an edit of the ledger."""
+"""Cut an ingest's steps into batches, and turn each into a change to the ledger."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -9,7 +9,8 @@ from factloom.extract.entries import refiled, superseded
 from factloom.operations.ingest.extraction import Extracted
 from factloom.operations.ingest.plan import Plan, Step
 from factloom.repository.ledger import read_entries
-from factloom.update.writer import Edit, Writer
+from factloom.update.change import Change
+from factloom.update.writer import Writer
 
 _BATCH_CHARACTERS = 2_000_000
 
@@ -27,18 +28,19 @@ def in_batches(steps: Sequence[Step]) -> Iterator[list[Step]]:
     yield batch
 
 
-def edit_for(
+def change_for(
     writer: Writer,
     action: str,
     batch: list[Step],
     extracted: Extracted,
     pruning: Plan,
     supersedes: Callable[[Step], bool],
-) -> Edit:
+) -> Change:
     counts = Counter(removed=len(pruning.gone))
-    edit = Edit(action, {id: None for row in pruning.gone for id in (row.id, *row.versions)}, counts=counts)
+    entries: dict[str, Entry | None] = {id: None for row in pruning.gone for id in (row.id, *row.versions)}
+    moves = {}
     needed = [step.earlier.id for step in batch if step.earlier and (not step.extract or supersedes(step))]
-    earlier = writer.store.read(lambda head: read_entries(head, needed), may_be_new=True)
+    earlier = writer.context.read(lambda head: read_entries(head, needed), may_be_new=True)
     for step in batch:
         row = step.document.row
         old = earlier.get(step.earlier.id) if step.earlier else None
@@ -52,15 +54,15 @@ def edit_for(
         versions = step.earlier.versions if step.earlier else ()
         if old and supersedes(step):
             version = _superseded(old, entry)
-            edit.entries[version.document.id] = version
+            entries[version.document.id] = version
             versions += (version.document.id,)
-        edit.entries[row.id] = entry._replace(document=entry.document._replace(versions=versions))
+        entries[row.id] = entry._replace(document=entry.document._replace(versions=versions))
         if step.earlier and step.action == "moved":
-            edit.entries[step.earlier.id] = None
-            edit.moves[step.earlier.id] = row.id
+            entries[step.earlier.id] = None
+            moves[step.earlier.id] = row.id
         counts[step.action] += 1
         counts["stale"] += entry.document.extraction != writer.setup.extraction
-    return edit
+    return Change(action=action, entries=entries, moves=moves, counts=counts, setup=writer.chosen())
 
 
 def _superseded(old: Entry, new: Entry) -> Entry:

@@ -5,13 +5,13 @@ from math import ceil
 
 from factloom.extract.reply import EXTRACTION, render_chunk
 from factloom.extract.split import chunks
-from factloom.graph.summarize import REPORT
-from factloom.graph.verdicts import VERDICTS
 from factloom.models.chat import Chat
 from factloom.models.meter import EMBEDDING, Meter
 from factloom.models.tokens import count_tokens
 from factloom.operations.ingest.extraction import split
 from factloom.read.listing import Incoming
+from factloom.update.reports import REPORT
+from factloom.update.verdicts import VERDICTS
 
 # Extraction's input is counted. The rest depends on the graph that comes out, so it is scaled from the text's
 # tokens by the ratios that `benchmarks/cost.py` finds on encyclopedia text.

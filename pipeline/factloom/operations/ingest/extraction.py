@@ -17,6 +17,7 @@ from factloom.extract.turns import Turns
 from factloom.models.chat import Chat
 from factloom.models.parallel import in_order
 from factloom.read.listing import Incoming
+from factloom.repository.context import Context
 
 _Outcome = tuple[Findings, Counter[str]] | ReplyError | BudgetError
 
@@ -37,14 +38,12 @@ def split(document: Incoming) -> SplitDocument:
     return split_document(row.id, row.title, row.date, document.text)._replace(speakers=tuple(speakers))
 
 
-def extract_documents(
-    documents: Sequence[Incoming], chat: Chat | None, extraction: str, progress: Progress
-) -> Extracted:
+def extract_documents(documents: Sequence[Incoming], chat: Chat | None, extraction: str, context: Context) -> Extracted:
     if chat:
         chat.recover()
     result = Extracted()
-    work = partial(_extract_part, chat, extraction, progress)
-    for part in progress.map("extract", work, documents, lambda document: len(document.text)):
+    work = partial(_extract_part, chat, extraction, context.progress)
+    for part in context.executor.map("extract", work, documents, lambda document: len(document.text)):
         result.entries |= part.entries
         result.failed |= part.failed
         result.dropped += part.dropped

@@ -7,8 +7,7 @@ from typing import Literal, NamedTuple
 from factloom.core.records import DocumentRow, digest, grouped
 from factloom.read.listing import Incoming, Listing
 from factloom.read.sources import Source, Target
-from factloom.store.snapshot import Snapshot
-from factloom.store.tables import DOCUMENTS, PURGED, TEXTS
+from factloom.repository.tables import Repository
 
 _BRAKE_SHARE = 0.2
 _BRAKE_DOCUMENTS = 5
@@ -35,15 +34,15 @@ class Plan:
 
 
 def plan_steps(
-    head: Snapshot, listing: Listing, sources: Mapping[str, Source], extraction: str | None, readmitted: set[str]
+    head: Repository, listing: Listing, sources: Mapping[str, Source], extraction: str | None, readmitted: set[str]
 ) -> Plan:
     """With `extraction`, documents that were extracted under other settings are extracted again."""
     plan = Plan(purged=purged_among(head, [document.row for document in listing.documents.values()], readmitted))
-    stored = head.get(DOCUMENTS, listing.documents)
+    stored = head.documents.get(listing.documents)
     new_contents = (
         document.row.content for id, document in listing.documents.items() if id not in stored and document.text
     )
-    vacated = (row for row in head.find(DOCUMENTS, "content", new_contents) if _has_left(row, listing, sources))
+    vacated = (row for row in head.documents.find(content=new_contents) if _has_left(row, listing, sources))
     origins = grouped(vacated, lambda row: row.content)
 
     passed_over = set(plan.purged)
@@ -63,19 +62,19 @@ def plan_steps(
     return plan
 
 
-def purged_among(head: Snapshot, rows: list[DocumentRow], readmitted: set[str]) -> list[str]:
+def purged_among(head: Repository, rows: list[DocumentRow], readmitted: set[str]) -> list[str]:
     marks = [
-        *head.find(PURGED, "id", (digest(row.id) for row in rows)),
-        *head.find(PURGED, "content", (row.content for row in rows)),
+        *head.purged.find(id=(digest(row.id) for row in rows)),
+        *head.purged.find(content=(row.content for row in rows)),
     ]
     hashes = {hash for mark in marks if mark.id not in readmitted for hash in mark}
     return [row.id for row in rows if digest(row.id) in hashes or row.content in hashes]
 
 
-def plan_prune(plan: Plan, head: Snapshot, listing: Listing, *, force: bool) -> None:
+def plan_prune(plan: Plan, head: Repository, listing: Listing, *, force: bool) -> None:
     moved = {step.earlier.id for step in plan.steps if step.earlier}
     for name, targets in grouped(listing.targets, lambda target: target.source.name).items():
-        rows = [row for row in head.find_prefix(DOCUMENTS, name) if row.source == name and not row.is_version]
+        rows = [row for row in head.documents.with_prefix(name) if row.source == name and not row.is_version]
         gone = [row for row in rows if row.id not in moved and _is_missing(row, listing, targets)]
         is_empty = not any(document.row.source == name for document in listing.documents.values())
         is_whole = any(not target.part or not target.source.lacks(target.part) for target in targets)
@@ -97,12 +96,12 @@ def plan_prune(plan: Plan, head: Snapshot, listing: Listing, *, force: bool) -> 
             plan.gone += gone
 
 
-def left_behind(plan: Plan, head: Snapshot, listing: Listing) -> list[str]:
+def left_behind(plan: Plan, head: Repository, listing: Listing) -> list[str]:
     """A row with no id is known by its content, so editing it looks like adding one and deleting another."""
     added = (step.document.row for step in plan.steps if step.action == "added")
     files = {file for row in added if row.source and (file := row.id.rpartition("#")[0])}
     moved = {step.earlier.id for step in plan.steps if step.earlier}
-    rows = (row for file in sorted(files) for row in head.find_prefix(DOCUMENTS, f"{file}#"))
+    rows = (row for file in sorted(files) for row in head.documents.with_prefix(f"{file}#"))
     gone = [
         row.id
         for row in rows
@@ -133,8 +132,8 @@ def _has_left(row: DocumentRow, listing: Listing, sources: Mapping[str, Source])
     return _is_missing(row, listing, listing.targets) or sources[row.source or ""].lacks(row.file or "")
 
 
-def stale_without_source(head: Snapshot, extraction: str) -> list[Incoming]:
+def stale_without_source(head: Repository, extraction: str) -> list[Incoming]:
     """Notes and added documents have no file to be read from again, but the ledger has their text."""
-    rows = [row for row in head.scan(DOCUMENTS) if row.source is None and row.is_stale(extraction)]
-    texts = head.get(TEXTS, (row.id for row in rows))
+    rows = [row for row in head.documents.all() if row.source is None and row.is_stale(extraction)]
+    texts = head.texts.get(row.id for row in rows)
     return [Incoming(row.as_read, texts[row.id].text) for row in rows]

@@ -1,4 +1,4 @@
-"""An ingest: the order of its stages, written once for the command line, the API and the Prefect flow."""
+"""Read the sources, extract what is new, and commit it in batches."""
 
 import os
 from collections import Counter
@@ -6,17 +6,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import zip_longest
 from pathlib import Path
+from typing import Any
 
-from factloom.core.progress import Progress
+from factloom import results
 from factloom.core.records import digest
-from factloom.core.settings import Settings
 from factloom.document import Document
 from factloom.errors import BudgetError, FactloomError, ModelError, NotFoundError, ServerError, UsageError
 from factloom.extract.entries import passages_of
 from factloom.models.tokens import ESTIMATE_WARNING, counts_are_estimates
-from factloom.operations.ingest.batches import edit_for, in_batches
+from factloom.operations.ingest.batches import change_for, in_batches
 from factloom.operations.ingest.estimate import estimate
 from factloom.operations.ingest.extraction import Extracted, extract_documents, split
 from factloom.operations.ingest.plan import (
@@ -30,15 +29,24 @@ from factloom.operations.ingest.plan import (
 )
 from factloom.read.listing import Incoming, Listing, list_documents, read_targets
 from factloom.read.sources import Source, find_targets, missing_path
+from factloom.repository.context import Context
 from factloom.repository.erasure import resume_purge
-from factloom.repository.fingerprints import recall_reading, save_fingerprints
-from factloom.repository.setup import Setup, check_embedder, save_source, sources_of
-from factloom.results import Change, IngestResult, Skipped
-from factloom.store.collector import fewer_collections
-from factloom.store.snapshot import Draft, Snapshot
-from factloom.store.store import Store
-from factloom.store.tables import DOCUMENTS, PURGED
-from factloom.update.writer import SMALL_CHARACTERS, Edit, Writer
+from factloom.repository.fingerprints import recall_reading, saving_fingerprints
+from factloom.repository.rows import RowChange
+from factloom.repository.setup import check_embedder, ontology_of, saving_source, sources_of
+from factloom.repository.tables import Repository
+from factloom.results import IngestResult, Skipped
+from factloom.update.anchoring import anchor_notes
+from factloom.update.change import Change
+from factloom.update.commit import (
+    SMALL_CHARACTERS,
+    commit_batch,
+    commit_small,
+    index_for_search,
+    index_when_due,
+    is_due_to_organize,
+)
+from factloom.update.writer import Writer
 
 NO_MODEL_NOTICE = "no model is named, so the embedded default is used: rules extract, and reports quote; see --model"
 
@@ -55,10 +63,15 @@ class Flags:
     readmit: Sequence[str] = ()
 
 
-def ingest_paths(
-    store: Store, paths: Sequence[str | os.PathLike[str]], flags: Flags, settings: Settings, progress: Progress
-) -> IngestResult:
-    run = _Ingest(store, "ingest", flags, settings, progress)
+@dataclass(frozen=True, kw_only=True)
+class _Batch(Change):
+    """A batch's change, with the ids that it leaves out because another writer has purged them meanwhile."""
+
+    purged: Sequence[str]
+
+
+def ingest_paths(context: Context, paths: Sequence[str | os.PathLike[str]], flags: Flags) -> IngestResult:
+    run, store, settings = _Ingest(context, "ingest", flags), context.store, context.settings
     targets = find_targets(paths, run.sources, settings)
     if not targets and not run.writer.head.commit:
         raise UsageError(f"the index at {store.folder} has no source to refresh; give a PATH to ingest")
@@ -67,55 +80,56 @@ def ingest_paths(
     if lost and paths and not flags.prune:
         raise missing_path(lost[0])
 
-    progress.begin("Reading", 0)
+    context.progress.begin("Reading", 0)
 
-    def read(head: Snapshot) -> Listing:
+    def read(head: Repository) -> Listing:
         recall = partial(recall_reading, head)
-        return read_targets(targets, run.sources.values(), store.own_paths(), settings.parse_seconds, recall, progress)
+        return read_targets(
+            targets, run.sources.values(), store.own_paths(), settings.parse_seconds, recall, context.executor
+        )
 
-    listing = progress.run("read", lambda: store.read(read, may_be_new=True))
+    listing = context.executor.run("read", lambda: context.read(read, may_be_new=True))
     if flags.reextract and not paths:
-        for document in store.read(lambda head: stale_without_source(head, run.writer.setup.extraction)):
+        for document in context.read(lambda head: stale_without_source(head, run.writer.setup.extraction)):
             listing.add(document)
     return run.apply(listing)
 
 
-def add_documents(store: Store, documents: Iterable[Document], settings: Settings, progress: Progress) -> IngestResult:
-    return _Ingest(store, "add", Flags(), settings, progress).apply(list_documents(documents))
+def add_documents(context: Context, documents: Iterable[Document]) -> IngestResult:
+    return _Ingest(context, "add", Flags()).apply(list_documents(documents))
 
 
-def add_notes(
-    store: Store, id: str, listing: Listing, settings: Settings, progress: Progress
-) -> tuple[Writer, IngestResult]:
+def add_notes(context: Context, id: str, listing: Listing) -> IngestResult:
     """Put the parts of a note in the place of all that had its id."""
-    run = _Ingest(store, "remember", Flags(), settings, progress)
-    run.replaces = id
-    return run.writer, run.apply(listing)
+    return _Ingest(context, "remember", Flags(), replaces=id).apply(listing)
 
 
 class _Ingest:
-    def __init__(self, store: Store, action: str, flags: Flags, settings: Settings, progress: Progress) -> None:
+    """One run, with the totals of the batches that it has committed so far."""
+
+    def __init__(self, context: Context, action: str, flags: Flags, replaces: str | None = None) -> None:
         if not flags.dry_run:
-            resume_purge(store)
-        self.action, self.flags, self.progress = action, flags, progress
-        self.writer = Writer(store, store.head(may_be_new=True), settings, progress)
+            resume_purge(context.store)
+        self.context, self.action, self.flags, self.replaces = context, action, flags, replaces
+        self.writer = Writer.open(context)
+        self.head = self.writer.head
         check_embedder(self.writer.head, self.writer.setup.embedder)
         self.sources = sources_of(self.writer.head)
         self._sources_found = dict(self.sources)
         self.readmitted = set(map(digest, flags.readmit))
         for id in flags.readmit:
-            if not self.writer.head.find(PURGED, "id", [digest(id)]):
+            if not self.writer.head.purged.find(id=[digest(id)]):
                 raise NotFoundError(f"{id!r} was never purged; check the id given to --readmit")
         self.counts: Counter[str] = Counter()
         self.dropped: Counter[str] = Counter()
         self.stop: BudgetError | None = None
         # An agent's note is searchable at once. Communities follow every so many commits.
         self._defers = action == "remember"
-        self.replaces: str | None = None
+        self.failures: Sequence[FactloomError] = ()
         self.outage: FactloomError | None = None
 
     def apply(self, listing: Listing) -> IngestResult:
-        writer, flags = self.writer, self.flags
+        writer, flags, context = self.writer, self.flags, self.context
         extraction = writer.setup.extraction if flags.reextract else None
         rows_of_files = (id for id in listing.documents if id.startswith(tuple(f"{file}#" for file in flags.readmit)))
         self.readmitted.update(map(digest, rows_of_files))
@@ -130,35 +144,34 @@ class _Ingest:
         self._check_skipped(listing)
         if flags.dry_run:
             self.counts.update([*(step.action for step in plan.steps), *("removed" for _ in plan.gone)])
-            chat = writer.setup.chat(writer.settings, writer.meter, writer.cache, calls=False)
+            chat = writer.setup.chat(self.context.settings, writer.meter, writer.replies.cache, calls=False)
             fresh = [step.document for step in plan.steps if step.extract]
             if chat or writer.setup.embeds_remotely:
                 estimate(fresh, chat, writer.meter, embeds_remotely=writer.setup.embeds_remotely)
             return self._result(listing, plan)
 
-        writer.connect(required=not writer.settings.fall_back)
-        self.outage = writer.failures.pop() if writer.failures else None
+        writer = writer.connected(needs_chat=not context.settings.fall_back)
+        self.writer, self.outage = replace(writer, outage=None), writer.outage
         if any(step.extract for step in plan.steps):
             # A missing embedder must show before any call is paid for.
-            self.progress.begin("Loading the embedder", 0)
-            self.progress.run("load", writer.vectors.load)
-        self.progress.expect(sum(len(step.document.text) for step in plan.steps))
+            context.progress.begin("Loading the embedder", 0)
+            context.executor.run("load", writer.vectors.load)
+        context.progress.expect(sum(len(step.document.text) for step in plan.steps))
         batches = [plan.steps] if self._defers else list(in_batches(plan.steps))
-        with fewer_collections(), ExitStack() as at_the_end:
-            at_the_end.callback(writer.forget_purged)
+        with ExitStack() as at_the_end:
+            at_the_end.callback(writer.replies.forget_purged, writer.read_head)
             at_the_end.callback(writer.vectors.give_up)
-            for batch, following in zip_longest(batches, batches[1:]):
-                self._apply_batch(batch, following, listing, plan)
+            for number, batch in enumerate(batches, 1):
+                self._apply_batch(batch, listing, plan, is_last=number == len(batches))
                 if self.stop:
                     break
             if self._is_small(plan.steps):
-                writer.finish_when_due(or_missing=not self._defers)
+                index_when_due(writer, self.head, or_missing=not self._defers)
             else:
-                writer.finish()
-
-        self.stop = self.stop or next((error for error in writer.failures if isinstance(error, BudgetError)), None)
-        if any(isinstance(error, ModelError) for error in writer.failures) and not writer.settings.fall_back:
-            raise ModelError(f"the documents are committed, but {writer.warnings[0]}")
+                index_for_search(writer)
+        self.stop = self.stop or next((error for error in self.failures if isinstance(error, BudgetError)), None)
+        if any(isinstance(error, ModelError) for error in self.failures) and not context.settings.fall_back:
+            raise ModelError(f"the documents are committed, but {writer.warnings(self.failures)[0]}")
         if plan.refusals:
             raise FactloomError("; ".join(plan.refusals))
         return self._result(listing, plan)
@@ -167,12 +180,11 @@ class _Ingest:
         """An ingest never is: it leaves nothing to catch up."""
         return self.action != "ingest" and sum(len(step.document.text) for step in steps) <= SMALL_CHARACTERS
 
-    def _apply_batch(self, batch: list[Step], following: list[Step] | None, listing: Listing, plan: Plan) -> None:
-        writer, progress, is_last = self.writer, self.progress, following is None
-        progress.enter(sum(len(step.document.text) for step in batch))
+    def _apply_batch(self, batch: list[Step], listing: Listing, plan: Plan, *, is_last: bool) -> None:
+        self.context.progress.enter(sum(len(step.document.text) for step in batch))
         fresh = [step.document for step in batch if step.extract]
-        self._embed_ahead(batch)
-        extracted = progress.run("extract", lambda: self._extract(fresh))
+        self._embed_ahead(fresh)
+        extracted = self.context.executor.run("extract", lambda: self._extract(fresh))
         if len(extracted.failed) == len(listing.documents) > 1:
             raise ModelError(f"every document failed: {next(iter(extracted.failed.values()))}")
         listing.skipped += [Skipped(source=id, cause=str(error)) for id, error in extracted.failed.items()]
@@ -183,51 +195,64 @@ class _Ingest:
             return
 
         pruning = plan if is_last and not self.stop else Plan()
-        edit = edit_for(writer, self.action, batch, extracted, pruning, self._supersedes)
-        edit.prepare = lambda draft: self._prepare(draft, edit, listing, plan)
-        edit.remembers = Setup.__match_args__
-        edit.organize = (
-            writer.is_due_to_organize if self._defers and self._is_small(batch) else is_last or bool(self.stop)
-        )
-        edit.anchors, edit.is_small = True, self._is_small(plan.steps)
-        passages = [passage for entry in edit.entries.values() if entry for passage in entry.passages]
+        change = change_for(self.writer, self.action, batch, extracted, pruning, self._supersedes)
+        is_small = self._is_small(plan.steps)
+        organize = is_due_to_organize(self.head) if self._defers and is_small else is_last or bool(self.stop)
+        commit = commit_small if is_small else commit_batch
         try:
-            progress.run("embed", lambda: writer.vectors.prepare(writer.read_head(), passages))
-            self._embed_ahead([] if self.stop else following or [])
-            writer.commit(edit)
+            committed = commit(self.writer, partial(self._plan_batch, change, listing, batch), organize=organize)
         except BudgetError as error:
             # Only an embedder's endpoint gets here. What was paid for is cached for the next run.
             self.stop = error
         else:
-            self.counts.update(edit.counts)
+            self.head, self.failures = committed.head, committed.failures
+            self.counts.update(committed.change.counts)
+            plan.purged += committed.change.purged
 
-    def _embed_ahead(self, steps: Sequence[Step]) -> None:
+    def _embed_ahead(self, documents: Sequence[Incoming]) -> None:
         """Embedding needs little of the interpreter, so it goes on beside extraction and the graph's work."""
-        if len(fresh := [step.document for step in steps if step.extract]) > self.writer.settings.concurrency:
-            upcoming = [row for document in fresh for row in passages_of(document.row, split(document))]
-            self.writer.store.read(lambda head: self.writer.embed_ahead(head, upcoming), may_be_new=True)
+        if len(documents) > self.context.settings.concurrency:
+            upcoming = [row for document in documents for row in passages_of(document.row, split(document))]
+            self.context.read(lambda head: self.writer.embed_ahead(head, upcoming), may_be_new=True)
 
     def _extract(self, documents: Sequence[Incoming]) -> Extracted:
         """Where the model is down and the settings allow it, rules extract, and the documents count as stale."""
         writer = self.writer
         if not self.outage:
             try:
-                extracted = extract_documents(documents, writer.chat, writer.setup.extraction, self.progress)
+                extracted = extract_documents(documents, writer.chat, writer.setup.extraction, self.context)
                 faults = [error for error in extracted.failed.values() if isinstance(error, ServerError)]
-                if not faults or not writer.settings.fall_back:
+                if not faults or not self.context.settings.fall_back:
                     return extracted
                 self.outage = faults[0]
             except ModelError as error:
-                if not writer.settings.fall_back:
+                if not self.context.settings.fall_back:
                     raise
                 self.outage = error
-        writer.chat = None
-        return extract_documents(documents, None, replace(writer.setup, model=None).extraction, self.progress)
+        self.writer = replace(writer, chat=None)
+        return extract_documents(documents, None, replace(writer.setup, model=None).extraction, self.context)
 
-    def _prepare(self, draft: Draft, edit: Edit, listing: Listing, plan: Plan) -> None:
-        """Record the sources, and mind what other writers have done since this ingest was planned."""
-        save_fingerprints(draft, listing.fingerprinted)
-        stored = sources_of(draft)
+    def _plan_batch(self, change: Change, listing: Listing, steps: Sequence[Step], head: Repository) -> _Batch:
+        """Complete a batch's change on this head, minding what other writers have done since the run began."""
+        entries = dict(change.entries)
+        for row in head.documents.with_prefix(self.replaces + LATER_DAY) if self.replaces else ():
+            if row.is_note and row.id not in listing.documents:
+                entries[row.id] = None
+        purged = purged_among(head, [entry.document for entry in entries.values() if entry], self.readmitted)
+        for id in purged:
+            del entries[id]
+        entries |= anchor_notes(head, entries, change.setup.get("ontology") or ontology_of(head))
+        rows: tuple[RowChange[Any], ...] = (
+            saving_fingerprints(head, listing.fingerprinted),
+            head.purged.replacing(head.purged.find(id=self.readmitted), []),
+            *(saving_source(head, name, source) for name, source in self._changed_sources(head, change).items()),
+        )
+        counts = Counter(change.counts) - Counter(step.action for step in steps if step.document.row.id in purged)
+        return _Batch(**vars(replace(change, entries=entries, rows=rows, counts=counts)), purged=purged)
+
+    def _changed_sources(self, head: Repository, change: Change) -> dict[str, Source | None]:
+        stored = sources_of(head)
+        changed: dict[str, Source | None] = {}
         for name, source in self.sources.items():
             if source == self._sources_found.get(name):
                 continue
@@ -235,23 +260,16 @@ class _Ingest:
                 raise UsageError(
                     f"a source named {name!r} was just added at {stored[name].path}; use NAME={source.path}"
                 )
-            save_source(draft, name, source)
-        for row in draft.get(DOCUMENTS, edit.moves).values():
+            changed[name] = source
+        for row in head.documents.get(change.moves).values():
             # A lone file that was renamed has become another source.
             if (left := stored.get(row.source or "")) and left.is_file and left.lacks():
-                save_source(draft, left.name, None)
-        for row in draft.find_prefix(DOCUMENTS, self.replaces + LATER_DAY) if self.replaces else ():
-            if row.is_note and row.id not in listing.documents:
-                edit.entries[row.id] = None
-        draft.replace(PURGED, draft.find(PURGED, "id", self.readmitted), [])
-        for id in purged_among(draft, [entry.document for entry in edit.entries.values() if entry], set()):
-            del edit.entries[id]
-            edit.counts = Counter(edit.counts) - Counter(s.action for s in plan.steps if s.document.row.id == id)
-            plan.purged.append(id)
+                changed[left.name] = None
+        return changed
 
     def _supersedes(self, step: Step) -> bool:
         source: Source | None = self.sources.get(step.document.row.source or "")
-        on_change = source.options.on_change if source else self.writer.settings.on_change
+        on_change = source.options.on_change if source else self.context.settings.on_change
         return on_change == "supersede" and bool(step.earlier and step.earlier.content != step.document.row.content)
 
     def _skip_lost_sources(self, listing: Listing, plan: Plan) -> None:
@@ -262,7 +280,7 @@ class _Ingest:
                 listing.skipped.append(Skipped(source=source.name, cause=cause))
 
     def _check_skipped(self, listing: Listing) -> None:
-        limit = self.writer.settings.max_skipped
+        limit = self.context.settings.max_skipped
         if limit is not None and len(listing.skipped) > limit:
             first = listing.skipped[0]
             raise FactloomError(
@@ -273,17 +291,17 @@ class _Ingest:
     def _result(self, listing: Listing, plan: Plan) -> IngestResult:
         writer, counts = self.writer, self.counts
         changes = [
-            Change(
+            results.Change(
                 document=s.document.row.id,
                 action=s.action,
                 moved_from=s.earlier.id if s.earlier and s.action == "moved" else None,
             )
             for s in plan.steps
-        ] + [Change(document=row.id, action="removed") for row in plan.gone]
+        ] + [results.Change(document=row.id, action="removed") for row in plan.gone]
         purged = set(plan.purged)
         stale = counts["stale"] + sum(row.extraction != writer.setup.extraction for row in plan.unchanged)
         return IngestResult(
-            commit=writer.head.commit,
+            commit=self.head.commit,
             added=counts["added"],
             changed=counts["changed"],
             moved=counts["moved"],
@@ -296,7 +314,7 @@ class _Ingest:
             stale=stale,
             undated=sum(document.row.date is None for document in listing.documents.values()),
             skipped=listing.skipped,
-            usage=writer.usage,
+            usage=writer.meter.usage(),
             model=writer.setup.model,
             dropped=dict(self.dropped),
             stopped_at_budget=bool(self.stop),
@@ -322,10 +340,12 @@ class _Ingest:
             yield f"{stale} documents were extracted under other settings; --reextract brings them up to date"
         if self.outage:
             yield f"rules extracted this, until `ingest --reextract` can call the model: {self.outage}"
-        yield from writer.warnings
+        yield from writer.warnings(self.failures)
         if self.stop:
             yield str(self.stop)
-        counts_matter = self.flags.dry_run or writer.settings.token_budget or writer.settings.tokens_per_minute
+        counts_matter = (
+            self.flags.dry_run or self.context.settings.token_budget or self.context.settings.tokens_per_minute
+        )
         if writer.setup.model and counts_matter and counts_are_estimates():
             yield ESTIMATE_WARNING
 

@@ -21,8 +21,7 @@ from factloom.graph.wording import dates_text, quotation
 from factloom.operations.memory.meanings import Meaning, Meanings
 from factloom.repository.joins import content_of
 from factloom.repository.ledger import read_entries
-from factloom.store.snapshot import Snapshot
-from factloom.store.tables import STATEMENTS
+from factloom.repository.tables import Repository
 from factloom.text.dates import read_date
 from factloom.text.encoding import one_line
 from factloom.text.names import name_key
@@ -54,9 +53,9 @@ class _Page:
 class Composer:
     """Each item is a document, dated a microsecond after the one before. A record's document has its URI as its id."""
 
-    def __init__(self, snapshot: Snapshot, ontology: Ontology, start: str) -> None:
-        self._snapshot, self._ontology = snapshot, ontology
-        self._meanings = Meanings(snapshot, ontology)
+    def __init__(self, repo: Repository, ontology: Ontology, start: str) -> None:
+        self._repo, self._ontology = repo, ontology
+        self._meanings = Meanings(repo, ontology)
         self.clock = start
         self.warnings: list[str] = []
         self.entries: dict[str, Entry] = {}
@@ -131,7 +130,7 @@ class Composer:
     def _retire(self, ref: str) -> Entry | None:
         if ref in self.entries:
             raise UsageError(f"the ref {ref!r} comes twice in one write; join the two items")
-        earlier = read_entries(self._snapshot, [ref]).get(ref)
+        earlier = read_entries(self._repo, [ref]).get(ref)
         if earlier and (not earlier.document.is_written or earlier.document.is_version):
             raise UsageError(f"{ref!r} is the id of a document; give another ref, or remove that document")
         if earlier:
@@ -142,7 +141,7 @@ class Composer:
     def _state_of(self, record: Entry) -> tuple[dict[str, Any], str | None, list[str] | None]:
         """What the record's own versions said. Another write's words must go when that write does."""
         ids = [*record.document.versions, record.document.id]
-        said = grouped(self._snapshot.find(STATEMENTS, "document", ids), lambda row: row.document)
+        said = grouped(self._repo.statements.find(document=ids), lambda row: row.document)
         present = period_of(self.clock)
         begun = [
             s for id in ids for s in said.get(id, ()) if s.valid_from and not present.precedes(period_of(s.valid_from))
@@ -150,7 +149,7 @@ class Composer:
         latest = {s.relation: s for s in sorted(begun, key=lambda s: period_of(s.valid_from or "").start)}
         held = (s for s in latest.values() if s.value_type != NO_VALUE and between(None, s.valid_to).overlaps(present))
         profile = patched(mention.profile for mention in record.mentions)
-        return {s.relation: s.object for s in held}, content_of(self._snapshot, profile), profile.tags
+        return {s.relation: s.object for s in held}, content_of(self._repo, profile), profile.tags
 
     def _fact(self, id: str, item: FactWrite) -> None:
         subject = self._end(item.subject, item.subject_type, id)

@@ -10,7 +10,7 @@ from factloom.graph.forms import PERSON, SET_APART
 from factloom.graph.profiles import profile_of
 from factloom.query.names import ambiguous, described, entities_named, entity_by_id
 from factloom.repository.anchors import anchor_of
-from factloom.store.snapshot import Snapshot
+from factloom.repository.tables import Repository
 from factloom.text.names import name_key, split_qualifier
 from factloom.text.terms import fold
 
@@ -33,14 +33,14 @@ class Meaning(NamedTuple):
 
 
 class Meanings:
-    def __init__(self, snapshot: Snapshot, ontology: Ontology) -> None:
-        self._snapshot, self._ontology = snapshot, ontology
+    def __init__(self, repo: Repository, ontology: Ontology) -> None:
+        self._repo, self._ontology = repo, ontology
         self._by_key: dict[str, list[Meaning]] = defaultdict(list)
         self._by_part: dict[str, list[Meaning]] = defaultdict(list)
         self._by_ref: dict[str, Meaning] = {}
 
     def by_id(self, id: str) -> Meaning | None:
-        entity = None if id in self._by_ref else entity_by_id(self._snapshot, id)
+        entity = None if id in self._by_ref else entity_by_id(self._repo, id)
         return self._stored(entity) if entity else self._by_ref.get(id)
 
     def of(self, text: str, type: str, place: str, ref: str | None = None) -> Meaning:
@@ -75,7 +75,7 @@ class Meanings:
 
     def _named(self, text: str) -> list[Meaning]:
         key = name_key(text)
-        stored = entities_named(self._snapshot, text)
+        stored = entities_named(self._repo, text)
         if made := self._by_key.get(key, []):
             stored = [entity for entity in stored if key in entity.keys]
         found = {meaning.identity: meaning for meaning in (*map(self._stored, stored), *made)}
@@ -94,5 +94,5 @@ class Meanings:
 
     def _stored(self, entity: EntityRow) -> Meaning:
         profile = profile_of(entity.profile)
-        name, anchor = anchor_of(self._snapshot, entity)
+        name, anchor = anchor_of(self._repo, entity)
         return Meaning(name, anchor, entity.name, entity.type, bool(profile.type), profile.ref, entity)

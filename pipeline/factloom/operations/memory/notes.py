@@ -8,10 +8,8 @@ from typing import Any, NamedTuple
 from pydantic import ValidationError
 
 from factloom.core.periods import now
-from factloom.core.progress import Progress
 from factloom.core.records import digest
 from factloom.core.resources import first_problem
-from factloom.core.settings import Settings
 from factloom.core.writes import Message
 from factloom.document import Document
 from factloom.errors import BudgetError, ModelError, UsageError
@@ -20,9 +18,8 @@ from factloom.operations.memory.results import written
 from factloom.operations.memory.write import checked
 from factloom.query.filters import When, as_list
 from factloom.read.listing import list_documents
+from factloom.repository.context import Context
 from factloom.results import WriteResult
-from factloom.store.store import Store
-from factloom.store.tables import DOCUMENTS
 from factloom.text.dates import read_date
 
 
@@ -35,13 +32,13 @@ class Note(NamedTuple):
     metadata: Mapping[str, Any] | None
 
 
-def remember(store: Store, note: Note, settings: Settings, progress: Progress) -> WriteResult:
+def remember(context: Context, note: Note) -> WriteResult:
     id = f"note-{secrets.token_hex(6)}" if note.id is None else str(note.id)
     try:
         documents = _documents(id, note)
     except ValidationError as error:
         raise UsageError(f"not a note: {first_problem(error)}; correct that") from error
-    stored = store.read(lambda head: head.get(DOCUMENTS, (d.id for d in documents)), may_be_new=True)
+    stored = context.read(lambda head: head.documents.get(d.id for d in documents), may_be_new=True)
 
     for row in (row for row in stored.values() if not row.is_note):
         raise UsageError(f"{row.id!r} is the id of a document that is no note; give another id, or remove that one")
@@ -53,12 +50,12 @@ def remember(store: Store, note: Note, settings: Settings, progress: Progress) -
         return document.model_copy(update={"date": document.date or date or now()})
 
     listing = list_documents(map(dated, documents), is_note=True)
-    writer, result = add_notes(store, id, listing, settings, progress)
+    result = add_notes(context, id, listing)
     if result.stopped_at_budget:
         raise BudgetError("the note was not kept, as it would pass the token budget; raise --token-budget")
     if result.skipped:
         raise ModelError(f"the note was not kept: {result.skipped[0].cause}")
-    return written(writer, id, listing.documents, result.warnings)
+    return written(context, result.commit, id, listing.documents, result.usage, result.warnings)
 
 
 def _documents(id: str, note: Note) -> list[Document]:

@@ -1,61 +1,74 @@
 """`write`: entities and facts as an agent gives them, in one commit and with no chat call."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from factloom.core.progress import Progress
 from factloom.core.records import WRITE_PREFIX, mint_id
 from factloom.core.resources import first_problem
-from factloom.core.settings import Settings
 from factloom.core.writes import EntityWrite, FactWrite
 from factloom.errors import NotFoundError, UsageError
 from factloom.operations.memory.compose import Composer
 from factloom.operations.memory.results import written
+from factloom.repository.context import Context
 from factloom.repository.erasure import resume_purge
-from factloom.repository.setup import Setup
+from factloom.repository.log import next_time
+from factloom.repository.tables import Repository
 from factloom.results import WriteResult
-from factloom.store.snapshot import Draft
-from factloom.store.store import Store
-from factloom.update.writer import Edit, Writer, next_time
+from factloom.update.change import Change
+from factloom.update.commit import (
+    commit_small,
+    index_when_due,
+    is_due_to_organize,
+)
+from factloom.update.writer import Writer
 
 Model = TypeVar("Model", bound=BaseModel)
 Items = Sequence[Mapping[str, Any]]
 
 
-def write(store: Store, entities: Items, facts: Items, settings: Settings, progress: Progress) -> WriteResult:
+@dataclass(frozen=True, kw_only=True)
+class _Written(Change):
+    id: str
+    warnings: Sequence[str]
+
+
+def write(context: Context, entities: Items, facts: Items) -> WriteResult:
     items: list[EntityWrite | FactWrite] = [
         *checked(EntityWrite, entities, "entity"),
         *checked(FactWrite, facts, "fact"),
     ]
     if not items:
         raise UsageError("there is nothing to write; give entities or facts")
-    resume_purge(store)
-    writer = Writer(store, store.head(may_be_new=True), settings, progress)
-    writer.connect(chat=False)
-    edit = Edit("write", organize=writer.is_due_to_organize, is_small=True)
-    edit.remembers = () if writer.head.commit else Setup.__match_args__
-    id, warnings = "", list[str]()
+    resume_purge(context.store)
+    writer = Writer.open(context).connected(wants_chat=False)
 
-    def prepare(draft: Draft) -> None:
-        nonlocal id, warnings
-        id = mint_id(WRITE_PREFIX, draft.manifest.identity, draft.commit)
-        composer = Composer(draft.base, writer.setup.ontology, next_time(draft))
+    def plan(head: Repository) -> _Written:
+        id = mint_id(WRITE_PREFIX, head.manifest.identity, head.commit + 1)
+        composer = Composer(head, writer.setup.ontology, next_time(head))
         composer.compose(id, items)
-        edit.entries, edit.not_before = dict(composer.entries), composer.clock
-        warnings = composer.warnings
         changed = sum(entry.document.is_version for entry in composer.entries.values())
-        edit.counts = {"added": len(items) - changed, "changed": changed}
+        return _Written(
+            action="write",
+            entries=composer.entries,
+            setup={} if writer.head.commit else writer.chosen(),
+            counts={"added": len(items) - changed, "changed": changed},
+            not_before=composer.clock,
+            id=id,
+            warnings=composer.warnings,
+        )
 
-    edit.prepare = prepare
     try:
-        writer.commit(edit)
+        committed = commit_small(writer, plan, organize=is_due_to_organize(writer.head))
     except NotFoundError as error:
         raise type(error)(f"nothing was written, as {error}") from error
-    documents = [id for id, entry in edit.entries.items() if entry and not entry.document.is_version]
-    writer.finish_when_due()
-    return written(writer, documents[0] if len(documents) == 1 else id, documents, [*warnings, *writer.warnings])
+    index_when_due(writer, committed.head)
+    change = committed.change
+    documents = [id for id, entry in change.entries.items() if entry and not entry.document.is_version]
+    id, warnings = documents[0] if len(documents) == 1 else change.id, writer.warnings(committed.failures)
+    return written(context, committed.head.commit, id, documents, writer.meter.usage(), [*change.warnings, *warnings])
 
 
 def checked(model: type[Model], items: Iterable[Any] | None, what: str) -> list[Model]:

@@ -1,0 +1,42 @@
+"""`rebuild` and `recluster`: derive views again from a ledger that has not changed."""
+
+from factloom.operations.remove import outcome
+from factloom.repository.context import Context
+from factloom.repository.erasure import resume_purge
+from factloom.repository.tables import Repository
+from factloom.results import IngestResult
+from factloom.store.lance import Lance
+from factloom.store.verify import salvaged_head
+from factloom.update.change import Change
+from factloom.update.commit import commit_batch, index_for_search
+from factloom.update.writer import Writer, open_writer
+
+
+def recluster(context: Context) -> IngestResult:
+    writer = open_writer(context)
+    committed = commit_batch(writer, lambda head: Change(action="recluster", recluster=True))
+    index_for_search(writer)
+    return outcome(writer, committed, [])
+
+
+def rebuild(context: Context) -> IngestResult:
+    """Derive every view again from the ledger, and make the search index afresh."""
+    writer = Writer.open(context, lambda: Repository(salvaged_head(context.store))).connected()
+
+    def plan(head: Repository) -> Change:
+        return Change(
+            action="rebuild",
+            rows=(head.settings.remembering("rebuilt", head.commit + 1),),
+            setup=writer.chosen(("embedder", "embedder_endpoint", "ontology")),
+            rederive=True,
+            recluster=not head.communities.find(parent=[""]),
+        )
+
+    committed = commit_batch(writer, plan)
+    resume_purge(context.store)
+    lance = Lance(context.store)
+    with lance.locked():
+        lance.drop()
+    index_for_search(writer)
+    lost = "damaged files were replaced, so entities and facts have new ids, and no history before this commit"
+    return outcome(writer, committed, [lost] if writer.head.manifest.views_from > writer.head.commit else [])

@@ -1,0 +1,94 @@
+"""An index's tables at one commit, each with the type of its rows."""
+
+from collections.abc import Collection, Iterable
+from pathlib import Path
+from typing import Any
+
+from factloom.core.records import EntityRow, PassageRow, ReportRow, VectorRow
+from factloom.models.embedder import Vector
+from factloom.repository.rows import NamedValues, RowChange, Rows
+from factloom.store import tables as t
+from factloom.store.snapshot import DraftSnapshot, Snapshot
+from factloom.store.vectors import stored_vectors, table_of
+
+
+class Repository:
+    """What the index held at one commit."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot, self.commit, self.manifest = snapshot, snapshot.commit, snapshot.manifest
+        self.commits = Rows(snapshot, t.COMMITS)
+        self.settings = NamedValues(snapshot, t.SETTINGS)
+        self.documents = Rows(snapshot, t.DOCUMENTS)
+        self.texts = Rows(snapshot, t.TEXTS)
+        self.passages = Rows(snapshot, t.PASSAGES)
+        self.mentions = Rows(snapshot, t.MENTIONS)
+        self.statements = Rows(snapshot, t.STATEMENTS)
+        self.decisions = Rows(snapshot, t.DECISIONS)
+        self.verdicts = Rows(snapshot, t.VERDICTS)
+        self.purged = Rows(snapshot, t.PURGED)
+        self.forms = Rows(snapshot, t.FORMS)
+        self.overflows = Rows(snapshot, t.OVERFLOWS)
+        self.aliases = Rows(snapshot, t.ALIASES)
+        self.entities = Rows(snapshot, t.ENTITIES)
+        self.named = Rows(snapshot, t.NAMED)
+        self.redirects = Rows(snapshot, t.REDIRECTS)
+        self.evidence = Rows(snapshot, t.EVIDENCE)
+        self.facts = Rows(snapshot, t.FACTS)
+        self.degrees = Rows(snapshot, t.DEGREES)
+        self.communities = Rows(snapshot, t.COMMUNITIES)
+        self.members = Rows(snapshot, t.MEMBERS)
+        self.reports = Rows(snapshot, t.REPORTS)
+        self.citations = Rows(snapshot, t.CITATIONS)
+        self.overdue = Rows(snapshot, t.OVERDUE)
+        self.subjects = Rows(snapshot, t.SUBJECTS)
+        self.terms = Rows(snapshot, t.TERMS)
+        self.fingerprints = Rows(snapshot, t.FINGERPRINTS)
+        self.progress = NamedValues(snapshot, t.PROGRESS)
+        self.searched: dict[type, Rows[Any]] = {
+            PassageRow: self.passages,
+            EntityRow: self.entities,
+            ReportRow: self.reports,
+        }
+
+    @property
+    def folder(self) -> Path:
+        return self.snapshot.files.folder.parent
+
+    def at(self, commit: int) -> "Repository":
+        return Repository(self.snapshot.at(commit))
+
+    def vectors(self, embedder: str, row_type: type, texts: Collection[str]) -> dict[str, Vector]:
+        return stored_vectors(self.snapshot, embedder, row_type, texts)
+
+    def vector_keys(self, row_type: type, keys: Iterable[str]) -> set[str]:
+        """Which of these keys have a vector."""
+        return self.snapshot.holds(table_of(row_type), keys)
+
+
+class Draft(Repository):
+    """The next commit, while it is prepared. Reads see its changes, and nothing is on disk until it is committed."""
+
+    snapshot: DraftSnapshot
+
+    @classmethod
+    def after(cls, head: Repository) -> "Draft":
+        return cls(DraftSnapshot(head.snapshot))
+
+    @property
+    def base(self) -> Repository:
+        return self.at(self.manifest.commit)
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.snapshot.size
+
+    def copy(self) -> "Draft":
+        return Draft(self.snapshot.copy())
+
+    def apply(self, changes: Iterable[RowChange[Any]]) -> None:
+        for change in changes:
+            self.snapshot.replace(change.table, change.removed, change.added)
+
+    def add_vectors(self, row_type: type, vectors: Iterable[VectorRow]) -> None:
+        self.snapshot.replace(table_of(row_type), [], vectors)

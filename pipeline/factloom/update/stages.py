@@ -1,0 +1,163 @@
+"""The stages that derive an index's views from a change, in their order: see `STAGES`."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from factloom.core.ontology import Ontology
+from factloom.core.records import CommunityRow
+from factloom.errors import FactloomError
+from factloom.repository.ledger import reindex_passages, write_entries
+from factloom.repository.merge_candidates import ambiguous_pairs, unsettled
+from factloom.repository.setup import Setup, check_embedder, ontology_of
+from factloom.repository.tables import Draft, Repository
+from factloom.store.lance import ORGANIZED
+from factloom.update.anchoring import carry_anchors
+from factloom.update.change import Change
+from factloom.update.communities import update_communities
+from factloom.update.entities import update_entities
+from factloom.update.facts import update_facts
+from factloom.update.reports import mark_overdue, update_reports, withdraw_outdated_reports
+from factloom.update.statements import newly_retracted_in
+from factloom.update.verdicts import ask_verdicts, carry_decisions
+from factloom.update.writer import Writer
+
+_JUDGED = "judged"
+_ROWS_WORTH_A_THREAD = 5_000
+
+# The model calls that failed in a stage. What they were for waits for a later commit.
+Failures = Sequence[FactloomError]
+
+
+@dataclass(frozen=True)
+class Job:
+    """One drafting of a change.
+
+    Attributes:
+        organize: Whether to bring communities and reports up to date, and not only entities and facts.
+        is_small: Whether the commit goes to the journal.
+        may_embed: False where the draft may not wait on the embedder, which leaves new vectors to a later commit.
+    """
+
+    writer: Writer
+    change: Change
+    organize: bool
+    is_small: bool
+    may_embed: bool = True
+
+    @property
+    def can_organize(self) -> bool:
+        return self.organize and self.may_embed and not self.writer.vectors.outage
+
+    def wants_model_report(self, draft: Draft) -> Callable[[CommunityRow], bool]:
+        has_model = bool(self.writer.setup.model or draft.settings.recall("model"))
+        return lambda community: has_model and community.size >= self.writer.context.settings.report_min_entities
+
+
+def merge(draft: Draft, job: Job) -> None:
+    """Put the change in the ledger, and derive the entities and facts that it touches."""
+    change = job.change
+    job.writer.context.progress.begin("Building the graph", 0)
+    stored = Setup.remembered(draft)
+    setup = replace(stored, **change.setup)
+    if change.rederive:
+        reindex_passages(draft)
+    else:
+        check_embedder(draft, job.writer.setup.embedder)
+    draft.apply(change.rows)
+    setup.save(draft)
+    write_entries(draft, change.entries)
+    carry_decisions(draft, change.moves)
+    documents = set(change.entries) | carry_anchors(draft, change.moves)
+    if rederive := change.rederive or setup.ontology != stored.ontology:
+        documents.update(row.id for row in draft.documents.all())
+    _derive_graph(draft, documents, change.moves, setup.ontology, all_of_them=rederive)
+    if setup.model and not stored.model:
+        mark_overdue(draft, [row.id for row in filter(job.wants_model_report(draft), draft.communities.all())])
+
+
+def embed(draft: Draft, job: Job) -> None:
+    """Give the new passages their vectors."""
+    vectors = job.writer.vectors
+    if job.change.rederive:
+        # Closed rows too, so that earlier commits can still be searched.
+        vectors.add_to(draft, (e.row for rows in draft.base.searched.values() for e in rows.events() if e.is_live))
+    vectors.add_passages_to(draft, job.may_embed)
+    if job.can_organize and draft.snapshot.size > _ROWS_WORTH_A_THREAD:
+        job.writer.embed_ahead(draft, draft.entities.added())
+    elif job.may_embed and not job.organize and not job.is_small:
+        # A long ingest stores its entities' vectors as it goes, or they would all be in memory at its end.
+        vectors.add_to(draft, draft.entities.added())
+
+
+def judge(draft: Draft, job: Job) -> Failures:
+    """Ask the model about the merge candidates among new entities, and derive the graph again with its verdicts."""
+    assert job.writer.chat
+    changed = draft.entities.new_since(draft.progress.recall(_JUDGED, 0))
+    candidates = unsettled(draft, ambiguous_pairs(draft, changed), with_unsure=False)
+    verdicts, failures = ask_verdicts(draft, candidates, job.writer.chat, job.writer.context.progress)
+    if verdicts:
+        draft.verdicts.replace([], verdicts)
+        _derive_graph(draft, set(), {}, ontology_of(draft), all_of_them=False)
+    if not failures and not draft.is_empty:
+        draft.progress.remember(_JUDGED, draft.commit)
+    return failures
+
+
+def cluster(draft: Draft, job: Job) -> None:
+    """Bring the communities up to date with the facts."""
+    share = 0 if job.change.recluster else job.writer.context.settings.recluster_share
+    update_communities(draft, draft.progress.recall(ORGANIZED, 0), None if share == "never" else share)
+
+
+def summarize(draft: Draft, job: Job) -> Failures:
+    """Write the reports that are due, and embed them with the entities that changed."""
+    writer, since = job.writer, draft.progress.recall(ORGANIZED, 0)
+    failures = update_reports(draft, job.wants_model_report(draft), writer.chat, writer.context.progress)
+    writer.vectors.add_to(draft, [*draft.entities.new_since(since), *draft.reports.new_since(since)])
+    if not draft.is_empty or since < draft.commit - 1:
+        draft.progress.remember(ORGANIZED, draft.commit)
+    return failures
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A step that writes to a draft. If it `needs_vectors` and the embedder goes down, its work is left for later."""
+
+    run: Callable[[Draft, Job], Failures | None]
+    is_due: Callable[[Job], bool] = lambda job: True
+    needs_vectors: bool = False
+
+
+STAGES = (
+    Stage(merge),
+    Stage(embed),
+    Stage(judge, lambda job: job.can_organize and job.writer.chat is not None),
+    Stage(cluster, lambda job: job.can_organize, needs_vectors=True),
+    Stage(summarize, lambda job: job.can_organize, needs_vectors=True),
+)
+
+
+def derive(head: Repository, job: Job) -> tuple[Draft, Failures]:
+    """Run the stages that are due. Each works on a copy of the draft, so that one that fails can be run again."""
+
+    def attempt(stage: Stage, earlier: Draft) -> tuple[Draft, Failures]:
+        return (copy := earlier.copy()), stage.run(copy, job) or ()
+
+    draft = without_vectors = Draft.after(head)
+    failures: list[FactloomError] = []
+    for stage in STAGES:
+        if stage.is_due(job):
+            draft, failed = job.writer.context.executor.run(stage.run.__name__, partial(attempt, stage, draft))
+            failures += failed
+            without_vectors = without_vectors if stage.needs_vectors else draft
+    return without_vectors if job.writer.vectors.outage else draft, failures
+
+
+def _derive_graph(
+    draft: Draft, documents: set[str], moves: Mapping[str, str], ontology: Ontology, *, all_of_them: bool
+) -> None:
+    documents = documents | newly_retracted_in(draft)
+    renamed_in = update_entities(draft, documents, moves, ontology, all_of_them=all_of_them)
+    update_facts(draft, documents | renamed_in, ontology, all_of_them=all_of_them)
+    withdraw_outdated_reports(draft)
