@@ -59,6 +59,11 @@ class Fact(_Frozen):
     last_stated: str | None
     properties: dict[str, JsonValue] = {}
     evidence: list[Evidence]
+    statement: str = ""
+    kind: Literal["state", "event", "plan", "claim", "denial"] = "state"
+    inferred: list[Literal["valid_from", "valid_to"]] = []
+    end_is_limit: bool = False
+    evidence_total: int = 0
 
 
 class FactPath(_Frozen):

@@ -20,6 +20,10 @@ WRITE_PREFIX = "write-"
 # The `value_type` of a statement that only ends a property.
 NO_VALUE = "null"
 
+STATE, EVENT, PLAN, CLAIM, DENIAL = KINDS = "state", "event", "plan", "claim", "denial"
+# The kinds of fact that are true of the world. The others record only that something was planned, claimed or denied.
+HOLDING_KINDS = (STATE, EVENT)
+
 
 def digest(*parts: object, length: int = 24) -> str:
     data = "\x1f".join("\x00" if part is None else str(part) for part in parts).encode(errors="replace")
@@ -145,7 +149,9 @@ class StatementRow(NamedTuple):
     """With a `value_type`, the object is a value and not a name.
 
     In a superseded version, `withdrawn` is when the next version dropped the statement, or "" if it kept it.
-    Only a `written` statement has `replace`, or `properties`, which are JSON.
+    Only a `written` statement has `replace`. `properties` are JSON: a write's own, or a model's qualifiers.
+    `wording` is the model's sentence for it, and `kind` is "" where the extractor gave none. `inferred` names those
+    of `valid_from` and `valid_to` that the text does not spell out.
     """
 
     id: str
@@ -166,6 +172,9 @@ class StatementRow(NamedTuple):
     written: bool = False
     replace: bool = False
     properties: str = ""
+    wording: str = ""
+    kind: str = ""
+    inferred: tuple[str, ...] = ()
 
 
 class Entry(NamedTuple):
@@ -324,12 +333,16 @@ class EvidenceRow(NamedTuple):
     written: bool = False
     properties: str = ""
     ends: str = ""
+    wording: str = ""
+    kind: str = ""
+    inferred: tuple[str, ...] = ()
 
 
 class FactRow(NamedTuple):
     """A bound with a cause was inferred: the cause is the document that it was inferred from.
 
-    `end_is_exclusive` means that the fact stops where `valid_to` starts.
+    `end_is_exclusive` means that the fact stops where `valid_to` starts, and `end_is_limit` that all that is known
+    is that it had ended by then.
     """
 
     id: str
@@ -347,6 +360,13 @@ class FactRow(NamedTuple):
     last_stated: str | None
     support: int
     properties: str = ""
+    kind: str = STATE
+    inferred: tuple[str, ...] = ()
+    end_is_limit: bool = False
+
+    @property
+    def can_hold(self) -> bool:
+        return self.kind in HOLDING_KINDS
 
     @property
     def entities(self) -> tuple[str, ...]:

@@ -99,7 +99,7 @@ def _mention(document: str, passage: str, start: int, end: int, text: str, found
 def _statement(document: DocumentRow, passage: str, start: int, end: int, fact: FoundFact) -> StatementRow:
     types = ("", fact.object.type) if isinstance(fact.object, Value) else (fact.object.type, None)
     said = (*fact.subject, fact.relation, fact.object.text, *types, fact.valid_from, fact.valid_to, fact.ended)
-    written = document.is_written, fact.replace, fact.properties
+    written = document.is_written, fact.replace, fact.properties, fact.wording, fact.kind, fact.inferred
     return StatementRow._make(("", document.id, passage, start, end, *said, None, *written))
 
 

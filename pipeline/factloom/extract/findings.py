@@ -55,6 +55,9 @@ class FoundFact(NamedTuple):
     ended: bool = False
     replace: bool = False
     properties: str = ""
+    wording: str = ""
+    kind: str = ""
+    inferred: tuple[str, ...] = ()
 
 
 @dataclass

@@ -21,8 +21,8 @@ class Cluster:
 
 
 def edges_of(facts: Iterable[FactRow]) -> Counter[tuple[str, str]]:
-    """Pairs of entities, each weighted by the number of facts between them."""
-    pairs = (fact.entities for fact in facts if len(set(fact.entities)) == 2)
+    """Pairs of entities, each weighted by the number of states and events between them."""
+    pairs = (fact.entities for fact in facts if fact.can_hold and len(set(fact.entities)) == 2)
     return Counter((min(pair), max(pair)) for pair in pairs)
 
 

@@ -9,7 +9,17 @@ from typing import NamedTuple
 
 from factloom.core.ontology import Ontology, Relation
 from factloom.core.periods import ALWAYS, Period, period_of
-from factloom.core.records import NO_VALUE, EvidenceRow, FactRow, StatementRow, age_order, cover, grouped, mint_id
+from factloom.core.records import (
+    NO_VALUE,
+    STATE,
+    EvidenceRow,
+    FactRow,
+    StatementRow,
+    age_order,
+    cover,
+    grouped,
+    mint_id,
+)
 from factloom.graph.endings import Endings, ending_slot, slots_ending, write_order
 from factloom.text.terms import fold
 
@@ -102,6 +112,7 @@ def as_evidence(
             where = s.id, s.document, s.passage, s.start, s.end
             when = s.valid_from, s.valid_to, s.ended, stated, s.withdrawn
             row = EvidenceRow(*where, subject, relation, target, s.value_type, *when, "", s.written, s.properties)
+            row = row._replace(wording=s.wording, kind=s.kind, inferred=s.inferred)
             if s.value_type != NO_VALUE:
                 yield row
             if s.replace and s.valid_from:
@@ -275,6 +286,7 @@ def _fact(spell: _Spell, is_contested: bool) -> FactRow:
         last_stated=stated[-1] if stated else None,
         support=len(spell.members),
         properties=merged_properties(spell.members),
+        kind=row.kind or STATE,
     )
 
 

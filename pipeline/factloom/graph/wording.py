@@ -1,16 +1,24 @@
 """Facts in words, as people and models see them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from textwrap import shorten
 
-from factloom.core.records import EntityRow, FactRow
+from factloom.core.records import CLAIM, DENIAL, EVENT, PLAN, STATE, EntityRow, EvidenceRow, FactRow
 from factloom.text.encoding import one_line
 
 _LONGEST_QUOTE = 400
+_LABELS = {PLAN: "planned", CLAIM: "claimed", DENIAL: "denied"}
 
 
-def dates_text(valid_from: str | None, valid_to: str | None, status: str) -> str:
-    if valid_from and valid_to:
+def dates_text(
+    valid_from: str | None, valid_to: str | None, status: str, kind: str = STATE, end_is_limit: bool = False
+) -> str:
+    """What follows a fact in brackets: its kind if it does not hold, its dates, and whether it is in conflict."""
+    if valid_to and end_is_limit:
+        dates = f"from {valid_from}, ended by {valid_to}" if valid_from else f"ended by {valid_to}"
+    elif valid_from and kind != STATE and valid_to in (None, valid_from):
+        dates = f"on {valid_from}" if kind == EVENT else valid_from
+    elif valid_from and valid_to:
         dates = f"{valid_from} to {valid_to}"
     elif valid_to:
         dates = f"until {valid_to}"
@@ -18,13 +26,26 @@ def dates_text(valid_from: str | None, valid_to: str | None, status: str) -> str
         dates = f"from {valid_from}, ended" if status == "ended" else f"from {valid_from}"
     else:
         dates = "ended" if status == "ended" else ""
-    return ", ".join(filter(None, [dates, "conflicting" if status == "conflicting" else ""]))
+    return ", ".join(filter(None, [_LABELS.get(kind), dates, "conflicting" if status == "conflicting" else ""]))
+
+
+def dates_of(fact: FactRow) -> str:
+    return dates_text(fact.valid_from, fact.valid_to, fact.status, fact.kind, fact.end_is_limit)
 
 
 def fact_text(fact: FactRow, entities: Mapping[str, EntityRow]) -> str:
     target = fact.object if fact.value_type else entities[fact.object].name
-    dates = dates_text(fact.valid_from, fact.valid_to, fact.status)
+    dates = dates_of(fact)
     return f"{entities[fact.subject].name} {fact.relation} {target}" + (f" ({dates})" if dates else "")
+
+
+def wording_of(fact: FactRow, evidence: Iterable[EvidenceRow]) -> str:
+    """The fullest sentence that a model wrote for a fact, among those that agree best with its dates, or ""."""
+
+    def merit(row: EvidenceRow) -> tuple[bool, bool, int, str]:
+        return row.valid_to == fact.valid_to, row.valid_from == fact.valid_from, len(row.wording), row.wording
+
+    return max((merit(row) for row in evidence if row.wording), default=("",))[-1]
 
 
 def quotation(text: str) -> str:

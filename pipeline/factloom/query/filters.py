@@ -6,7 +6,7 @@ from datetime import date
 from typing import NamedTuple, TypedDict
 
 from factloom.core.periods import Period, between, now, period_of
-from factloom.core.records import DocumentRow
+from factloom.core.records import HOLDING_KINDS, KINDS, DocumentRow
 from factloom.document import jsonable
 from factloom.errors import NotFoundError, UsageError, did_you_mean
 from factloom.repository.setup import sources_of
@@ -26,6 +26,7 @@ class Filters(TypedDict, total=False):
     source: str | Sequence[str] | None
     where: Mapping[str, object] | str | Sequence[str] | None
     relation: str | Sequence[str] | None
+    kind: str | Sequence[str] | None
 
 
 class Timespan(NamedTuple):
@@ -63,6 +64,13 @@ def key_values(pairs: Mapping[str, object] | str | Sequence[str] | None, option:
         if "=" not in pair:
             raise UsageError(f"{option}: {pair!r} has no value; write it as KEY=VALUE")
     return [(key, value) for key, _, value in (pair.partition("=") for pair in as_list(pairs))]
+
+
+def read_kinds(value: str | Sequence[str] | None) -> frozenset[str]:
+    """States and events by default, so that a program that knows no kinds never takes a denial for a fact."""
+    for kind in set(as_list(value)) - {*KINDS, "all"}:
+        raise UsageError(f"there is no kind of fact {kind!r}; {did_you_mean(str(kind), [*KINDS, 'all'])}")
+    return frozenset(KINDS if "all" in as_list(value) else as_list(value) or HOLDING_KINDS)
 
 
 def check_commit(head: Repository, commit: int) -> None:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 from factloom.core.periods import now, period_of
 from factloom.core.records import DocumentRow, EntityRow, EvidenceRow, FactRow, grouped
 from factloom.errors import UsageError
+from factloom.graph.wording import wording_of
 from factloom.query.view import View
 from factloom.results import Entity, Evidence, Fact, FactPath
 
@@ -98,6 +99,9 @@ def present_facts(view: View, facts: Sequence[FactRow], only: list[EvidenceRow] 
             "uncertain": view.is_uncertain(fact),
             "evidence": sorted(quoted, key=lambda e: (e.date or "", e.document, e.start, e.end)),
         }
+        target = fact.object if fact.value_type else fields["object"]
+        plain = f"{entities[fact.subject].name} {fact.relation.replace('_', ' ')} {target}"
+        fields |= {"statement": wording_of(fact, evidence.get(fact.id, ())) or plain, "evidence_total": len(quoted)}
         if (inverse := view.inverse_name(fact.relation)) and not fact.value_type:
             fields["relation"] = inverse
             for one, other in (("subject", "object"), ("subject_id", "object_id")):

@@ -6,11 +6,20 @@ from copy import copy
 from functools import cached_property
 
 from factloom.core.periods import period_of
-from factloom.core.records import DocumentRow, EntityRow, EvidenceRow, FactRow, PassageRow, grouped
+from factloom.core.records import (
+    HOLDING_KINDS,
+    KINDS,
+    DocumentRow,
+    EntityRow,
+    EvidenceRow,
+    FactRow,
+    PassageRow,
+    grouped,
+)
 from factloom.errors import NotFoundError, did_you_mean
 from factloom.graph.cluster import degrees_in
 from factloom.graph.reconcile import is_merely_past, validity
-from factloom.query.filters import DocumentFilter, Filters, Timespan, as_list, read_timespan, repository_for
+from factloom.query.filters import DocumentFilter, Filters, Timespan, as_list, read_kinds, read_timespan, repository_for
 from factloom.read.sources import Source
 from factloom.repository.joins import all_forms, facts_of
 from factloom.repository.setup import ontology_of, sources_of
@@ -21,7 +30,7 @@ from factloom.text.names import snake_case
 def holds_in(fact: FactRow, timespan: Timespan) -> bool:
     held = validity(fact)
     is_over = is_merely_past(fact) and timespan.text in ("now", "now..")
-    return held.start < held.stop and held.overlaps(timespan.period) and not is_over
+    return fact.can_hold and held.start < held.stop and held.overlaps(timespan.period) and not is_over
 
 
 class View:
@@ -33,7 +42,10 @@ class View:
         self.at = None if at is None else read_timespan(at, "--at")
         self._documents = DocumentFilter(head if self.repo.commit == 0 else self.repo, filters)
         self._relations = self._known_relations(as_list(filters.get("relation")))
-        self.is_filtered = bool(self.at or self._relations or self._documents.is_active)
+        self.kinds, self._is_for_text = read_kinds(filters.get("kind")), False
+        self._are_kinds_chosen = bool(filters.get("kind"))
+        hides_kinds = not self.kinds.issuperset(HOLDING_KINDS)
+        self.is_filtered = bool(self.at or self._relations or self._documents.is_active or hides_kinds)
         self.with_versions = bool(self.at)
         self.warnings: list[str] = []
         if self.repo.commit == 0:
@@ -53,6 +65,15 @@ class View:
         other.repo = repository_for(self.head, {"commit": commit}) if commit else self.head.at(0)
         return other
 
+    def for_text(self) -> "View":
+        """The view that answers, reports and context are worded from, which must label what does not hold.
+
+        It has every kind unless the caller chose some, and under `at` the plans, claims and denials made by then.
+        """
+        other = copy(self)
+        other.kinds, other._is_for_text = self.kinds if self._are_kinds_chosen else frozenset(KINDS), True
+        return other
+
     def readings(self, relation: str) -> set[bool]:
         """Whether a relation is to be read backwards, forwards or both ways."""
         return set(self._relations.get(relation, [False]))
@@ -64,6 +85,8 @@ class View:
         return self._documents.allows(document)
 
     def holds(self, fact: FactRow) -> bool:
+        if self.at and self._is_for_text and not fact.can_hold:
+            return not fact.first_stated or period_of(fact.first_stated).start < self.at.period.stop
         return self.at is None or holds_in(fact, self.at)
 
     def is_uncertain(self, fact: FactRow) -> bool:
@@ -75,7 +98,11 @@ class View:
 
     def keep_facts(self, facts: Iterable[FactRow]) -> list[FactRow]:
         kept = [
-            fact for fact in facts if self.holds(fact) and (not self._relations or fact.relation in self._relations)
+            fact
+            for fact in facts
+            if fact.kind in self.kinds
+            and self.holds(fact)
+            and (not self._relations or fact.relation in self._relations)
         ]
         if not self._documents.is_active:
             return kept
@@ -89,7 +116,7 @@ class View:
         """Of these entities, or of all."""
         repo = self.repo
         # A purge leaves the counts of earlier commits as they were.
-        if self.is_filtered or repo.commit != self.head.commit:
+        if self.is_filtered or self.kinds != set(HOLDING_KINDS) or repo.commit != self.head.commit:
             return degrees_in(self.keep_facts(repo.facts.all()) if entities is None else self.facts_of(entities))
         return Counter(dict(repo.degrees.all() if entities is None else repo.degrees.find(entity=entities)))
 
@@ -129,7 +156,7 @@ class View:
             facts = [fact for _, fact in stated.get(passage.id, ())]
             if self._relations and not (facts := [fact for fact in facts if fact.relation in self._relations]):
                 return False
-            dated = [fact for fact in facts if fact.valid_from or fact.valid_to]
+            dated = [fact for fact in facts if fact.can_hold and (fact.valid_from or fact.valid_to)]
             return any(map(self.holds, dated)) if dated else not documents[passage.document].is_version
 
         return list(filter(passes, kept))

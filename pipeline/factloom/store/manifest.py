@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from factloom.errors import DamagedIndexError, StorageError
 from factloom.store.disk import write_atomically
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _KEPT_MANIFESTS = 2
 _MANIFEST_NAME = re.compile(r"(\d{10})\.json")
 

@@ -28,7 +28,7 @@ def update_communities(draft: Draft, since: int, recluster_share: float | None) 
 
 
 def _ends(fact: FactRow | None) -> tuple[str, ...]:
-    return fact.entities if fact else ()
+    return fact.entities if fact and fact.can_hold else ()
 
 
 def _change(before: Collection[str], after: Collection[str], touched: set[str]) -> int:
@@ -37,7 +37,7 @@ def _change(before: Collection[str], after: Collection[str], touched: set[str]) 
 
 
 def _recluster(draft: Draft, touched: set[str]) -> int:
-    facts = draft.facts.all()
+    facts = [fact for fact in draft.facts.all() if fact.can_hold]
     top = cluster({entity for fact in facts for entity in fact.entities}, edges_of(facts))
     old = {row.id: row for row in draft.communities.all()}
     earlier = members_of(draft, old.values())

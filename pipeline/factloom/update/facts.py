@@ -35,8 +35,8 @@ def update_facts(draft: Draft, documents: Collection[str], ontology: Ontology, *
 
 
 def _count_degrees(draft: Draft, old: Collection[FactRow], new: Collection[FactRow]) -> None:
-    changes = degrees_in(new)
-    changes.subtract(degrees_in(old))
+    changes = degrees_in([fact for fact in new if fact.can_hold])
+    changes.subtract(degrees_in([fact for fact in old if fact.can_hold]))
     stored = draft.degrees.get((entity for entity, change in changes.items() if change))
     totals = {id: change + (stored[id].facts if id in stored else 0) for id, change in changes.items() if change}
     draft.degrees.replace(stored.values(), [DegreeRow(*pair) for pair in totals.items() if pair[1]])
