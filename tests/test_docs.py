@@ -1,14 +1,23 @@
 """The commands in the manual run, and print what it says."""
 
+import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
+from serving import Server
 from support import ROOT, SAMPLE
 
 README = (ROOT / "README.md").read_text(encoding="utf-8")
+
+
+def manual(name):
+    return (ROOT / "docs" / f"{name}.md").read_text(encoding="utf-8")
 
 
 def blocks(text, language):
@@ -20,6 +29,23 @@ def shell(script, **variables):
     run = subprocess.run(["bash", "-e", "-c", script], capture_output=True, text=True, env=environment)
     assert run.returncode == 0, run.stderr
     return " ".join(run.stdout.split())
+
+
+def steps_of(page):
+    """Each `$` command of a page's console blocks, with the lines that are shown under it."""
+    session = "".join(blocks(page, "console"))
+    steps = [step.splitlines() for step in re.split(r"^\$ ", session, flags=re.MULTILINE)[1:]]
+    return [(command, shown) for command, *shown in steps]
+
+
+def run_steps(steps, **variables):
+    """Run the commands in one shell. Each must print its lines in order; a page may leave out text, or put … for it."""
+    assert steps
+    outputs = shell("\necho @@@\n".join(command for command, _ in steps), **variables).split("@@@")
+    for (command, shown), printed in zip(steps, outputs, strict=True):
+        pieces = [" ".join(piece.split()) for line in shown for piece in line.split("…")]
+        assert re.search(".*".join(re.escape(piece) for piece in pieces if piece), printed), (command, printed)
+    return outputs
 
 
 def test_the_readmes_commands_run_and_print_what_it_shows(tmp_path, server):
@@ -39,22 +65,63 @@ def test_the_readmes_python_runs(capsys):
 
 
 def test_the_page_on_memory_prints_what_it_shows(capsys):
-    page = (ROOT / "docs" / "memory.md").read_text(encoding="utf-8")
+    page = manual("memory")
     exec("".join(blocks(page, "python")), {})
     shown = blocks(page, "text")[0] + "https://tracker.example/T-7\n"
     assert re.sub(r"as of [\d-]+", "", capsys.readouterr().out) == re.sub(r"as of [\d-]+", "", shown)
 
 
+def test_the_page_on_the_library_prints_what_it_shows(capsys):
+    page = manual("python")
+    exec("".join(blocks(page, "python")), {})
+    assert capsys.readouterr().out == blocks(page, "text")[0]
+
+
 def test_the_example_of_the_two_axes_prints_what_the_page_shows():
-    session = "".join(blocks((ROOT / "docs" / "time.md").read_text(encoding="utf-8"), "console"))
-    steps = [step.splitlines() for step in re.split(r"^\$ ", session, flags=re.MULTILINE)[1:]]
-    outputs = shell("\necho @@@\n".join(command for command, *_ in steps)).split("@@@")
-    for (command, *shown), printed in zip(steps, outputs, strict=True):
-        assert re.search(".*".join(re.escape(" ".join(line.split())) for line in shown), printed), (command, printed)
+    steps = steps_of(manual("time"))
+    for (command, shown), printed in zip(steps, run_steps(steps), strict=True):
         assert printed.count("→") == " ".join(shown).count("→") or "query" in command
 
 
+@pytest.mark.parametrize("name", ["commands", "graph", "models", "sources"])
+def test_a_page_that_starts_with_no_index_prints_what_it_shows(name, tmp_path):
+    (tmp_path / "data").symlink_to(SAMPLE)
+    run_steps(steps_of(manual(name)))
+
+
+@pytest.mark.parametrize("name", ["cypher", "export", "promises", "search", "storage"])
+def test_a_page_that_reads_the_sample_prints_what_it_shows(name, sample, tmp_path):
+    shutil.copytree(sample.folder, tmp_path / "outputs" / "index")
+    run_steps(steps_of(manual(name)))
+
+
+def test_the_tutorial_runs_and_prints_what_it_shows(server, tmp_path):
+    # The replies that a model gave when the page was written, each under the last line of its prompt.
+    replies = json.loads((ROOT / "tests" / "tutorial_replies.json").read_text(encoding="utf-8"))
+    server.respond = lambda call: replies.get(call.text.splitlines()[-1])
+    page = manual("tutorial")
+    install, *preparation, serve = blocks(page, "sh")
+    assert "pip install ." in install
+
+    run_steps([("".join(preparation), []), *steps_of(page)], OPENAI_BASE_URL=server.url)
+    assert [call.task for call in server.calls] == ["extraction", "extraction", "answer", "extraction"]
+
+    assert serve == "factloom serve\n"
+    with Server(tmp_path / "tutorial" / "outputs" / "index", OPENAI_BASE_URL=server.url) as explorer:
+        assert explorer.get("/").status == 200
+        assert "Jonas Weber" in [node["name"] for node in explorer.call("default", "subgraph")["nodes"]]
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 def test_links_in_the_manual_lead_somewhere():
-    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
-        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8")):
-            assert (page.parent / target).exists(), (page.name, target)
+    broken = []
+    for page in [*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")]:
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {path}#{anchor}")
+    assert not broken, "\n".join(broken)
