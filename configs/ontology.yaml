@@ -23,8 +23,10 @@ types:
 #   synonyms       other names for it
 #   past           those of its names by which a direct write says that it is over
 #   inverses       names for it read backwards
-#   between        the types of its subject and object; a statement that has them swapped is turned round
-#   synonyms_between  names that mean it only between those types
+#   between        the types of its subject and object, or null for any; a statement with them swapped is turned round
+#   synonyms_between  extracted names that mean it only between those types
+#   opposites      states that a later statement of it ends, and that end it
+#   ends, starts   states between the same two things that this event ends or starts; ^ reads one backwards
 #   words          further words that a question may use for it
 relations:
   works_at:
@@ -42,6 +44,23 @@ relations:
     one_at_a_time: subject
     synonyms: [chief_executive_of, chief_executive_officer_of]
     inverses: [has_ceo, ceo, chief_executive, has_chief_executive]
+  cfo_of: {between: [person, organization], one_at_a_time: subject, synonyms_between: [chief_financial_officer_of]}
+  coo_of: {between: [person, organization], one_at_a_time: subject, synonyms_between: [chief_operating_officer_of]}
+  cto_of: {between: [person, organization], one_at_a_time: subject, synonyms_between: [chief_technology_officer_of]}
+  president_of: {one_at_a_time: subject}
+  chair_of:
+    between: [person, organization]
+    one_at_a_time: subject
+    synonyms_between: [chairman_of, chairwoman_of, chairperson_of, chairs]
+  left:
+    between: [person, organization]
+    synonyms_between: [quit, departed, resigned_from, retired_from, stepped_down_from]
+    ends: [works_at, member_of, leads, ceo_of, cfo_of, coo_of, cto_of, president_of, chair_of]
+  fired:
+    between: [null, person]
+    synonyms_between: [dismissed, ousted, sacked, laid_off]
+    inverses: [fired_from, dismissed_from, ousted_from]
+    ends: [^works_at, ^member_of, ^leads, ^ceo_of, ^cfo_of, ^coo_of, ^cto_of, ^president_of, ^chair_of, ^reports_to]
   reports_to:
     words: [boss, supervisor]
     one_at_a_time: object
@@ -64,13 +83,18 @@ relations:
     one_at_a_time: both
     symmetric: true
     synonyms: [married, spouse, spouse_of, wife_of, husband_of]
+  divorced: {symmetric: true, ends: [married_to]}
+  likes: {opposites: [dislikes, hates]}
+  loves: {opposites: [dislikes, hates]}
   capital_of:
     one_at_a_time: subject
     inverses: [has_capital, capital]
   leads:
-    synonyms: [led, heads, headed, head_of, leader_of, runs]
+    between: [person, organization]
+    synonyms_between: [runs]
+    synonyms: [led, heads, headed, head_of, leader_of]
     past: [led, headed]
-    inverses: [led_by, headed_by, run_by]
+    inverses: [led_by, headed_by]
   owns:
     synonyms: [owned, owner_of]
     past: [owned]

@@ -80,6 +80,8 @@ def mock_model(call):
         return {"title": "A mock report", "summary": f"The mock read: {' '.join(lines.values())}", "facts": [1, 2]}
     if call.task == "verdicts":
         return {"verdicts": [{"pair": number, "verdict": "unsure"} for number in lines]}
+    if call.task == "alignment":
+        return {"relations": []}
     if call.task == "points":
         return {"points": [{"text": line, "citations": [n], "importance": 5} for n, line in list(lines.items())[:3]]}
     if call.task == "overview":

@@ -10,6 +10,7 @@ from factloom.core.ontology import Ontology
 from factloom.core.periods import now, period_of
 from factloom.core.records import EvidenceRow
 from factloom.graph.reconcile import reconcile, validity
+from factloom.graph.relations import Vocabulary
 from loopback import ModelServer
 from support import notes
 
@@ -219,7 +220,7 @@ def test_reconciliation_agrees_with_brute_force_in_any_order(claims, exclusive, 
     assert reconcile(rows, ONTOLOGY) == facts
 
 
-ONTOLOGY = Ontology.load()
+ONTOLOGY = Vocabulary(Ontology.load())
 
 
 @settings(max_examples=8)

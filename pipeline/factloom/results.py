@@ -316,6 +316,7 @@ class Decision(_Frozen):
     documents: list[str]
     model: str | None
     dormant: bool
+    effect: str = ""
 
 
 class ReviewResult(Page):

@@ -10,6 +10,8 @@ from factloom.core.resources import first_problem, packaged, read_yaml
 from factloom.errors import UsageError
 from factloom.text.names import name_key, snake_case
 
+# Before a relation's name, this says that it is read from its object to its subject, as in SPARQL.
+BACKWARDS = "^"
 _AUXILIARIES = frozenset({"is", "was", "are", "were", "has", "have", "had", "been", "a", "an", "the", "also"})
 
 
@@ -23,8 +25,11 @@ class Relation(BaseModel):
     past: tuple[str, ...] = ()
     inverses: tuple[str, ...] = ()
     words: tuple[str, ...] = ()
-    between: tuple[str, str] | None = None
+    between: tuple[str | None, str | None] | None = None
     synonyms_between: tuple[str, ...] = ()
+    opposites: tuple[str, ...] = ()
+    ends: tuple[str, ...] = ()
+    starts: tuple[str, ...] = ()
 
 
 class EntityType(BaseModel):
@@ -78,6 +83,9 @@ class Ontology(BaseModel):
         """A property holds one value at a time, unless it is also listed as a relation that does not."""
         return self.relations.get(name) or (_PROPERTY if name in self.properties else _UNLISTED)
 
+    def lists(self, relation: str) -> bool:
+        return relation in self.relations or relation in self.properties
+
     def type(self, name: str) -> EntityType:
         return self.types.get(name, _UNLISTED_TYPE)
 
@@ -95,13 +103,14 @@ class Ontology(BaseModel):
     def typed_relation(self, name: str, subject_type: str, object_type: str) -> tuple[str, bool]:
         """What a statement means, given the types of its ends, and whether it has them the wrong way round."""
         kinds = self.kind(subject_type), self.kind(object_type)
-        name = self._typed_synonyms.get((name, kinds), name)
+        fitting = (self._typed_synonyms.get((name, ends)) for ends in (kinds, (None, kinds[1]), (kinds[0], None)))
+        name = next(filter(None, fitting), name)
         listed, is_inverse = self.canonical_relation(name)
         expected = self.relation(listed).between
         return name, kinds[0] != kinds[1] and expected == (kinds if is_inverse else kinds[::-1])
 
     @cached_property
-    def _typed_synonyms(self) -> dict[tuple[str, tuple[str, str] | None], str]:
+    def _typed_synonyms(self) -> dict[tuple[str, tuple[str | None, str | None] | None], str]:
         return {(word, r.between): name for name, r in self.relations.items() for word in r.synonyms_between}
 
     def known_name(self, name: str, type: str) -> tuple[str, str] | None:
@@ -128,7 +137,7 @@ class Ontology(BaseModel):
 
     def canonical_relation(self, name: str, value_type: str | None = None) -> tuple[str, bool]:
         """The listed name of a relation, and whether `name` is its inverse. A value is never made a subject."""
-        bare = _without_auxiliaries(name)
+        bare = without_auxiliaries(name)
         # "Born in 1963" is `born_on`, and "born in Oslo" is not.
         if value_type == "date" and (dated := bare.removesuffix("_in") + "_on") in self.relations:
             return dated, False
@@ -154,9 +163,9 @@ class Ontology(BaseModel):
     def _relation_names(self) -> dict[str, tuple[str, bool]]:
         names: dict[str, tuple[str, bool]] = {}
         for name, relation in self.relations.items():
-            names |= {_without_auxiliaries(word): (name, True) for word in relation.inverses}
-            names |= {_without_auxiliaries(word): (name, False) for word in relation.synonyms}
-        return names | {_without_auxiliaries(name): (name, False) for name in self.relations}
+            names |= {without_auxiliaries(word): (name, True) for word in relation.inverses}
+            names |= {without_auxiliaries(word): (name, False) for word in relation.synonyms}
+        return names | {without_auxiliaries(name): (name, False) for name in self.relations}
 
     @cached_property
     def _type_names(self) -> dict[str, str]:
@@ -164,7 +173,7 @@ class Ontology(BaseModel):
         return synonyms | {snake_case(name): name for name in self.types}
 
 
-def _without_auxiliaries(relation: str) -> str:
+def without_auxiliaries(relation: str) -> str:
     """`is_employed_by` gives `employed_by`. A lone "has" stays before a noun: `has_ceo` is not `ceo`."""
     words = snake_case(relation).split("_")
     while len(words) > 2 and words[0] in _AUXILIARIES:

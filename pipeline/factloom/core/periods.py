@@ -23,6 +23,9 @@ class Period(NamedTuple):
     def overlaps(self, other: "Period") -> bool:
         return self.start < other.stop and other.start < self.stop
 
+    def contains(self, other: "Period") -> bool:
+        return self.start <= other.start and other.stop <= self.stop
+
     def precedes(self, other: "Period") -> bool:
         """Whether the other period lies wholly after this one."""
         return self.stop <= other.start

@@ -14,6 +14,10 @@ K = TypeVar("K", bound=Hashable)
 
 # What a document's `extraction` starts with if a model did it.
 BY_MODEL = "model-"
+# And if that was in format 2 or later. The names in earlier extractions are not aligned, as that would cost unasked.
+BY_MODEL_SINCE_FORMAT_2 = "model-2-"
+# What a cached reply rests on if it may hold words of any document, so that every purge erases it.
+ANY_DOCUMENT = "\0any"
 # The `extraction` of a direct write, which brings its own mentions and statements.
 WRITTEN = "written"
 WRITE_PREFIX = "write-"
@@ -108,6 +112,10 @@ class DocumentRow(NamedTuple):
     @property
     def is_written(self) -> bool:
         return self.extraction == WRITTEN
+
+    @property
+    def is_alignable(self) -> bool:
+        return self.extraction.startswith(BY_MODEL_SINCE_FORMAT_2)
 
     def is_stale(self, extraction: str) -> bool:
         return self.extraction not in (extraction, WRITTEN) and not self.is_version
@@ -206,6 +214,28 @@ class DecisionRow(NamedTuple):
     second_key: str
     anchors: str
     model: str | None
+
+
+class AlignmentRow(NamedTuple):
+    """A model's verdict on a relation name, or with no `model` a person's word that the name stands alone.
+
+    Names are given by their marks, which are hashes, and a mark that is to be read backwards opens with `^`.
+    """
+
+    id: str
+    mark: str
+    commit: int
+    model: str | None
+    same_as: str = ""
+    one_at_a_time: str = ""
+    opposites: tuple[str, ...] = ()
+    ends: tuple[str, ...] = ()
+    starts: tuple[str, ...] = ()
+    ended_by: tuple[str, ...] = ()
+
+    @property
+    def is_blank(self) -> bool:
+        return not any((self.same_as, self.one_at_a_time, self.opposites, self.ends, self.starts, self.ended_by))
 
 
 class PurgedRow(NamedTuple):
@@ -309,10 +339,29 @@ class RedirectRow(NamedTuple):
     entity: str
 
 
+class RelationUseRow(NamedTuple):
+    """A document has a statement on this relation, as the ontology alone would name it."""
+
+    name: str
+    document: str
+    is_extracted: bool
+    is_alignable: bool
+    is_interim: bool
+
+
+class RelationRow(NamedTuple):
+    """How many documents a relation name was extracted from, and how many of those uses are alignable or interim."""
+
+    name: str
+    documents: int = 0
+    alignable: int = 0
+    interim: int = 0
+
+
 class EvidenceRow(NamedTuple):
     """A statement in the graph's terms: entity ids, the ontology's relation, and the fact that it supports.
 
-    A statement with `replace` has a second row, an ending. That one supports no fact, and is filed under `ends`.
+    A statement that ends other facts has further rows, its endings. Those support no fact, and are filed under `ends`.
     """
 
     statement: str

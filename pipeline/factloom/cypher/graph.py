@@ -24,7 +24,7 @@ class Graph:
     def __init__(self, view: View) -> None:
         present = period_of(now()).start
         self.flat = flat = flatten(view)
-        self.ontology = view.ontology
+        self.ontology, self._vocabulary = view.ontology, view.vocabulary
         self.nodes = dict(zip(NODE_LABELS, (flat.entities, flat.values, flat.documents), strict=True))
         self.relations = Counter[str](row["relation"] for row in flat.facts.rows)
         self.types = Counter[str](row["type"] for row in flat.entities.rows if row["type"])
@@ -63,7 +63,9 @@ class Graph:
     def meant_by(self, relation: str) -> dict[str, bool]:
         """The stored relations that a name stands for, and whether it reads each backwards."""
         listed, is_inverse = self.ontology.canonical_relation(relation)
-        return {name: backwards != is_inverse for name, (same, backwards) in self._meanings.items() if same == listed}
+        spelt = {name: backwards != is_inverse for name, (same, backwards) in self._meanings.items() if same == listed}
+        aligned = self._vocabulary.readings(relation)
+        return spelt | {name: backwards for name, backwards in aligned if name in self.relations}
 
     def _fact_steps(self, table: str, rows: Sequence[Row], properties: Collection[str]) -> Iterator[Step]:
         columns = _columns(self.flat.facts, properties)

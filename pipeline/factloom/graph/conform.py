@@ -1,11 +1,13 @@
 """The part of a document's ledger entry that an ontology admits, with properties as typed values."""
 
+import json
 from collections.abc import Sequence
 from contextlib import suppress
 
 from factloom.core.ontology import Ontology
 from factloom.core.records import MentionRow, StatementRow
 from factloom.errors import UsageError
+from factloom.graph.relations import FORMER, INTERIM, without_modifiers
 from factloom.text.dates import read_date
 from factloom.text.numbers import leading_number
 
@@ -15,7 +17,7 @@ _BOOLEANS = {"true": "true", "yes": "true", "false": "false", "no": "false"}
 def conforming_statements(statements: Sequence[StatementRow], ontology: Ontology) -> list[StatementRow]:
     """A direct write means what it says, whatever the ontology lists."""
     kept = [statement for statement in statements if statement.written]
-    for statement in (_the_right_way_round(s, ontology) for s in statements if not s.written):
+    for statement in (_the_right_way_round(_unmodified(s), ontology) for s in statements if not s.written):
         relation = ontology.canonical_relation(statement.relation, statement.value_type)[0]
         value_type = ontology.property_type(relation, statement.subject_type)
         if value_type:
@@ -36,6 +38,16 @@ def conforming_mentions(
         return mentions
     stated = {name for s in statements for name in ((s.subject,) if s.value_type else (s.subject, s.object))}
     return [m for m in mentions if (ontology.kind(m.type) if m.type else m.full_name in stated)]
+
+
+def _unmodified(s: StatementRow) -> StatementRow:
+    """A `former_ceo_of` is a `ceo_of` that has ended, and an `interim_ceo_of` one with the property `interim`."""
+    relation, modifiers = without_modifiers(s.relation)
+    if not modifiers or s.value_type:
+        return s
+    if INTERIM in modifiers:
+        s = s._replace(properties=json.dumps(json.loads(s.properties or "{}") | {INTERIM: True}, ensure_ascii=False))
+    return s._replace(relation=relation, ended=s.ended or FORMER in modifiers)
 
 
 def _the_right_way_round(s: StatementRow, ontology: Ontology) -> StatementRow:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from factloom.core.caches import shared_cache
 from factloom.core.ontology import Ontology
-from factloom.core.records import DecisionRow, FormRow, StatementRow, grouped
+from factloom.core.records import HOLDING_KINDS, DecisionRow, FormRow, StatementRow, grouped
 from factloom.text.names import name_key
 
 MERGE, SPLIT, RETRACT, APART, UNSURE = "merge", "split", "retract", "apart", "unsure"
@@ -104,7 +104,13 @@ def apply_decisions(groups: Sequence[Sequence[FormRow]], decisions: Iterable[Dec
 
 def retraction_anchor(statement: StatementRow, start: str | None) -> Anchor:
     return Anchor(
-        0, name_key(statement.subject), "", statement.document, statement.relation, name_key(statement.object), start
+        0,
+        name_key(statement.subject),
+        "" if statement.kind in HOLDING_KINDS else statement.kind,
+        statement.document,
+        statement.relation,
+        name_key(statement.object),
+        start,
     )
 
 
@@ -114,7 +120,7 @@ def retracts(anchor: Anchor, statement: StatementRow, ontology: Ontology) -> boo
     def triple(said: Anchor) -> tuple[str, ...]:
         relation, is_inverse = ontology.canonical_relation(said.relation, statement.value_type)
         ends = [said.object_key, said.key] if is_inverse else [said.key, said.object_key]
-        return (said.document, relation, *(sorted(ends) if ontology.relation(relation).symmetric else ends))
+        return (said.document, said.kind, relation, *(sorted(ends) if ontology.relation(relation).symmetric else ends))
 
     return anchor.start in (ANY_START, statement.valid_from) and triple(anchor) == triple(
         retraction_anchor(statement, None)

@@ -1,27 +1,73 @@
-"""`replace`: a direct write that ends its subject's earlier facts on a relation."""
+"""Where facts meet: the slots that rivals compete for, and those under which endings are filed."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Hashable, Iterable, Iterator
 
-from factloom.core.ontology import Ontology
 from factloom.core.periods import period_of
-from factloom.core.records import EvidenceRow, FactRow, grouped
+from factloom.core.records import HOLDING_KINDS, EvidenceRow, FactRow, digest, grouped
+from factloom.graph.relations import Vocabulary
+from factloom.text.terms import fold
 
 _INVERSE = " inverse"
+_PAIR = " ="
 _LENGTHS_OF_DATES = (4, 7, 10)
+
+# An entity and a relation on which it has one fact at a time.
+Slot = tuple[str, str]
 
 
 def ending_slot(entity: str, relation: str, *, is_inverse: bool) -> str:
-    """Where an ending is filed. Unlike a fact's id, it holds a space."""
+    """Where the ending of a write with `replace` is filed. Unlike a fact's id, it holds a space."""
     return f"{entity} {relation}{_INVERSE * is_inverse}"
 
 
-def slots_ending(row: EvidenceRow | FactRow, ontology: Ontology) -> list[str]:
+def pair_slot(row: EvidenceRow | FactRow, vocabulary: Vocabulary) -> str:
+    """Where the events, denials and opposites that end this very triple are filed."""
+    subject, *rest = triple_of(row, vocabulary)[:3]
+    return f"{subject}{_PAIR}{digest(*rest, length=16)}"
+
+
+def is_pair_slot(slot: str) -> bool:
+    return _PAIR in slot
+
+
+def slots_ending(row: EvidenceRow | FactRow, vocabulary: Vocabulary) -> list[str]:
     """The slots whose endings can end this."""
-    slots = [ending_slot(row.subject, row.relation, is_inverse=False)]
+    slots = [ending_slot(row.subject, row.relation, is_inverse=False), pair_slot(row, vocabulary)]
     if not row.value_type:
-        slots.append(ending_slot(row.object, row.relation, is_inverse=not ontology.relation(row.relation).symmetric))
+        is_inverse = not vocabulary.behaviour(row.relation).symmetric
+        slots.append(ending_slot(row.object, row.relation, is_inverse=is_inverse))
     return slots
+
+
+def exclusive_slots(row: EvidenceRow | FactRow, vocabulary: Vocabulary) -> list[Slot]:
+    behaviour = vocabulary.behaviour(row.relation)
+    side = behaviour.one_at_a_time or ("subject" if behaviour.has_interims else None)
+    if side is None or _apart(row):
+        return []
+    slots = {"object": (row.subject, row.relation)}
+    if not row.value_type:
+        if behaviour.symmetric:
+            return [(end, row.relation) for end in {row.subject, row.object}]
+        slots["subject"] = row.object, row.relation + _INVERSE
+    return [slot for name, slot in slots.items() if side in (name, "both")]
+
+
+def triple_of(row: EvidenceRow | FactRow, vocabulary: Vocabulary) -> tuple[str, str, str, str, str]:
+    """What statements must share to agree: their ends, relation and type of value, and a kind that does not hold."""
+    if row.value_type:
+        return row.subject, row.relation, fold(row.object), row.value_type, _apart(row)
+    ends = [row.subject, row.object]
+    subject, target = sorted(ends) if vocabulary.behaviour(row.relation).symmetric else ends
+    return subject, row.relation, target, "", _apart(row)
+
+
+def _apart(row: EvidenceRow | FactRow) -> str:
+    return "" if row.kind in HOLDING_KINDS else row.kind
+
+
+def is_past(row: EvidenceRow) -> bool:
+    return row.ended or bool(row.valid_to and not row.valid_from)
 
 
 def entity_of_slot(slot: str) -> str:
@@ -34,7 +80,7 @@ def write_order(row: EvidenceRow) -> int:
 
 
 class Endings:
-    """`triple_of` tells what a row asserts. An ending spares what its own statement asserts."""
+    """The endings of writes with `replace`. `triple_of` tells what a row asserts. Each spares its own statement."""
 
     def __init__(self, rows: Iterable[EvidenceRow], triple_of: Callable[[EvidenceRow], Hashable]) -> None:
         self._triple_of = triple_of

@@ -154,7 +154,7 @@ def _things(names: Sequence[tuple[str, str]], statements: Sequence[StatementRow]
             qualifiers.update(zip(ends, extras, strict=True))
         between = ontology.relation(statement.relation).between
         if between and len(ends) == 2:
-            implied[ends[1]] = between[1]
+            implied[ends[1]] = between[1] or ""
     usual = {name: (None if _qualifier(name[0]) else ontology.known_name(*name)) or name for name in names}
     for key, namesakes in grouped(names, lambda name: name_key(usual[name][0])).items():
         block: list[_Thing] = []

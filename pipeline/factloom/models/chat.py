@@ -20,7 +20,13 @@ T = TypeVar("T")
 OnReply = Callable[[str], None] | None
 
 _OLLAMA_PORT = 11_434
-_STAGES = {"points": "answer", "overview": "answer", "follow_ups": "answer", "ontology": "extraction"}
+_STAGES = {
+    "points": "answer",
+    "overview": "answer",
+    "follow_ups": "answer",
+    "ontology": "extraction",
+    "alignment": "verdicts",
+}
 # So many calls in a row. A few bad texts can explain bad replies, and they must not hold up the others.
 _SERVER_FAILURES_THAT_STOP_A_RUN = 8
 _BAD_REPLIES_THAT_STOP_A_RUN = 40

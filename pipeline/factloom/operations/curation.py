@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from factloom.core.records import DecisionRow, EntityRow, FormRow
+from factloom.core.records import AlignmentRow, DecisionRow, EntityRow, FormRow
 from factloom.errors import NotFoundError, UsageError
 from factloom.graph.decisions import (
     ANY_START,
@@ -16,6 +16,7 @@ from factloom.graph.decisions import (
     packed,
     retraction_anchor,
 )
+from factloom.graph.evidence import statement_behind
 from factloom.graph.wording import fact_text
 from factloom.query.names import find_entity
 from factloom.query.review import merge_candidates
@@ -109,7 +110,7 @@ def retracting(fact_id: str) -> Plan:
         fact = head.facts.get([fact_id]).get(fact_id)
         if fact is None:
             raise NotFoundError(f"there is no fact {fact_id!r}; `factloom facts NAME` shows the ids")
-        evidence = {row.statement: row.document for row in head.evidence.find(fact=[fact_id])}
+        evidence = {statement_behind(row): row.document for row in head.evidence.find(fact=[fact_id])}
         statements = head.statements.find(document=evidence.values())
         # One document may tell of two spells with one employer. Then the start says which is meant.
         others = {retraction_anchor(s, None) for s in statements if s.id not in evidence}
@@ -127,6 +128,10 @@ def retracting(fact_id: str) -> Plan:
 def undoing(id: str) -> Plan:
     def plan(head: Repository) -> Decided:
         decisions, verdicts = head.decisions.find(id=[id]), head.verdicts.find(id=[id])
+        for row in (row for row in head.alignments.find(id=[id]) if not row.is_blank):
+            # A blank one takes its place, so that the model is not asked about this name again.
+            blank = head.alignments.replacing([row], [AlignmentRow(id, row.mark, head.commit + 1, None)])
+            return Decided(action="undo", rows=(blank,), id=id, summary=f"undid the alignment {id}")
         if not decisions and not verdicts:
             raise NotFoundError(f"there is no decision {id!r} in force; `factloom review` lists them")
         # Recorded as the person's own word, so that the model is not asked about these names again.

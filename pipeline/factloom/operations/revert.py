@@ -1,6 +1,7 @@
 """`revert`: a commit that undoes what an earlier one did to the ledger."""
 
-from factloom.core.records import DecisionRow
+from typing import Any
+
 from factloom.errors import FactloomError
 from factloom.operations.ingest.plan import purged_among
 from factloom.operations.remove import outcome, still_in_sources
@@ -23,7 +24,7 @@ def revert(context: Context, commit: int) -> IngestResult:
     ids = {row.id for pair in changes for row in pair if row}
     earlier = read_entries(then.at(commit - 1), ids)
     ids -= set(purged_among(writer.head, [entry.document for entry in earlier.values()], set()))
-    if not ids and not then.decisions.changes(commit - 1) and not then.verdicts.changes(commit - 1):
+    if not ids and not any(rows.changes(commit - 1) for rows in _judgements(then)):
         raise FactloomError(
             f"commit {commit} changed no document or decision that can be restored; `factloom log` lists the others"
         )
@@ -44,8 +45,8 @@ def revert(context: Context, commit: int) -> IngestResult:
                     f"commit {event.commit} changed {event.row.id} again, so commit {commit} stands; "
                     "edit or remove it instead"
                 )
-        made = head.at(commit)
-        rows = _undone(head.decisions, made.decisions, commit), _undone(head.verdicts, made.verdicts, commit)
+        tables = zip(_judgements(head), _judgements(head.at(commit)), strict=True)
+        rows = tuple(_undone(now, made, commit) for now, made in tables)
         entries = {id: earlier.get(id) for id in ids}
         return Change(action=f"revert {commit}", entries=entries, moves=moves, rows=rows, counts=counts)
 
@@ -54,7 +55,11 @@ def revert(context: Context, commit: int) -> IngestResult:
     return outcome(writer, committed, still_in_sources(writer.head, [new for _, new in pairs if new], "apply again"))
 
 
-def _undone(now: Rows[DecisionRow], then: Rows[DecisionRow], commit: int) -> RowChange[DecisionRow]:
+def _judgements(repo: Repository) -> list[Rows[Any]]:
+    return [repo.decisions, repo.verdicts, repo.alignments]
+
+
+def _undone(now: Rows[Any], then: Rows[Any], commit: int) -> RowChange[Any]:
     """Take back the commit's changes to the decisions that nothing has changed since."""
     pairs = then.changes(commit - 1)
     present = now.get(row.id for pair in pairs for row in pair if row)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 from factloom.core.periods import now, period_of
 from factloom.core.records import DocumentRow, EntityRow, EvidenceRow, FactRow, grouped
 from factloom.errors import UsageError
+from factloom.graph.reconcile import is_merely_past
 from factloom.graph.wording import wording_of
 from factloom.query.view import View
 from factloom.results import Entity, Evidence, Fact, FactPath
@@ -96,6 +97,9 @@ def present_facts(view: View, facts: Sequence[FactRow], only: list[EvidenceRow] 
             "object_id": None if fact.value_type else fact.object,
             "status": status_now(fact),
             "properties": json.loads(fact.properties or "{}"),
+            # Format 1 stored neither of these two, but its causes tell them.
+            "inferred": fact.inferred or [name for name, cause in _causes(fact) if cause],
+            "end_is_limit": fact.end_is_limit or bool(fact.valid_to and is_merely_past(fact)),
             "uncertain": view.is_uncertain(fact),
             "evidence": sorted(quoted, key=lambda e: (e.date or "", e.document, e.start, e.end)),
         }
@@ -109,6 +113,10 @@ def present_facts(view: View, facts: Sequence[FactRow], only: list[EvidenceRow] 
         return Fact.model_validate(fields)
 
     return list(map(as_result, facts))
+
+
+def _causes(fact: FactRow) -> list[tuple[str, str | None]]:
+    return [("valid_from", fact.start_cause), ("valid_to", fact.end_cause)]
 
 
 def status_now(fact: FactRow) -> str:

@@ -2,6 +2,7 @@
 
 from factloom.core.records import DecisionRow
 from factloom.graph.decisions import MERGE, RETRACT, SPLIT, Anchored, anchors_of, retracts
+from factloom.query.alignments import alignments_in_force
 from factloom.query.lookups import in_reading_order
 from factloom.query.present import page, present_entities, present_facts, together
 from factloom.query.view import View
@@ -36,7 +37,9 @@ def review(view: View, limit: int | None, offset: int) -> ReviewResult:
 
     pairs, pair_cut = page([candidate for candidate in candidates if candidate.entities <= shown.keys()], limit, offset)
     facts, fact_cut = page(in_reading_order(view, conflicts), limit, offset)
-    made, made_cut = page(sorted(decisions, key=lambda row: (bool(row.model), -row.commit, row.id)), limit, offset)
+    ordered = sorted(decisions, key=lambda row: (bool(row.model), -row.commit, row.id))
+    every: list[DecisionRow | Decision] = [*ordered, *alignments_in_force(view)]
+    made, made_cut = page(every, limit, offset)
     entities = {
         e.id: e
         for e in present_entities(view, [shown[id] for id in {id for candidate in pairs for id in candidate.entities}])
@@ -44,7 +47,7 @@ def review(view: View, limit: int | None, offset: int) -> ReviewResult:
     return ReviewResult(
         pairs=[Pair(first=entities[d.first.entity], second=entities[d.second.entity], reason=d.reason) for d in pairs],
         conflicts=present_facts(view, facts),
-        decisions=[_decision(view, row) for row in made],
+        decisions=[_decision(view, row) if isinstance(row, DecisionRow) else row for row in made],
         **together([(pairs, pair_cut), (facts, fact_cut), (made, made_cut)]),
         warnings=view.warnings,
     )

@@ -19,11 +19,13 @@ from factloom.core.records import (
 from factloom.errors import NotFoundError, did_you_mean
 from factloom.graph.cluster import degrees_in
 from factloom.graph.reconcile import is_merely_past, validity
+from factloom.graph.relations import Vocabulary
 from factloom.query.filters import DocumentFilter, Filters, Timespan, as_list, read_kinds, read_timespan, repository_for
 from factloom.read.sources import Source
 from factloom.repository.joins import all_forms, facts_of
 from factloom.repository.setup import ontology_of, sources_of
 from factloom.repository.tables import Repository
+from factloom.repository.vocabulary import vocabulary_of
 from factloom.text.names import snake_case
 
 
@@ -54,6 +56,10 @@ class View:
                 if head.commit
                 else "the index is empty; run `factloom ingest PATH`"
             )
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return vocabulary_of(self.repo)
 
     @cached_property
     def sources(self) -> dict[str, Source]:
@@ -177,15 +183,17 @@ class View:
 
     def _known_relations(self, names: list[str]) -> dict[str, dict[bool, str]]:
         """Each relation, with the names that it was asked for by, keyed by whether they are inverse ones."""
-        asked = {name: self.ontology.canonical_relation(name) for name in names}
-        verbatim: dict[str, dict[bool, str]] = {name: {False: name} for name in names}
-        if unlisted := {relation for relation, _ in asked.values()} - self.ontology.relations.keys():
-            used = {fact.relation for fact, _, _ in self.head.facts.events()}
-            known = used | self.ontology.relations.keys()
-            for relation in unlisted - used - {asked[name][0] for name in used.intersection(names)}:
-                raise NotFoundError(f"there is no relation {relation!r}; {did_you_mean(relation, known)}")
-        # A written property keeps its own spelling.
-        return verbatim | {
-            relation: {is_inverse: snake_case(name) for name, (_, is_inverse) in found}
-            for relation, found in grouped(asked.items(), lambda item: item[1][0]).items()
+        asked = {name: self.vocabulary.readings(name) for name in names}
+        if unlisted := [name for name, found in asked.items() if not any(self.ontology.lists(r.name) for r in found)]:
+            known = {event.row.relation for event in self.head.facts.events()}
+            for name in (name for name in unlisted if known.isdisjoint([name, *(r.name for r in asked[name])])):
+                known |= self.ontology.relations.keys()
+                raise NotFoundError(
+                    f"there is no relation {snake_case(name)!r}; {did_you_mean(snake_case(name), known)}"
+                )
+        readings = grouped(((name, r) for name, found in asked.items() for r in found), lambda pair: pair[1].name)
+        # A direct write keeps its own spelling.
+        return {spelling: {False: name} for name in names for spelling in (name, snake_case(name))} | {
+            relation: {reading.is_inverse: snake_case(name) for name, reading in found}
+            for relation, found in readings.items()
         }

@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, Generic, NamedTuple
 
 from factloom.core.records import (
+    ANY_DOCUMENT,
     DecisionRow,
     DocumentRow,
     EntityRow,
@@ -27,6 +28,7 @@ from factloom.repository.joins import all_forms, overflows_of, sampled_forms
 from factloom.repository.ledger import term_counts
 from factloom.repository.log import PURGE, log_commit
 from factloom.repository.tables import Draft, Repository
+from factloom.repository.vocabulary import vocabulary_of
 from factloom.results import Usage
 from factloom.store import tables as t
 from factloom.store.compaction import sorted_into_tables
@@ -131,6 +133,7 @@ def _erase(store: Store, head: Snapshot, id_hashes: Collection[str]) -> None:
         if table.purge in documents_by:
             now = _without_rows_of(now, table, table.purge, documents_by[table.purge], is_doomed)
     now = _without_terms(now, passages)
+    now = _without_relation_names(now, {event.row.name for event in erased(t.RELATION_USES, "document", spans)})
     now, renamed = _without_entity_text(now, entities)
     now = _without_facts(now, facts, spans)
     now = _without_reports(now, head, facts, renamed)
@@ -141,7 +144,7 @@ def _erase(store: Store, head: Snapshot, id_hashes: Collection[str]) -> None:
 
     replies = ReplyCache(store)
     uncommitted = (id for id in replies.documents() if digest(id) in id_hashes)
-    replies.erase([*uncommitted, *spans, *entities, UNCOMMITTED_VECTORS])
+    replies.erase([*uncommitted, *spans, *entities, UNCOMMITTED_VECTORS, ANY_DOCUMENT])
     draft = Draft.after(Repository(now))
     draft.settings.remember(PURGING, None)
     if head.recall(t.PROGRESS, ORGANIZED) == head.commit:
@@ -168,6 +171,23 @@ def _without_terms(now: Snapshot, passages: list[Event[Any]]) -> Snapshot:
     changes.subtract({(row.term, row.commit): row.change for row, _, _ in now.history(t.TERMS, "term", terms)})
     kept = [Event(TermRow(term, commit, -change), commit, True) for (term, commit), change in changes.items() if change]
     return rewrite(now, t.TERMS, "term", terms, lambda event: None, kept)
+
+
+def _without_relation_names(now: Snapshot, names: set[str]) -> Snapshot:
+    """Where a name that only the erased documents gave was once its group's name, the present name replaces it."""
+    vocabulary = vocabulary_of(Repository(now))
+    used = {event.row.name for event in now.history(t.RELATION_USES, "name", names)}
+    gone = {name for name in names - used if not vocabulary.ontology.lists(name)}
+
+    def renamed(event: Event[Any]) -> Any:
+        row, (name, is_inverse) = event.row, vocabulary.meaning(event.row.relation, event.row.value_type)
+        if is_inverse:
+            row = row._replace(subject=row.object, object=row.subject)
+        return row._replace(relation=_ERASED if name in gone else name)
+
+    for table in (t.FACTS, t.EVIDENCE):
+        now = rewrite(now, table, "relation", gone, renamed)
+    return rewrite(now, t.RELATIONS, "name", gone, lambda event: None)
 
 
 def _versions(now: Snapshot, table: t.Table[t.Row], ids: Collection[str]) -> Iterable[_Version[t.Row]]:

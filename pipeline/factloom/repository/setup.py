@@ -7,7 +7,7 @@ from typing import Self
 
 from factloom.core.caches import shared_cache
 from factloom.core.ontology import Ontology
-from factloom.core.records import BY_MODEL, SettingRow, digest
+from factloom.core.records import BY_MODEL_SINCE_FORMAT_2, SettingRow, digest
 from factloom.core.resources import packaged, read_text
 from factloom.core.settings import NO_MODEL, Settings
 from factloom.errors import FactloomError, ModelError, UsageError, did_you_mean
@@ -119,7 +119,7 @@ class Setup:
             if self.model
             else (None, RULES_VERSION)
         )
-        return (BY_MODEL if self.model else "") + digest(SPLITTER_VERSION, *extractor, length=12)
+        return (BY_MODEL_SINCE_FORMAT_2 if self.model else "") + digest(SPLITTER_VERSION, *extractor, length=12)
 
     @property
     def versions(self) -> dict[str, str]:

@@ -1,32 +1,41 @@
 """Reconcile again the facts that changed statements bear on, and only those."""
 
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Mapping, Sequence
 
-from factloom.core.ontology import Ontology
-from factloom.core.records import DegreeRow, EvidenceRow, FactRow, grouped
+from factloom.core.records import DegreeRow, EvidenceRow, FactRow, StatementRow, grouped
 from factloom.graph.cluster import degrees_in
 from factloom.graph.endings import entity_of_slot, slots_ending
-from factloom.graph.reconcile import as_evidence, reconcile, scope_of, with_ids
+from factloom.graph.evidence import as_evidence
+from factloom.graph.reconcile import reconcile, scope_of, with_ids
+from factloom.graph.relations import Vocabulary
 from factloom.repository.joins import facts_of
+from factloom.repository.setup import ontology_of
 from factloom.repository.tables import Draft
+from factloom.update.relations import update_relations
 from factloom.update.statements import admitted_statements
 
 
-def update_facts(draft: Draft, documents: Collection[str], ontology: Ontology, *, all_of_them: bool = False) -> None:
-    """`all_of_them` reconciles the documents' unchanged statements too, as a new ontology needs."""
-    stored = draft.evidence.find(document=documents)
-    old = {row._replace(fact="") for row in stored}
-    new = set(_evidence(draft, documents, ontology))
-    changed = old | new if all_of_them else old ^ new
+def update_facts(draft: Draft, documents: Collection[str], before: Vocabulary, *, all_of_them: bool = False) -> None:
+    """`all_of_them` reconciles the documents' unchanged statements too, as a new ontology needs.
 
-    facts = _facts_in_scope(draft, changed, ontology)
+    `before` is the vocabulary under which the draft's facts were derived.
+    """
+    ontology = ontology_of(draft)
+    statements = admitted_statements(draft, documents, ontology)
+    vocabulary, realigned = update_relations(draft, documents, statements, before)
+    statements |= admitted_statements(draft, realigned.difference(documents), ontology)
+    old = {row._replace(fact="") for row in draft.evidence.find(document={*documents, *realigned})}
+    new = set(_evidence(draft, statements, vocabulary))
+    changed = old | new if all_of_them else (old ^ new) | {row for row in new if row.document in realigned}
+
+    facts = _facts_in_scope(draft, changed, vocabulary)
     rows: list[EvidenceRow | FactRow] = [*facts, *changed]
-    slots = {slot for row in rows for slot in slots_ending(row, ontology)}
+    slots = {slot for row in rows for slot in slots_ending(row, vocabulary)}
     present = draft.evidence.find(fact=[*slots, *(fact.id for fact in facts)])
     evidence = ({row._replace(fact="") for row in present} - (old - new)) | (new - old)
-    reconciled = reconcile(evidence, ontology)
+    reconciled = reconcile(evidence, vocabulary)
     earlier = {row.statement: row.fact for row in present}
-    identified = with_ids(reconciled, facts, earlier, ontology, draft.commit)
+    identified = with_ids(reconciled, facts, earlier, vocabulary, draft.commit)
     draft.facts.replace(facts, identified)
     _count_degrees(draft, facts, identified)
     supporting = [row._replace(fact=f.id) for f, (_, rows) in zip(identified, reconciled, strict=True) for row in rows]
@@ -42,38 +51,39 @@ def _count_degrees(draft: Draft, old: Collection[FactRow], new: Collection[FactR
     draft.degrees.replace(stored.values(), [DegreeRow(*pair) for pair in totals.items() if pair[1]])
 
 
-def _evidence(draft: Draft, documents: Collection[str], ontology: Ontology) -> list[EvidenceRow]:
-    rows = draft.documents.get(documents)
-    forms = grouped(draft.forms.find(document=documents), lambda form: form.document)
+def _evidence(draft: Draft, said: Mapping[str, Sequence[StatementRow]], vocabulary: Vocabulary) -> list[EvidenceRow]:
+    rows = draft.documents.get(said)
+    forms = grouped(draft.forms.find(document=said), lambda form: form.document)
     evidence: list[EvidenceRow] = []
-    for id, statements in admitted_statements(draft, documents, ontology).items():
+    for id, statements in said.items():
         entity_of = {name: form.entity for form in forms.get(id, ()) for name in form.covers}
-        evidence += as_evidence(statements, entity_of, rows[id].date, ontology)
+        evidence += as_evidence(statements, entity_of, rows[id].date, vocabulary)
     return evidence
 
 
-def _facts_in_scope(draft: Draft, changed: Collection[EvidenceRow], ontology: Ontology) -> list[FactRow]:
+def _facts_in_scope(draft: Draft, changed: Collection[EvidenceRow], vocabulary: Vocabulary) -> list[FactRow]:
     """Those that changed endings bear on, and those that agree or compete with them or with changed statements."""
     ended = {row.ends for row in changed if row.ends}
     near = facts_of(draft, set(map(entity_of_slot, ended)))
-    found = {fact for fact in near if not ended.isdisjoint(slots_ending(fact, ontology))}
+    found = {fact for fact in near if not ended.isdisjoint(slots_ending(fact, vocabulary))}
     rows: list[EvidenceRow | FactRow] = [*found, *(row for row in changed if not row.ends)]
     seen: set[Hashable] = set()
-    while rows := [row for row in rows if not seen.issuperset(scope_of(row, ontology))]:
-        seen.update(scope for row in rows for scope in scope_of(row, ontology))
-        inside = {fact for fact in _around(draft, rows, ontology) if not seen.isdisjoint(scope_of(fact, ontology))}
+    while rows := [row for row in rows if not seen.issuperset(scope_of(row, vocabulary))]:
+        seen.update(scope for row in rows for scope in scope_of(row, vocabulary))
+        inside = {fact for fact in _around(draft, rows, vocabulary) if not seen.isdisjoint(scope_of(fact, vocabulary))}
         rows = [*(inside - found)]
         found |= inside
     return sorted(found, key=lambda fact: fact.id)
 
 
-def _around(draft: Draft, rows: Collection[EvidenceRow | FactRow], ontology: Ontology) -> list[FactRow]:
+def _around(draft: Draft, rows: Collection[EvidenceRow | FactRow], vocabulary: Vocabulary) -> list[FactRow]:
     subjects, objects = {row.subject for row in rows}, set[str]()
     for row in (row for row in rows if not row.value_type):
-        relation = ontology.relation(row.relation)
+        relation = vocabulary.behaviour(row.relation)
         if relation.symmetric:
             subjects.add(row.object)
-        if relation.one_at_a_time and (relation.symmetric or relation.one_at_a_time != "object"):
+        side = relation.one_at_a_time or (relation.has_interims and "subject")
+        if side and (relation.symmetric or side != "object"):
             objects.update((row.subject, row.object) if relation.symmetric else (row.object,))
     relations = {row.relation for row in rows}
     near = [*draft.facts.find(subject=subjects), *draft.facts.find(object=objects)]

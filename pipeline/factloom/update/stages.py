@@ -7,11 +7,14 @@ from functools import partial
 from factloom.core.ontology import Ontology
 from factloom.core.records import CommunityRow
 from factloom.errors import FactloomError
+from factloom.graph.relations import Vocabulary
 from factloom.repository.ledger import reindex_passages, write_entries
 from factloom.repository.merge_candidates import ambiguous_pairs, unsettled
 from factloom.repository.setup import Setup, check_embedder, ontology_of
 from factloom.repository.tables import Draft, Repository
+from factloom.repository.vocabulary import vocabulary_of
 from factloom.store.lance import ORGANIZED
+from factloom.update.alignment import ask_alignments
 from factloom.update.anchoring import carry_anchors
 from factloom.update.change import Change
 from factloom.update.communities import update_communities
@@ -58,7 +61,7 @@ def merge(draft: Draft, job: Job) -> None:
     """Put the change in the ledger, and derive the entities and facts that it touches."""
     change = job.change
     job.writer.context.progress.begin("Building the graph", 0)
-    stored = Setup.remembered(draft)
+    stored, vocabulary = Setup.remembered(draft), vocabulary_of(draft)
     setup = replace(stored, **change.setup)
     if change.rederive:
         reindex_passages(draft)
@@ -71,7 +74,7 @@ def merge(draft: Draft, job: Job) -> None:
     documents = set(change.entries) | carry_anchors(draft, change.moves)
     if rederive := change.rederive or setup.ontology != stored.ontology:
         documents.update(row.id for row in draft.documents.all())
-    _derive_graph(draft, documents, change.moves, setup.ontology, all_of_them=rederive)
+    _derive_graph(draft, documents, change.moves, setup.ontology, all_of_them=rederive, before=vocabulary)
     if setup.model and not stored.model:
         mark_overdue(draft, [row.id for row in filter(job.wants_model_report(draft), draft.communities.all())])
 
@@ -88,6 +91,18 @@ def embed(draft: Draft, job: Job) -> None:
     elif job.may_embed and not job.organize and not job.is_small:
         # A long ingest stores its entities' vectors as it goes, or they would all be in memory at its end.
         vectors.add_to(draft, draft.entities.added())
+
+
+def align(draft: Draft, job: Job) -> Failures:
+    """Ask the model about new relation names, and derive the facts again with its verdicts."""
+    assert job.writer.chat
+    before = vocabulary_of(draft)
+    rows, failures, dropped = ask_alignments(draft, before, job.writer.chat, job.writer.context.progress)
+    job.writer.dropped.update(dropped)
+    if rows:
+        draft.alignments.replace([], rows)
+        _derive_graph(draft, set(), {}, before.ontology, all_of_them=False, before=before)
+    return failures
 
 
 def judge(draft: Draft, job: Job) -> Failures:
@@ -132,6 +147,7 @@ class Stage:
 STAGES = (
     Stage(merge),
     Stage(embed),
+    Stage(align, lambda job: job.can_organize and job.writer.chat is not None),
     Stage(judge, lambda job: job.can_organize and job.writer.chat is not None),
     Stage(cluster, lambda job: job.can_organize, needs_vectors=True),
     Stage(summarize, lambda job: job.can_organize, needs_vectors=True),
@@ -155,9 +171,15 @@ def derive(head: Repository, job: Job) -> tuple[Draft, Failures]:
 
 
 def _derive_graph(
-    draft: Draft, documents: set[str], moves: Mapping[str, str], ontology: Ontology, *, all_of_them: bool
+    draft: Draft,
+    documents: set[str],
+    moves: Mapping[str, str],
+    ontology: Ontology,
+    *,
+    all_of_them: bool,
+    before: Vocabulary | None = None,
 ) -> None:
     documents = documents | newly_retracted_in(draft)
     renamed_in = update_entities(draft, documents, moves, ontology, all_of_them=all_of_them)
-    update_facts(draft, documents | renamed_in, ontology, all_of_them=all_of_them)
+    update_facts(draft, documents | renamed_in, before or vocabulary_of(draft), all_of_them=all_of_them)
     withdraw_outdated_reports(draft)

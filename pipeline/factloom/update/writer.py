@@ -1,7 +1,8 @@
 """What a command that writes is equipped with: the head that it found, its setup and its models."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -28,6 +29,7 @@ class Writer:
         setup: That setup, with the command's settings applied.
         chat: The chat model, once `connected` has set one up.
         outage: Why there is no `chat`, although a model is named.
+        dropped: How much of the model's replies was not kept, by the reason.
     """
 
     context: Context
@@ -40,6 +42,7 @@ class Writer:
     vectors: VectorMaker
     chat: Chat | None = None
     outage: ModelError | None = None
+    dropped: Counter[str] = field(default_factory=Counter)
 
     @classmethod
     def open(cls, context: Context, read_head: Callable[[], Repository] | None = None) -> "Writer":
@@ -75,7 +78,9 @@ class Writer:
             self.vectors.start(repo, rows)
 
     def warnings(self, failures: Sequence[FactloomError]) -> list[str]:
-        waiting = "until an ingest can call the model, doubtful names stay apart and new reports are quotations"
+        waiting = (
+            "until an ingest can call the model, doubtful names and relations stay apart and new reports are quotations"
+        )
         unembedded = "until the embedder is back and something is written, new text is found by its words alone"
         return [
             *(f"{waiting}: {error}" for error in failures[-1:] or filter(None, [self.outage])),

@@ -121,7 +121,6 @@ class _Ingest:
             if not self.writer.head.purged.find(id=[digest(id)]):
                 raise NotFoundError(f"{id!r} was never purged; check the id given to --readmit")
         self.counts: Counter[str] = Counter()
-        self.dropped: Counter[str] = Counter()
         self.stop: BudgetError | None = None
         # An agent's note is searchable at once. Communities follow every so many commits.
         self._defers = action == "remember"
@@ -189,7 +188,7 @@ class _Ingest:
             raise ModelError(f"every document failed: {next(iter(extracted.failed.values()))}")
         listing.skipped += [Skipped(source=id, cause=str(error)) for id, error in extracted.failed.items()]
         self._check_skipped(listing)
-        self.dropped += extracted.dropped
+        self.writer.dropped.update(extracted.dropped)
         self.stop = extracted.stop
         if self.action == "remember" and (extracted.failed or self.stop):
             return
@@ -316,7 +315,7 @@ class _Ingest:
             skipped=listing.skipped,
             usage=writer.meter.usage(),
             model=writer.setup.model,
-            dropped=dict(self.dropped),
+            dropped=dict(writer.dropped),
             stopped_at_budget=bool(self.stop),
             dry_run=self.flags.dry_run,
             changes=changes if self.flags.dry_run else [],

@@ -1,0 +1,88 @@
+"""Put a document's statements in the graph's terms, with the endings and the states that they imply."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from factloom.core.records import DENIAL, EVENT, HOLDING_KINDS, NO_VALUE, STATE, EvidenceRow, StatementRow, cover
+from factloom.graph.endings import ending_slot, is_past, pair_slot
+from factloom.graph.relations import Directed, Vocabulary
+from factloom.text.names import name_key
+
+
+def relation_of(statement: StatementRow, vocabulary: Vocabulary) -> Directed:
+    """Only the ontology renames a direct write, and a written property keeps the very name that it was given."""
+    if not statement.written:
+        return vocabulary.meaning(statement.relation, statement.value_type)
+    if statement.value_type:
+        return Directed(statement.relation)
+    return Directed(*vocabulary.ontology.canonical_relation(statement.relation))
+
+
+def as_evidence(
+    statements: Sequence[StatementRow], entity_of: Mapping[str, str], stated: str | None, vocabulary: Vocabulary
+) -> Iterator[EvidenceRow]:
+    """`entity_of` maps the document's names, as `cover` joins them, to the ids of their entities."""
+    for s in statements:
+        relation, is_inverse = relation_of(s, vocabulary)
+        behaviour = vocabulary.behaviour(relation)
+        ends = [entity_of[cover(s.subject, s.subject_type)]]
+        ends.append(s.object if s.value_type else entity_of[cover(s.object, s.object_type)])
+        # Between two names of one entity, a statement says only that they are its names.
+        if ends[0] == ends[1] and s.subject != s.object:
+            continue
+        subject, target = reversed(ends) if is_inverse else ends
+        # "Acme hired Bo" is an event, but on `works_at` it tells of the state that began with it.
+        kind = STATE if s.kind == EVENT and behaviour.one_at_a_time else s.kind
+        valid_to = None if kind != s.kind and s.valid_to == s.valid_from else s.valid_to
+        where = s.id, s.document, s.passage, s.start, s.end
+        when = s.valid_from, valid_to, s.ended, stated, s.withdrawn
+        row = EvidenceRow(*where, subject, relation, target, s.value_type, *when, "", s.written, s.properties)
+        row = row._replace(wording=s.wording, kind=kind, inferred=s.inferred)
+        if s.value_type != NO_VALUE:
+            yield row
+        if kind == DENIAL and not (s.valid_from and s.valid_to):
+            yield from _ending(row._replace(valid_from=s.valid_from or s.valid_to), Directed(relation), vocabulary)
+        if kind and kind not in HOLDING_KINDS:
+            continue
+        if s.replace and s.valid_from:
+            slot = ending_slot(ends[0], relation, is_inverse=is_inverse and not behaviour.symmetric)
+            yield row._replace(statement=f"{s.id} ending", properties="", ends=slot)
+        for state in behaviour.opposites if not is_past(row) else ():
+            yield from _ending(row._replace(kind=STATE), state, vocabulary)
+        for state in behaviour.ends:
+            event = row._replace(kind=EVENT, valid_from=s.valid_from or s.valid_to)
+            agent = s.object if is_inverse else s.subject
+            wholes = _wholes(agent, statements, entity_of, vocabulary) if state.is_inverse else set()
+            for actor in {subject, *wholes}:
+                yield from _ending(event._replace(subject=actor), state, vocabulary)
+        for state in behaviour.starts if s.valid_from else ():
+            if started := _about(row, state):
+                id = f"{s.id} {pair_slot(started, vocabulary)} start"
+                yield started._replace(statement=id, kind=STATE, valid_to=None, ended=False)
+
+
+def statement_behind(row: EvidenceRow) -> str:
+    """The id of the statement that gave this row, or implied it."""
+    return row.statement.partition(" ")[0]
+
+
+def _about(row: EvidenceRow, state: Directed) -> EvidenceRow | None:
+    if state.is_inverse:
+        return None if row.value_type else row._replace(subject=row.object, relation=state.name, object=row.subject)
+    return row._replace(relation=state.name)
+
+
+def _ending(row: EvidenceRow, state: Directed, vocabulary: Vocabulary) -> Iterator[EvidenceRow]:
+    if (ended := _about(row, state)) and not row.withdrawn:
+        slot = pair_slot(ended, vocabulary)
+        yield row._replace(statement=f"{row.statement} {slot}", properties="", wording="", ends=slot)
+
+
+def _wholes(
+    part: str, statements: Sequence[StatementRow], entity_of: Mapping[str, str], vocabulary: Vocabulary
+) -> set[str]:
+    """The organizations that the document names this one a part of: when Acme's board fires someone, Acme does."""
+    names = (name.partition("\t") for name in entity_of)
+    firms = {(name, type) for name, _, type in names if vocabulary.ontology.kind(type) == "organization"}
+    stated = {(s.object, s.object_type) for s in statements if s.subject == part and s.relation == "part_of"}
+    inside = {firm for firm in firms if f" {name_key(firm[0])} " in f" {name_key(part)} "}
+    return {entity_of[cover(*firm)] for firm in inside | (stated & firms)}
