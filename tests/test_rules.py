@@ -47,7 +47,7 @@ def facts(text: str) -> set[str]:
             ["Bank of Ghana", "Ines de Sousa", "Marsh & Vale"],
         ),
         ("We asked Nadia Okafor of Brenlow.", ["Nadia Okafor", "Brenlow"]),
-        ("We use C++ on Server 2019, and the 49ers use an iPhone.", ["C++", "Server 2019", "49ers", "iPhone"]),
+        ("We use C++ on Server 2019, and they use an iPhone.", ["C++", "Server 2019", "iPhone"]),
         ("We met Brenlow Chief Executive Nadia Okafor.", ["Brenlow", "Nadia Okafor"]),
     ],
 )

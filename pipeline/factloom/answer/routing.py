@@ -5,7 +5,7 @@ import re
 from factloom.text.names import NAME_WORD
 from factloom.text.terms import terms
 
-_CORPUS = r"data ?set|corpus|collection|documents|articles|texts|sources|reports|data|stories|coverage|notes|files"
+_CORPUS = r"data ?set|corpus|collection|documents|articles|texts|sources|reports|data|notes|files"
 _WHOLE = re.compile(
     rf"\b(?:(?:in|across|from|of|on|throughout|do|does|are|is|to) (?:all )?"
     rf"(?:the|these|this|all|my|our) (?:{_CORPUS})\b"
@@ -16,8 +16,7 @@ _WHOLE = re.compile(
 _SYNTHESIS = re.compile(
     r"\b(?:themes?|trends?|patterns?|topics|overview|summar\w+|overall|in general|recurring|common|across|various"
     r"|factors|implications|challenges|strategies|insights|lessons|risks|approaches|perspectives|concerns|issues|ways"
-    r"|roles?|impacts?|influenc\w+|effects?|affects?|shap(?:e|es|ing)|reflect\w*|portray\w*|depict\w*|highlight\w*"
-    r"|discussed|addressed|evolv\w+|emerg\w+|typically|different)\b",
+    r"|roles?|impacts?|influenc\w+|effects?|affects?|discussed|evolv\w+|emerg\w+|typically|different)\b",
     re.IGNORECASE,
 )
 _OPEN_ENDED = re.compile(

@@ -2,4 +2,4 @@
 
 # Raise one when its output changes: documents from before then count as stale.
 SPLITTER_VERSION = 1
-RULES_VERSION = 1
+RULES_VERSION = 2

@@ -8,7 +8,7 @@ from factloom.text.terms import UNSPACED, fold
 NAME_KEY_VERSION = 1
 
 HONORIFICS = frozenset({"dr", "mr", "mrs", "ms", "miss", "mx", "prof", "professor", "sir", "dame", "rev"})
-# "Mrs Cratchit" is not "Mr Cratchit", so before a lone name these are part of it.
+# "Mrs Lee" is not "Mr Lee", so before a lone name these are part of it.
 _TELLING_HONORIFICS = frozenset({"mrs", "miss"})
 _LEGAL_SUFFIXES = "ab ag bv co company corp corporation gmbh inc incorporated limited llc llp ltd nv oy plc pty sa"
 LEGAL_SUFFIXES = frozenset(_LEGAL_SUFFIXES.split())

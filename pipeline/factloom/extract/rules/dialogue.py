@@ -13,7 +13,7 @@ from factloom.extract.rules.vocabulary import is_common
 from factloom.text.sentences import Break
 
 _VERB = any_of(SAYING)
-_ATTRIBUTION = re.compile(rf"[,!?] [\"'] (?:{_VERB} (?:the |old |poor )?({NAME}) (?!'s)|(?:the )?({NAME}) {_VERB} )")
+_ATTRIBUTION = re.compile(rf"[,!?] [\"'] (?:{_VERB} (?:the )?({NAME}) (?!'s)|(?:the )?({NAME}) {_VERB} )")
 _STORYTELLING = re.compile(r"[,!?] [\"'] (?:\S+ )?(?:asked|answered|cried|exclaimed|muttered|replied|whispered) ")
 # A reporter quotes people in turn who never met, but does not have them cry and whisper.
 _STORYTELLING_VERBS_NEEDED = 3

@@ -31,8 +31,8 @@ PREPOSITIONS = word_set("""
     until up upon versus via vs with within without
 """)
 CONJUNCTIONS = word_set("""
-    although and because but how however if nor once or so that though unless what whatever when whenever where
-    whereas whereat whereupon wherever whether which while whilst who whoever whom whose why yet
+    although and because but how however if nor once or so that though unless what whatever when whenever where whereas
+    whereupon wherever whether which while whilst who whoever whom whose why yet
 """)
 PRONOUNS = word_set("""
     all another any anybody anyone anything both each either every everybody everyone everything few he here hers
@@ -84,9 +84,8 @@ _SIMPLE_PASTS = {forms.split(":")[-1]: forms.split(":")[1] for forms in _IRREGUL
 _NOT_PAST = word_set("hundred sacred naked talented wicked kindred hatred breed speed greed creed indeed united")
 _NOT_ADVERBS = word_set("family assembly ally rally supply apply rely fly reply monopoly july italy")
 SAYING = word_set("""
-    added answered asked began called continued cried exclaimed explained faltered growled inquired interposed laughed
-    murmured muttered observed pursued rejoined remarked repeated replied responded resumed retorted returned said says
-    shouted sighed whispered
+    added answered asked began called continued cried exclaimed explained inquired laughed murmured muttered observed
+    remarked repeated replied responded retorted said says shouted sighed whispered
 """)
 
 

@@ -5,26 +5,22 @@ from factloom.extract.rules.nouns import KIN, NOUN_TYPES, OFFICES, ROLES, is_sit
 from factloom.extract.rules.vocabulary import is_common
 
 _KINDS = word_set("""
-    accelerator affiliate app application assistant battery blockchain boat brand broadcaster browser builder carrier
-    chain channel character chatbot chip conductor console contractor controller cooperative cryptocurrency currency
-    database dealer disease drug duo engine epic episode exchange expert explorer farm format foundation framework
-    franchise fund game genus group illustrator instrument journal lab laboratory language law league lender magazine
-    marketplace medication merchant model network newsletter newspaper operator outlet planet platform podcast processor
-    program programme protocol provider publication satellite seller series server service ship shipyard shop show
-    software specialist species store studio supplier system tablet tool trader union utility vaccine vendor vessel
-    website
+    affiliate app application assistant boat brand broadcaster browser builder carrier chain channel character chip
+    conductor console contractor cooperative currency database dealer disease drug duo engine epic episode exchange
+    expert explorer farm format foundation framework franchise fund game genus group illustrator instrument journal lab
+    laboratory language law league lender magazine marketplace medication merchant model network newsletter newspaper
+    operator outlet planet platform podcast processor program programme protocol provider publication satellite seller
+    series server service ship shop show software specialist species store studio supplier system tablet tool trader
+    union utility vaccine vendor vessel website
 """)
 _OPINIONS = word_set("""
-    amazing awesome bad beautiful best better big decent different enjoyable excellent fantastic favorite favourite
-    fine fun good great huge ideal incredible interesting nice obnoxious only other perfect poor proud real right same
-    solid strong terrible terrific total tough true very wonderful worst wrong
+    amazing awesome bad beautiful best better big decent different enjoyable excellent fantastic favorite favourite fine
+    fun good great huge ideal incredible interesting nice only other perfect poor proud real right same solid strong
+    terrible terrific total tough true very wonderful worst wrong
 """)
 # These say nothing until it is said of what.
 _RELATIVE = (
     KIN | OFFICES | word_set("head leader owner member partner parent man woman star player rival spokesperson host")
-)
-_FIGURES = word_set(
-    "beast bargain bust delight disaster exception gem joke lock mess mystery outlier steal threat underdog"
 )
 _AFTER_A_KIND = word_set(", . ; that which who for") | {""}
 
@@ -44,9 +40,7 @@ def is_telling(words: list[str], head: str, following: str) -> bool:
     if not _OPINIONS.isdisjoint(words) or following in ("-", "/", "of") or following.startswith("@"):
         return False
     if not is_kind(head):
-        is_rare = (
-            head.isalpha() and not is_common(head) and head not in _FIGURES and not head.endswith(("s", "ed", "ic"))
-        )
+        is_rare = head.isalpha() and not is_common(head) and not head.endswith(("s", "ed", "ic"))
         is_plain = words[0] in ("a", "an") and not any(map(is_adverb, words))
         return (is_rare or head.endswith("ess")) and is_plain and following in _AFTER_A_KIND
     is_bare = len([word for word in words if word not in ARTICLES | POSSESSIVES]) == 1

@@ -28,10 +28,10 @@ _TAKING_OFFICE = word_set("became become becomes appointed named elected promote
 _HOLDING_OFFICE = BE | word_set("remains remained serves served works worked acts acted")
 _LEAVING_OFFICE = word_set("resigned retired stepped_down quit")
 _LIKING = word_set("likes loves enjoys prefers hates dislikes adores")
-_REPORTING = SAYING - {"began", "continued", "returned"} | word_set("thinks thought believes told tells did does do")
-_LIGHT_VERBS = word_set("get gets got gave gives hit hits put puts goes went comes came takes sends finds throws")
+_REPORTING = SAYING - {"began", "continued"} | word_set("thinks thought believes told tells did does do")
+_LIGHT_VERBS = word_set("get gets got gave gives hit hits put puts goes went comes came takes sends finds")
 _VAGUE_NOUNS = word_set(
-    "better best options lot bit way thing things time kind sort rest number end case one side front top course fact"
+    "better best lot bit way thing things time kind sort rest number end case one side front top course fact"
 )
 _LINKING_ADJECTIVES = word_set("native endemic available responsible adjacent close similar active popular famous home")
 _APPOINTING = word_set("appointed appoints named names hired hires elected")

@@ -29,19 +29,19 @@ NOBILITY = word_set("""
 """)
 _CALLINGS = word_set("""
     activist actor actress adviser advisor architect artist assistant astronaut athlete author banker billionaire
-    biologist boss boxer businessman businesswoman captain chef chemist clerk comedian composer cornerback cricketer
-    critic cyclist dancer defender diplomat doctor drummer entrepreneur filmmaker footballer goalkeeper guitarist
-    historian inventor journalist lawyer linebacker man mathematician midfielder musician novelist painter philosopher
-    photographer physician physicist pianist pilot pitcher playwright poet politician priest quarterback racer rapper
-    scholar screenwriter sculptor singer singer-songwriter soldier songwriter striker student surgeon swimmer teacher
-    winger woman wrestler writer bassist cartoonist choreographer cinematographer columnist essayist
-    keyboardist lyricist saxophonist skier violinist vocalist
+    biologist boss boxer businessman businesswoman captain chef chemist clerk comedian composer cricketer critic cyclist
+    dancer defender diplomat doctor drummer entrepreneur filmmaker footballer goalkeeper guitarist historian inventor
+    journalist lawyer man mathematician midfielder musician novelist painter philosopher photographer physician
+    physicist pianist pilot pitcher playwright poet politician priest quarterback racer rapper scholar screenwriter
+    sculptor singer singer-songwriter soldier songwriter striker student surgeon swimmer teacher woman wrestler writer
+    bassist cartoonist choreographer cinematographer columnist essayist keyboardist lyricist saxophonist skier violinist
+    vocalist
 """)
 PERSON_NOUNS = KIN | STAFF | OFFICES | NOBILITY | _CALLINGS
 # An organization can be each of these too.
 ROLES = PERSON_NOUNS | word_set("""
     head leader owner member partner creator maker publisher producer supplier customer client subsidiary division
-    investor sponsor rival competitor capital star player receiver host operator manufacturer distributor parent
+    investor sponsor rival competitor capital star player host operator manufacturer distributor parent
 """)
 TITLES = (
     HONORIFICS
@@ -54,8 +54,8 @@ TITLES = (
 ROLE_MODIFIERS = word_set("""
     acting assistant associate chief current defence defense deputy district executive finance financial foreign former
     general head interim late lead legal longtime managing marketing new operating prime principal product senior
-    technical technology then vice commercial revenue security information science sales communications ex
-    defensive offensive commerce treasury majority minority sporting creative athletic global research policy
+    technical technology then vice commercial revenue security information science sales communications ex commerce
+    treasury majority minority creative global research policy
 """)
 
 CORPORATE_HEADS = word_set("""
@@ -75,8 +75,8 @@ INSTITUTION_HEADS = word_set("""
 _PLACE_HEADS = word_set("""
     airport avenue basin bay beach boulevard bridge canal canyon castle cathedral coast county creek desert district
     empire forest gulf harbor harbour highway island islands isle kingdom lake mountain mountains municipality oblast
-    ocean parish peninsula prefecture province region republic river road sea square stadium strait street strip
-    territory township valley village voivodeship
+    ocean parish peninsula prefecture province region republic river road sea square stadium strait street territory
+    township valley village
 """)
 _EVENT_HEADS = word_set("""
     battle championship championships conference crisis cup election expo festival marathon massacre olympics prix
@@ -92,10 +92,9 @@ LEADING_TYPES = {**dict.fromkeys(word_set("lake mount cape river"), PLACE), "pro
 ALSO_SURNAMES = word_set("bank beach bridge castle church forest hall house lake park post street")
 # These end names of several types, or of none that is listed, but never a person's.
 THING_HEADS = frozenset(HEAD_TYPES) | word_set("""
-    act agreement register award awards band building center centre channel church city convention day division
-    edition games hall hotel house journal library line magazine medal network news order park plan post press prize
-    program railway report series show state states station store studio system team theater theatre times tour tower
-    town treaty united
+    act agreement award awards band building center centre channel church city convention day division edition games
+    hall hotel house journal library line magazine medal network news order park plan post press prize program railway
+    report series show state states station store studio system team theater theatre times tour tower town treaty united
 """)
 
 _ORGANIZATION_NOUNS = word_set("""
@@ -125,8 +124,8 @@ PARTS = word_set("area center centre coast corner heart part portion region sect
 _STRUCTURES = word_set("""
     airport arena bay bridge building castle cathedral church college community creek dam glacier hall hospital hotel
     house library locality monastery museum neighborhood palace park peak range reservoir school site stadium state
-    station stream temple theatre university valley area canal canyon cemetery comune forest fort freeway highway hill
-    isthmus monument mosque parish peninsula reef road street tower tramway tunnel volcano waterfall wilderness zone
+    station stream temple theatre university valley area canal canyon cemetery forest fort freeway highway hill isthmus
+    monument mosque parish peninsula reef road street tower tunnel volcano waterfall wilderness zone
 """)
 
 

@@ -14,8 +14,8 @@ from factloom.extract.rules.vocabulary import NATIONALITIES, is_nationality
 from factloom.text.encoding import one_line
 
 _OF_NO_COUNTRY = word_set("""
-    anglican arabic buddhist catholic christian democrat democratic hebrew hindi hindu islamic jew jewish latin
-    malayalam muslim protestant republican tamil telugu victorian
+    anglican arabic buddhist catholic christian democrat democratic hebrew hindi hindu islamic jew jewish latin muslim
+    protestant republican tamil victorian
 """)
 # "A French teacher" may come from anywhere.
 _SUBJECT_TAKERS = word_set("teacher professor student scholar translator speaker language restaurant word term name")

@@ -68,10 +68,10 @@ _EMPTY_VERBS = (
     remained asks explains calls brought brings tried understood stated agreed decided ruled
 """)
 )
-# These mostly make idioms, or tell one move of a game.
+# These mostly make idioms.
 _IDIOMATIC = word_set("""
     get gets got go goes gone went come comes came hit hits put puts takes gives sends looks looked turns heads headed
-    runs falls finds enters connects keeps kept catches throws breaks cuts reaches lays stands sits
+    runs falls finds enters keeps kept breaks cuts reaches lays stands sits
 """)
 _LITERAL = word_set(
     "looked_at went_to came_to came_from runs_through runs_from runs_on runs_between stands_in stands_on stands_for"

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from factloom.extract.findings import Name, Value
 from factloom.extract.rules.claims import Claim, dated, when_at
 from factloom.extract.rules.descriptions import is_apposition
-from factloom.extract.rules.grammar import any_of, compiled, is_finite
+from factloom.extract.rules.grammar import any_of, compiled, is_finite, word_set
 from factloom.extract.rules.known_names import GIVEN_NAMES
 from factloom.extract.rules.nouns import (
     KIN,
@@ -24,18 +24,7 @@ from factloom.text.names import snake_case
 
 Lookup = Callable[[str], Name | None]
 
-_ADJECTIVES = ROLE_MODIFIERS | {
-    "younger",
-    "older",
-    "elder",
-    "eldest",
-    "only",
-    "first",
-    "second",
-    "star",
-    "wide",
-    "best",
-}
+_ADJECTIVES = ROLE_MODIFIERS | word_set("younger older elder eldest only first second star best")
 _ROLE_WORDS = frozenset(prefix + role for prefix in ("", "ex-", "then-") for role in ROLES)
 _ONE_ROLE = rf"(?:{any_of(_ADJECTIVES)} (?:- )?){{0,4}}(?:ex-|then-)?{any_of(ROLES)}"
 ROLE = rf"{_ONE_ROLE}(?: (?:and|&) {_ONE_ROLE})?"

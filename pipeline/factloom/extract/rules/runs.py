@@ -23,9 +23,7 @@ from factloom.extract.rules.vocabulary import CALENDAR, INTERJECTIONS, is_common
 _PARTICLES = word_set("& al bin da das de del della den der des di do dos du el ibn la le og upon van von y zu")
 SMALL_WORDS = word_set("a an and at by for from in of on or the to with vs v &")
 _FOR_HEADS = INSTITUTION_HEADS | MEMBERSHIP_HEADS | word_set("award prize medal center centre centers fund convention")
-_MIXED_CASE = re.compile(
-    r"(?![mk](?:Ah|Wh?|Hz)$)[a-z]{1,3}[A-Z]\w*|(?:al|el|d)['’-][A-Z].*|\d+(?:ers|[A-Z][a-z]{2,}\w*)|3M"
-)
+_MIXED_CASE = re.compile(r"(?![mk](?:Ah|Wh?|Hz)$)[a-z]{1,3}[A-Z]\w*|(?:al|el|d)['’-][A-Z].*|\d+[A-Z][a-z]{2,}\w*|3M")
 _MONEY = re.compile(r"(?:US|USD|EUR|GBP|Rs)\d[\d.]*\w?|Rs|INR|EUR|GBP")
 _VERSION = re.compile(r"\d{1,4}(?:\.\d+)*[A-Za-z]?")
 _AFTER_A_COMMA = word_set("inc llc ltd jr sr")

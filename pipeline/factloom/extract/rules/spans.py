@@ -33,11 +33,9 @@ from factloom.text.names import split_qualifier
 
 _LONGEST_NAME = 9
 _LONGEST_ACRONYM = 6
-_OPENERS = FUNCTION_WORDS | INTERJECTIONS | word_set("fellow former late longtime poor lucky best")
-_STRAYS = INTERJECTIONS | CONJUNCTIONS | word_set("the an here there no this it he she we they poor")
-_GREETINGS = word_set(
-    "merry_christmas new_year happy_new_year happy_birthday good_heaven good_morning christmas_eve christmas_day"
-)
+_OPENERS = FUNCTION_WORDS | INTERJECTIONS | word_set("fellow former late longtime best")
+_STRAYS = INTERJECTIONS | CONJUNCTIONS | word_set("the an here there no this it he she we they")
+_GREETINGS = word_set("merry_christmas new_year happy_new_year happy_birthday good_morning christmas_eve christmas_day")
 _DEFINED = re.compile(r"[\"”*]* (?:\(|(?:is|was|are|were) (?:an?|the|one) )|, also ")
 _NUMERAL = re.compile(r"[IVX]+|[A-WYZ]\.?|\d.*")
 

@@ -12,7 +12,6 @@ _NEVER_FIRST = SMALL_WORDS | {"'s", "during"}
 _NEVER_LAST = (_NEVER_FIRST - {"a", "v"}) | word_set(
     "after as but if it like that there these they this we when where while"
 )
-_POSTS = word_set("cb db de dl dt gk gm hc lb ol olb ot lhp rhp")
 _NAMED_DAYS = (("black", "friday"), ("cyber", "monday"), ("good", "friday"))
 
 
@@ -53,7 +52,7 @@ def trimmed(tokens: list[Token], part: range) -> range:
         return part
     first, rest = tokens[part.start], [tokens[at].word for at in part[1:]]
     is_letter = len(first.text) == 1 and first.text not in "XZ" and rest[0].isalpha() and not is_common(rest[0])
-    is_label = len(rest) > 1 and (first.word in LABELS or first.word in _POSTS) and first.text.isupper()
+    is_label = len(rest) > 1 and first.word in LABELS and first.text.isupper()
     is_label |= len(rest) == 2 and is_common(first.word) and not is_common(rest[1]) and _ends_a_post(tokens, part.start)
     is_calling = first.word in STAFF or first.word.endswith("ologist")
     is_label |= len(rest) == 2 and is_calling and THING_HEADS.isdisjoint(rest)

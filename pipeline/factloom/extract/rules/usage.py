@@ -26,7 +26,7 @@ from factloom.text.names import LEGAL_SUFFIXES
 
 _BEFORE_A_START = word_set(": . ! ? | • — -- - > # … ~")
 _NEVER_ALONE = FUNCTION_WORDS | INTERJECTIONS | CALENDAR | LABELS | NUMBERS | COMPASS | ROLES | TITLES | ROLE_MODIFIERS
-_NEVER_ALONE |= LEGAL_SUFFIXES | word_set("jr sr st mom mum mommy dad daddy god heaven black best stateside")
+_NEVER_ALONE |= LEGAL_SUFFIXES | word_set("jr sr st mom mum mommy dad daddy god black best")
 # The plural of an abbreviation, a financial period, a decade, or a word made from a name.
 _CODE = re.compile(r"[A-Z]{2,4}s|(?:[HQ]\d)?[FC]Y[\d-]+|\w+(?:ent|irt|ort|ift|ixt|ght|net)ies|[A-Z]+-[a-z]+|.*-ish")
 ALSO_ACRONYMS = word_set("us who")
@@ -94,7 +94,7 @@ def is_lone_name(tokens: list[Token], at: int, usage: Usage) -> bool:
 
 
 def _is_counted(tokens: list[Token], at: int) -> bool:
-    """In "a Tiefling" and "7 Ks", the word names a kind. In "a Brenlow engineer" it is a name."""
+    """In "a Labrador" and "7 Kg", the word names a kind. In "a Brenlow engineer" it is a name."""
     before = tokens[at - 1].word if at else ""
     following = tokens[at + 1].word if at + 1 < len(tokens) else ""
     is_head = not following[:1].isalnum() or following in FUNCTION_WORDS
