@@ -1,4 +1,4 @@
-"""A question with its pool of candidates, gathered once so that many weights can be tried on it."""
+"""A benchmark question with its index, which can be searched from the start under any weights."""
 
 import random
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from factloom.operations.scoring import missed_documents, missed_evidence, squee
 from factloom.query.view import View
 from factloom.repository.setup import Setup
 from factloom.search.candidates import Candidates
-from factloom.search.chains import default_weights, search_chains
+from factloom.search.chains import search_chains
 from factloom.search.features import Features
 from factloom.search.modes import find_passages, first_pool
 from factloom.search.question import Question
@@ -23,8 +23,9 @@ BASELINES = ("keyword", "vector", "fused")
 class Case:
     row: dict
     characters: int
-    features: Features
-    baselines: dict
+    view: View
+    lance: Lance
+    embedder: OnnxEmbedder
 
     def recall(self, hits):
         if "gold" in self.row:
@@ -34,12 +35,23 @@ class Case:
         missed = missed_evidence(self.row["evidence"], (hit.row.text for hit in hits), self.characters)
         return 1 - len(missed) / len(self.row["evidence"])
 
-    def hits(self, weights):
-        return search_chains(self.features, weights, top_k=TOP_K, may_widen=False)
+    def baseline(self, mode):
+        question = Question(self.row["question"], self.view, self.embedder)
+        return self.recall(find_passages(question, Candidates(self.view, self.lance, self.embedder), mode, TOP_K))
 
-    def gold(self):
-        """For each gold document or string, the members that hold it, the best match first."""
-        members = sorted(self.features.pool.members, key=lambda member: -sum(member.term_scores))
+    def first_features(self):
+        """The features of a new pool of candidates, which no weights have widened yet."""
+        question = Question(self.row["question"], self.view, self.embedder, respell=True)
+        return Features(first_pool(question, Candidates(self.view, self.lance, self.embedder)))
+
+    def search(self, weights):
+        """Run a whole local search under these weights. Return its hits, and the features of the pool it ended with."""
+        features = self.first_features()
+        return search_chains(features, weights, top_k=TOP_K), features
+
+    def gold(self, pool):
+        """For each gold document or string, the pool's members that hold it, the best match first."""
+        members = sorted(pool.members, key=lambda member: -sum(member.term_scores))
         if "gold" in self.row:
             return [[member for member in members if member.row.document == id] for id in self.row["gold"]]
         found = [[m for m in members if squeezed(text) in squeezed(m.row.text)] for text in self.row["evidence"]]
@@ -57,13 +69,5 @@ def gather_cases(retrieval_set, arguments):
     store = Store(retrieval_set.index(arguments).folder)
     view, lance = View(store.head(), {}), Lance(store)
     embedder = OnnxEmbedder(Setup.remembered(view.head).embedder)
-    cases = []
-    for row in sampled_questions(retrieval_set, arguments):
-        candidates = Candidates(view, lance, embedder)
-        case = Case(row, retrieval_set.characters, None, {})
-        plain = Question(row["question"], view, embedder)
-        case.baselines = {mode: case.recall(find_passages(plain, candidates, mode, TOP_K)) for mode in BASELINES}
-        case.features = Features(first_pool(Question(row["question"], view, embedder, respell=True), candidates))
-        search_chains(case.features, default_weights(), top_k=TOP_K)
-        cases.append(case)
-    return cases
+    rows = sampled_questions(retrieval_set, arguments)
+    return [Case(row, retrieval_set.characters, view, lance, embedder) for row in rows]

@@ -3,6 +3,7 @@
 import argparse
 import json
 import sys
+from itertools import chain
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
@@ -28,7 +29,7 @@ def corpus(data, name, *, titled=True):
 
 
 def print_table(headers, rows):
-    for cells in [headers, ["---"] * len(headers), *rows]:
+    for cells in chain([headers, ["---"] * len(headers)], rows):
         print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
 

@@ -21,9 +21,15 @@ class Example:
     states: dict
 
 
-def make_example(features, gold, names, weights):
-    """`gold` lists, for each thing to be found, the pool's members that hold it."""
-    gold = [members for members in gold if members][:MOST_GOLD]
+def make_example(case, names):
+    """Turn a question into a training example, or None if its pool holds none of its gold passages.
+
+    The pool is widened, and its hardest negatives are chosen, with every feature weighted 1. Fitted weights would carry
+    what they learned from one set into the examples of the others.
+    """
+    weights = {step: {name: float(step != "stop") for own, name in names if own == step} for step in STEPS}
+    _, features = case.search(weights)
+    gold = [members for members in case.gold(features.pool) if members][:MOST_GOLD]
     states = {}
     for size in range(len(gold) + 1 if gold else 0):
         for chosen in combinations(range(len(gold)), size):
