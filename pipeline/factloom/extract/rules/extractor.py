@@ -1,89 +1,93 @@
-"""The order of the rule extractor's steps."""
+"""Run the rule extractor's steps in order."""
 
 from collections.abc import Iterator
 
 from factloom.extract.findings import Findings, FoundFact, FoundName, Name, SplitDocument
-from factloom.extract.rules.attachments import find_attachments
-from factloom.extract.rules.cast import Cast
-from factloom.extract.rules.clauses import Clauses
-from factloom.extract.rules.context import Context
-from factloom.extract.rules.descriptions import describe
-from factloom.extract.rules.dialogue import find_conversations
-from factloom.extract.rules.lines import read_lines
-from factloom.extract.rules.origins import find_origins
-from factloom.extract.rules.places import find_places, sites_of
-from factloom.extract.rules.profiles import find_associations, find_works
-from factloom.extract.rules.roles import find_roles
-from factloom.extract.rules.sketch import Sketch, sketch_of
-from factloom.extract.rules.spans import find_spans
+from factloom.extract.rules.entities.coreference import Coreference
+from factloom.extract.rules.entities.descriptions import describe
+from factloom.extract.rules.entities.document import Entities
+from factloom.extract.rules.facts.attachments import find_attachments
+from factloom.extract.rules.facts.clauses import Clauses
+from factloom.extract.rules.facts.definitions import find_associations, find_nationalities, find_works
+from factloom.extract.rules.facts.dialogue import find_conversations
+from factloom.extract.rules.facts.places import find_places, sites_of
+from factloom.extract.rules.facts.roles import find_roles
+from factloom.extract.rules.masking import MaskedSentence, mask
+from factloom.extract.rules.names.spans import find_spans
+from factloom.extract.rules.tokens import tokenize
 
 
 def extract_by_rules(document: SplitDocument) -> Findings:
-    lines = read_lines(document)
-    spans = find_spans(lines, document.text, document.title)
-    sketches = [sketch_of(line, found) for line, found in zip(lines, spans, strict=True)]
-    cast = Cast(sketches, document.text, document.title)
-    context = Context(cast)
-    facts, origins = [], []
-    for sketch in sketches:
-        _describe_pronoun(sketch, cast, context, document.text)
-        found = _read(sketch, cast, context, document.text)
+    """Find the names and facts in a document, with no model."""
+    tokenized = tokenize(document)
+    spans = find_spans(tokenized, document.text, document.title)
+    sentences = [mask(sentence, found) for sentence, found in zip(tokenized, spans, strict=True)]
+    entities = Entities(sentences, document.text, document.title)
+    coreference = Coreference(entities)
+    facts, nationalities = [], []
+    for masked in sentences:
+        _describe_pronoun(masked, entities, coreference, document.text)
+        found = _read(masked, entities, coreference, document.text)
         facts += found.facts
-        origins += found.names
+        nationalities += found.names
     stated = {(fact.subject, fact.object) for fact in facts}
     facts += [
         fact
-        for fact in find_conversations(sketches, cast)
+        for fact in find_conversations(sentences, entities)
         if fact.relation != "mentioned" or (fact.subject, fact.object) not in stated
     ]
-    names = [name for sketch in sketches for name in _names(sketch, cast)]
-    return Findings(sorted(names + origins, key=lambda name: name.start), facts)
+    names = [name for masked in sentences for name in _names(masked, entities)]
+    return Findings(sorted(names + nationalities, key=lambda name: name.start), facts)
 
 
-def _names(sketch: Sketch, cast: Cast) -> Iterator[FoundName]:
-    tokens = sketch.line.tokens
-    for span in sketch.spans:
-        if name := cast.name(sketch, span):
-            description = cast.descriptions.get(name)
+def _names(masked: MaskedSentence, entities: Entities) -> Iterator[FoundName]:
+    tokens = masked.sentence.tokens
+    for span in masked.spans:
+        if name := entities.name(masked, span):
+            description = entities.descriptions.get(name)
             phrase = description.phrase if description else ""
             yield FoundName(tokens[span.first].start, tokens[span.stop - 1].end, name, phrase)
 
 
-def _describe_pronoun(sketch: Sketch, cast: Cast, context: Context, text: str) -> None:
-    """ "She is a battery engineer"."""
-    pronoun, verb, article = map(sketch.word, range(3))
+def _describe_pronoun(masked: MaskedSentence, entities: Entities, coreference: Coreference, text: str) -> None:
+    """Give a person the description in a sentence such as "She is a battery engineer"."""
+    pronoun, verb, article = map(masked.word, range(3))
     if pronoun in ("he", "she") and verb in ("is", "was") and article in ("a", "an"):
-        person, found = context.pronoun(pronoun), describe(sketch, 2, text)
+        person, found = coreference.pronoun(pronoun), describe(masked, 2, text)
         if person and found:
-            cast.describe(person, *found)
+            entities.describe(person, *found)
 
 
-def _read(sketch: Sketch, cast: Cast, context: Context, text: str) -> Findings:
-    """A sentence's facts, and the names that only its facts bring in."""
-    line, topic = sketch.line, cast.topic
-    names = [cast.name(sketch, span) for span in sketch.spans]
+def _read(masked: MaskedSentence, entities: Entities, coreference: Coreference, text: str) -> Findings:
+    """Return a sentence's facts, with the nationalities that count as names only because of those facts."""
+    sentence, topic = masked.sentence, entities.topic
+    names = [entities.name(masked, span) for span in masked.spans]
 
     def lookup(word: str) -> Name | None:
-        return names[int(word[1:])] if word.startswith("@") else context.pronoun(word)
+        return names[int(word[1:])] if word.startswith("@") else coreference.pronoun(word)
 
-    context.speaker = cast.named(line.speaker)
-    clauses = Clauses(sketch, lookup, context)
-    claims = clauses.claims()
-    is_opening = sketch is cast.opening and clauses.is_plainly_true
-    origins = []
+    coreference.speaker = entities.named(sentence.speaker)
+    clauses = Clauses(masked, lookup, coreference)
+    triples = clauses.triples()
+    is_opening = masked is entities.opening and clauses.is_plainly_true
+    nationalities = []
     if names:
-        claims += [*find_roles(sketch, lookup), *find_attachments(sketch, lookup, cast), *find_works(sketch, lookup)]
-        if topic and is_opening and cast.is_site(topic):
-            claims += sites_of(topic, sketch, lookup)
-        claims += list(find_places(sketch, lookup, claims))
+        triples += [
+            *find_roles(masked, lookup),
+            *find_attachments(masked, lookup, entities),
+            *find_works(masked, lookup),
+        ]
+        if topic and is_opening and entities.is_site(topic):
+            triples += sites_of(topic, masked, lookup)
+        triples += list(find_places(masked, lookup, triples))
     if clauses.is_plainly_true and (topic or clauses.is_definition):
         is_defined = clauses.is_definition and len(clauses.subjects) == 1
         defined = topic if is_opening else clauses.subjects[0] if is_defined else None
-        origins = list(find_origins(sketch, lookup, text, defined, bool(topic)))
-        claims += [claim for _, claim in origins]
+        nationalities = list(find_nationalities(masked, lookup, text, defined, bool(topic)))
+        triples += [triple for _, triple in nationalities]
         if topic and (is_opening or (clauses.subjects == [topic] and clauses.is_definition)):
-            claims += list(find_associations(topic, sketch, lookup, claims))
-    context.end_sentence(clauses.subjects, [name for name in names if name], clauses.is_about_its_subject)
-    start, end, _ = line.sentence
-    facts = [FoundFact(start, end, *claim) for claim in dict.fromkeys(claims) if claim.subject != claim.object]
-    return Findings([name for name, _ in origins], facts)
+            triples += list(find_associations(topic, masked, lookup, triples))
+    coreference.end_sentence(clauses.subjects, [name for name in names if name], clauses.is_about_its_subject)
+    start, end, _ = sentence.bounds
+    facts = [FoundFact(start, end, *triple) for triple in dict.fromkeys(triples) if triple.subject != triple.object]
+    return Findings([name for name, _ in nationalities], facts)

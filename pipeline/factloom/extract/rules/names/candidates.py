@@ -1,24 +1,26 @@
-"""Runs of capitalised words in one sentence: the candidates for names."""
+"""Find the runs of capitalised words that may be names, and trim titles and stray words from them."""
 
 import re
 from collections.abc import Iterator
 
-from factloom.extract.rules.grammar import FUNCTION_WORDS, PREPOSITIONS, is_finite, word_set
-from factloom.extract.rules.known_names import GIVEN_NAMES, PLACES
-from factloom.extract.rules.lines import Line, Token
-from factloom.extract.rules.nouns import (
+from factloom.extract.rules.tokens import Token, TokenizedSentence
+from factloom.extract.rules.words.grammar import FUNCTION_WORDS, PREPOSITIONS, is_finite, word_set
+from factloom.extract.rules.words.known_names import GIVEN_NAMES, PLACES
+from factloom.extract.rules.words.nouns import (
     EVENT,
     HEAD_TYPES,
     INSTITUTION_HEADS,
     MEMBERSHIP_HEADS,
     NOBILITY,
     NOUN_TYPES,
+    ROLE_MODIFIERS,
     ROLES,
+    STAFF,
     THING_HEADS,
     TITLES,
     WORK,
 )
-from factloom.extract.rules.vocabulary import CALENDAR, INTERJECTIONS, is_common, is_nationality
+from factloom.extract.rules.words.vocabulary import CALENDAR, INTERJECTIONS, LABELS, is_common, is_nationality
 
 _PARTICLES = word_set("& al bin da das de del della den der des di do dos du el ibn la le og upon van von y zu")
 SMALL_WORDS = word_set("a an and at by for from in of on or the to with vs v &")
@@ -31,19 +33,25 @@ _AFTER_A_VERSION = word_set(". , ; : ( ) ? ! \" ' 's") | {""}
 _NEVER_JOINED = FUNCTION_WORDS - {"us"}
 _NEVER_IN_A_NAME = CALENDAR - {"jan", "may", "april", "june", "christmas", "easter", "thanksgiving"}
 _LONGEST_TITLE = 12
+_NEVER_FIRST = SMALL_WORDS | {"'s", "during"}
+# Where a caption or a heading has run into the next sentence, that sentence's first word clings to the name.
+_NEVER_LAST = (_NEVER_FIRST - {"a", "v"}) | word_set(
+    "after as but if it like that there these they this we when where while"
+)
+_NAMED_DAYS = (("black", "friday"), ("cyber", "monday"), ("good", "friday"))
 
 
-class Runs:
-    """Finds each run as a range of token positions."""
+class CapitalisedRuns:
+    """The runs of capitalised words in one sentence, each as a range of token positions."""
 
-    def __init__(self, line: Line, text: str) -> None:
-        self._tokens, self._text = line.tokens, text
-        self._dated = {offset for date in line.dates for offset in range(date.start, date.end)}
+    def __init__(self, sentence: TokenizedSentence, text: str) -> None:
+        self._tokens, self._text = sentence.tokens, text
+        self._dated = {offset for date in sentence.dates for offset in range(date.start, date.end)}
         self._capital = [
             not (token.text == token.word and token.text.isalpha())
             and is_capitalised(token)
             and token.start not in self._dated
-            for token in line.tokens
+            for token in sentence.tokens
         ]
 
     def __iter__(self) -> Iterator[range]:
@@ -95,7 +103,7 @@ class Runs:
                 return stop
 
     def _is_version(self, at: int) -> bool:
-        """The number in "Windows 11", and not in "gave Leeds 3 points"."""
+        """Whether a number belongs to the name before it, as in "Windows 11" but not in "gave Leeds 3 points"."""
         if (
             not (self._follows(at) and _VERSION.fullmatch(self._tokens[at].text))
             or self._tokens[at].start in self._dated
@@ -119,7 +127,7 @@ class Runs:
         return after in FUNCTION_WORDS or after in _AFTER_A_VERSION or is_finite(after)
 
     def _is_score(self, at: int) -> bool:
-        """ "Leeds 3, Hull 0", alone on a line or in brackets, and "Bears 3, Lions 0"."""
+        """Whether a number is part of a score, as in "Leeds 3, Hull 0"."""
         return any(
             self._word(first).isdigit()
             and self._word(first + 1) == ","
@@ -155,7 +163,7 @@ class Runs:
         return size * (word == "for" and last in _FOR_HEADS)
 
     def _takes_of(self, start: int, stop: int) -> bool:
-        """ "Bank of Ghana" is one name. "Ann Lee of Acme" and "Director of Acme" are not."""
+        """Whether "of" continues a name, as in "Bank of Ghana" but not in "Ann Lee of Acme" or "Director of Acme"."""
         last = self._word(stop - 1)
         if last in NOBILITY or last in THING_HEADS or (last == "states" and stop - start == 2):
             return self._word(start) not in PLACES or stop - start > 1
@@ -164,7 +172,7 @@ class Runs:
         return stop - start == 1 and start > 0 and not self._tokens[start].text.isupper()
 
     def _takes_and(self, start: int, stop: int) -> bool:
-        """ "the Food and Drug Administration", "the Ministry of Trade and Industry"."""
+        """Whether "and" continues a name, as in "the Food and Drug Administration"."""
         words = [token.word for token in self._tokens[start:stop]]
         end = stop + 2
         while self._continues(end):
@@ -198,3 +206,62 @@ def is_quoted(tokens: list[Token], at: int) -> bool:
         return bool(closing) and tokens[closing + 1].word in ("is", "was", "(")
     opens = at > 1 and tokens[at - 1].word in ('"', "'") and tokens[at - 1].end == tokens[at].start
     return opens and tokens[at - 2].word not in (",", ":", ".", "said") and tokens[at - 2].end < tokens[at - 1].start
+
+
+def without_titles(tokens: list[Token], run: range) -> list[range]:
+    """Split a run at a job title, so that "Acme Chief Executive Jane Doe" gives "Acme" and "Jane Doe"."""
+    words = [tokens[at].word for at in run]
+    titles = [at for at, word in enumerate(words) if word.removeprefix("ex-") in TITLES]
+    if words[0] in NOBILITY and len(words) > 2 and words[1] != "of" and words[-1] not in THING_HEADS:
+        return [run[1:]]
+    if len(words) > 2 and words[-2] in GIVEN_NAMES and (words[-3] in ROLES or words[-3] in LABELS) and not titles:
+        return [part for part in (run[:-3], run[-2:]) if part]
+    if len(words) > 3 and not titles and _is_acronym(tokens[run[-3]]) and not any(map(is_common, words[-2:])):
+        return [run[:-3], run[-2:]]
+    if not titles or (words[-1] in THING_HEADS and words[-1] != "state"):
+        return [run]
+    first = last = titles[-1]
+    after = words[last + 1 :]
+    if words[last] in ("mrs", "miss") and len(after) == 1:
+        return [run[last:]]
+    if words[last] in ("general", "justice", "master") and all(map(is_common, after)) and not set(words) <= TITLES:
+        return [run]
+    if words[last] == "officer" and "chief" in words[:last]:
+        first = words.index("chief")
+    while first and (words[first - 1] in TITLES or words[first - 1] in ROLE_MODIFIERS):
+        first -= 1
+    return [part for part in (run[:first], run[last + 1 :]) if part]
+
+
+def trimmed(tokens: list[Token], part: range) -> range:
+    """Remove small words at either end, and a stray letter, a label or a nationality before the name."""
+    while part and tokens[part.start].word in _NEVER_FIRST:
+        part = part[1:]
+    while part and tokens[part[-1]].word in _NEVER_LAST and not _is_acronym(tokens[part[-1]]):
+        part = part[:-1]
+    if part and part.stop < len(tokens) and (tokens[part[-1]].word, tokens[part.stop].word) in _NAMED_DAYS:
+        part = part[:-1]
+    if len(part) < 2:
+        return part
+    first, rest = tokens[part.start], [tokens[at].word for at in part[1:]]
+    is_letter = len(first.text) == 1 and first.text not in "XZ" and rest[0].isalpha() and not is_common(rest[0])
+    is_label = len(rest) > 1 and first.word in LABELS and first.text.isupper()
+    is_label |= len(rest) == 2 and is_common(first.word) and not is_common(rest[1]) and _ends_a_post(tokens, part.start)
+    is_occupation = first.word in STAFF or first.word.endswith("ologist")
+    is_label |= len(rest) == 2 and is_occupation and THING_HEADS.isdisjoint(rest)
+    is_personal = len(rest) > 1 and (rest[0] in GIVEN_NAMES or ("-" in first.word and not any(map(is_common, rest))))
+    return (
+        part[1:]
+        if first.word.endswith("-year-old") or is_letter or is_label or (is_personal and is_nationality(first.word))
+        else part
+    )
+
+
+def _ends_a_post(tokens: list[Token], at: int) -> bool:
+    """Whether a word ends a job title, as "Sales" does in "Director of Sales Ann Lee"."""
+    return at > 1 and tokens[at - 1].word == "of" and tokens[at - 2].word in ROLES and tokens[at - 2].text.istitle()
+
+
+def _is_acronym(token: Token) -> bool:
+    """Whether a token is two capital letters, as the job title is in "Acme MD Ann Lee"."""
+    return len(token.text) == 2 and token.text.isalpha() and token.text.isupper()

@@ -1,14 +1,15 @@
-"""Facts that nouns state with no verb: "Acme CEO Jane Doe", "Jane Doe, a founder of Acme"."""
+"""Find the facts that nouns state with no verb, as in "Acme CEO Jane Doe" and "Jane Doe, a founder of Acme"."""
 
 import re
 from collections.abc import Callable, Iterator
 
 from factloom.extract.findings import Name, Value
-from factloom.extract.rules.claims import Claim, dated, when_at
-from factloom.extract.rules.descriptions import is_apposition
-from factloom.extract.rules.grammar import any_of, compiled, is_finite, word_set
-from factloom.extract.rules.known_names import GIVEN_NAMES
-from factloom.extract.rules.nouns import (
+from factloom.extract.rules.entities.descriptions import is_apposition
+from factloom.extract.rules.facts.triples import Triple, dated, when_at
+from factloom.extract.rules.masking import DATE, NAME, MaskedSentence, is_content
+from factloom.extract.rules.words.grammar import any_of, compiled, is_finite, word_set
+from factloom.extract.rules.words.known_names import GIVEN_NAMES
+from factloom.extract.rules.words.nouns import (
     KIN,
     NOBILITY,
     ORGANIZATION,
@@ -19,7 +20,6 @@ from factloom.extract.rules.nouns import (
     ROLES,
     STAFF,
 )
-from factloom.extract.rules.sketch import DATE, NAME, Sketch, is_content
 from factloom.text.names import snake_case
 
 Lookup = Callable[[str], Name | None]
@@ -57,15 +57,15 @@ _PAST = re.compile(r"\b(?:former|ex|then|late)\b")
 CHIEF = re.compile(r"(?<!deputy )\b(?:ceo|chief executive)\b")
 
 
-def role_claims(holder: Name, role: str, link: str, owner: Name) -> Iterator[Claim]:
-    """One claim for each role in a phrase such as "former chairman and CEO"."""
+def role_triples(holder: Name, role: str, link: str, owner: Name) -> Iterator[Triple]:
+    """Yield one triple for each role in a phrase such as "former chairman and CEO"."""
     if role.split()[-1] in ("manager", "boss") and is_person(owner):
-        yield Claim(owner, "reports_to", holder, ended=bool(_PAST.search(role)))
+        yield Triple(owner, "reports_to", holder, ended=bool(_PAST.search(role)))
         return
     for one in re.split(" (?:and|&) ", role):
         head = re.sub("^(?:ex|then)-", "", one.split()[-1])
         if _can_hold(holder, head, owner) and (relation := _relation(one, head, link, owner)):
-            yield Claim(
+            yield Triple(
                 holder,
                 relation,
                 owner,
@@ -112,45 +112,45 @@ def ends_a_phrase(following: str) -> bool:
     return not is_content(following) or following.endswith(("ed", "ly")) or following in ("said", "says", "starring")
 
 
-def find_roles(sketch: Sketch, lookup: Lookup) -> Iterator[Claim]:
-    yield from _roles(sketch, lookup)
-    yield from _life_dates(sketch, lookup)
+def find_roles(masked: MaskedSentence, lookup: Lookup) -> Iterator[Triple]:
+    yield from _roles(masked, lookup)
+    yield from _life_dates(masked, lookup)
 
 
-def has_a_role(sketch: Sketch) -> bool:
-    return not _ROLE_WORDS.isdisjoint(sketch.words)
+def has_a_role(masked: MaskedSentence) -> bool:
+    return not _ROLE_WORDS.isdisjoint(masked.words)
 
 
-def _roles(sketch: Sketch, lookup: Lookup) -> Iterator[Claim]:
-    if not has_a_role(sketch):
+def _roles(masked: MaskedSentence, lookup: Lookup) -> Iterator[Triple]:
+    if not has_a_role(masked):
         return
     for pattern in (_ROLE_FIRST, _ROLE_OF_FIRST, *_ROLE_AS_SUBJECT, *_HOLDER_FIRST):
-        for match in compiled(pattern).finditer(sketch.text):
+        for match in compiled(pattern).finditer(masked.text):
             parts = match.groupdict()
             holder, owner = lookup(parts["holder"]), lookup(parts["owner"])
-            if not (holder and owner and _is_sound(sketch, match)):
+            if not (holder and owner and _is_sound(masked, match)):
                 continue
             if parts["owner"] in ("his", "her") and owner.type != PERSON and " " not in owner.text:
                 continue
-            dates, _ = when_at(sketch.words, sketch.position(match.end()), sketch.line.dates)
+            dates, _ = when_at(masked.words, masked.position(match.end()), masked.sentence.dates)
             is_over = parts.get("former") or (parts.get("verb") == "was" and parts["role"].split()[-1] not in KIN)
             role = ("former " if is_over else "") + parts["role"]
-            for claim in role_claims(holder, role, parts.get("link") or "", owner):
-                yield dated(claim, dates, claim.ended) if parts.get("link") and not dates.at else claim
+            for triple in role_triples(holder, role, parts.get("link") or "", owner):
+                yield dated(triple, dates, triple.ended) if parts.get("link") and not dates.at else triple
 
 
-def _is_sound(sketch: Sketch, match: re.Match[str]) -> bool:
+def _is_sound(masked: MaskedSentence, match: re.Match[str]) -> bool:
     parts = match.groupdict()
-    at, stop = sketch.position(match.start()), sketch.position(match.end())
-    following, head = sketch.word(stop), parts["role"].split()[-1]
+    at, stop = masked.position(match.start()), masked.position(match.end())
+    following, head = masked.word(stop), parts["role"].split()[-1]
     if "phrase" in parts:
-        start = sketch.position(match.start("phrase"))
-        is_owned = sketch.word(start + 1) == "'s" and sketch.word(at - 1) not in ("of", "in", "at", ",", "and")
-        return (is_owned or is_apposition(sketch, at, start)) and (not parts.get("link") or ends_a_phrase(following))
+        start = masked.position(match.start("phrase"))
+        is_owned = masked.word(start + 1) == "'s" and masked.word(at - 1) not in ("of", "in", "at", ",", "and")
+        return (is_owned or is_apposition(masked, at, start)) and (not parts.get("link") or ends_a_phrase(following))
     if "verb" in parts:
-        return ends_a_phrase(following) and "?" not in sketch.words and "if" not in sketch.words
+        return ends_a_phrase(following) and "?" not in masked.words and "if" not in masked.words
     if match.re.pattern == _ROLE_OF_FIRST:
-        return sketch.word(at - 1) in ("the", "") and sketch.word(stop) not in ("and", "or")
+        return masked.word(at - 1) in ("the", "") and masked.word(stop) not in ("and", "or")
     if not parts["s"] and parts["owner"][0] == "@" and (parts["comma"] or head in KIN | NOBILITY):
         return False
     if parts["comma"] and following not in (",", ".", ";", ""):
@@ -158,21 +158,24 @@ def _is_sound(sketch: Sketch, match: re.Match[str]) -> bool:
     return ends_a_phrase(following) or is_finite(following) or following == "'s"
 
 
-def _life_dates(sketch: Sketch, lookup: Lookup) -> Iterator[Claim]:
-    """ "Ann Lee (3 May 1901 – 1980)". Bare years in brackets may be a term of office, so they need "was" after them."""
-    dates = sketch.line.dates
-    for match in _LIFE.finditer(sketch.text):
+def _life_dates(masked: MaskedSentence, lookup: Lookup) -> Iterator[Triple]:
+    """Find the birth and death in "Ann Lee (3 May 1901 – 1980)".
+
+    Bare years in brackets may be a term of office, so they need "was" after them.
+    """
+    dates = masked.sentence.dates
+    for match in _LIFE.finditer(masked.text):
         person, birth = lookup(match["name"]), dates[int(match["first"][1:])]
         is_life = match["born"] or (
-            match["last"] and sketch.text.startswith(") was ", sketch.text.find(")", match.end()))
+            match["last"] and masked.text.startswith(") was ", masked.text.find(")", match.end()))
         )
         if not person or person.type != PERSON or not is_life or birth.first != birth.last:
             continue
-        yield Claim(person, "born_on", Value(birth.first, "date"))
+        yield Triple(person, "born_on", Value(birth.first, "date"))
         if match["last"]:
-            yield Claim(person, "died_on", Value(dates[int(match["last"][1:])].last, "date"))
-        closing = sketch.text.find(")", match.start("first"))
-        for found in _PLACE_OF_A_DATE.finditer(sketch.text, match.start("first"), max(closing, 0)):
+            yield Triple(person, "died_on", Value(dates[int(match["last"][1:])].last, "date"))
+        closing = masked.text.find(")", match.start("first"))
+        for found in _PLACE_OF_A_DATE.finditer(masked.text, match.start("first"), max(closing, 0)):
             relation = {match["first"]: "born_in", match["last"]: "died_in"}.get(found[1])
             if relation and (place := lookup(found[2])) and place.type in (PLACE, ""):
-                yield Claim(person, relation, place)
+                yield Triple(person, relation, place)

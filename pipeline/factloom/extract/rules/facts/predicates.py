@@ -1,23 +1,36 @@
-"""Read what follows a subject: "has been based in Oslo since May"."""
+"""Parse the verb, objects and dates that follow a subject, as in "has been based in Oslo since May"."""
 
-from factloom.extract.rules.claims import Dates, when_at
-from factloom.extract.rules.grammar import (
+from dataclasses import dataclass, field, replace
+
+from factloom.extract.rules.facts.roles import ends_a_phrase
+from factloom.extract.rules.facts.triples import EXCLUSIVE, Dates, when_at
+from factloom.extract.rules.masking import is_content, noun_phrase_end
+from factloom.extract.rules.words.grammar import (
+    AUXILIARIES,
+    BASE_VERBS,
     BE,
     DETERMINERS,
+    FUNCTION_WORDS,
     HAVE,
+    MODALS,
+    NEGATIONS,
+    PRESENT_VERBS,
     is_adverb,
     is_finite,
     is_past,
+    past_tense,
+    simple_past,
+    third_person,
     word_set,
 )
-from factloom.extract.rules.kinds import is_kind
-from factloom.extract.rules.nouns import NOUN_TYPES, PARTS, PLACE, ROLES
-from factloom.extract.rules.roles import ends_a_phrase
-from factloom.extract.rules.sketch import is_content, noun_phrase_end
-from factloom.extract.rules.verbs import PARTICLES, Predicate, read_verb
-from factloom.extract.rules.vocabulary import COMPASS
+from factloom.extract.rules.words.nouns import NOUN_TYPES, PARTS, PLACE, ROLES, is_kind
+from factloom.extract.rules.words.vocabulary import COMPASS
 from factloom.text.dates import FoundDate
 
+PARTICLES = word_set("up out down off over back away")
+_FORMERLY = word_set("formerly previously once originally")
+_BEFORE_A_VERB = AUXILIARIES | NEGATIONS | {"once", "since"}
+_ONGOING = {"working": "works", "living": "lives", "studying": "studies", "leading": "leads", "using": "uses"}
 LINKS = word_set(
     "about against as at by for from in into near of on over to under with alongside after upon within through between"
 )
@@ -36,8 +49,96 @@ _LONGEST_FILLER = 5
 _MOST_MODIFIERS = 7
 
 
-class Reader:
-    """Reads predicates from the words of a sketch."""
+@dataclass
+class Predicate:
+    """A verb with what follows it.
+
+    In "is a founder of Acme", `noun` is "a founder", `link` is "of", and `objects` holds the placeholder for Acme.
+    """
+
+    verb: str
+    auxiliaries: list[str]
+    stop: int
+    is_asserted: bool = True
+    formerly: bool = False
+    noun: list[str] = field(default_factory=list)
+    link: str = ""
+    objects: list[str] = field(default_factory=list)
+    dates: Dates = field(default_factory=Dates)
+
+    @property
+    def is_passive(self) -> bool:
+        return is_past(self.verb) and not BE.isdisjoint(self.auxiliaries)
+
+    @property
+    def is_over(self) -> bool:
+        """Whether a state told this way no longer holds. "Has worked there" is current only with "since"."""
+        tense = self.auxiliaries[0] if self.auxiliaries else self.verb
+        if tense in ("has", "have"):
+            return self.formerly or not (self.dates.start or "been" in [*self.auxiliaries, self.verb])
+        return self.formerly or tense in ("was", "were", "had") or is_past(tense)
+
+    def ends(self, relation: str) -> bool:
+        """Whether the state is over. Stories tell lasting states in the past tense, so most need a further cue."""
+        return self.is_over and (self.formerly or relation in EXCLUSIVE or self.dates != Dates())
+
+
+def read_verb(words: list[str], at: int, is_plural: bool) -> Predicate | None:
+    """Parse a verb and its auxiliaries, such as "has since been based", into a predicate with no objects yet."""
+    return _idiom(words, at, is_plural) or _plain_verb(words, at, is_plural)
+
+
+def _idiom(words: list[str], at: int, is_plural: bool) -> Predicate | None:
+    match words[at : at + 4]:
+        case ["no", "longer", *_]:
+            predicate = _plain_verb(words, at + 2, is_plural)
+            return replace(predicate, formerly=True) if predicate else None
+        case ["is" | "are" | "am" as verb, "no", "longer", _]:
+            predicate = _plain_verb([*words[: at + 2], verb, *words[at + 3 :]], at + 2, is_plural)
+            return replace(predicate, formerly=True) if predicate else None
+        case ["used", "to", verb, *_] if verb in BASE_VERBS or verb == "be":
+            return Predicate("was" if verb == "be" else third_person(verb), [], at + 3, formerly=True)
+        case ["went", "on", "to", verb] if verb in BASE_VERBS:
+            return Predicate(past_tense(verb), [], at + 4)
+        case ["started" | "began", "working", *_]:
+            return Predicate("started working", [], at + 2)
+    return None
+
+
+def _plain_verb(words: list[str], start: int, is_plural: bool) -> Predicate | None:
+    at = start
+    while at < len(words) and (words[at] in _BEFORE_A_VERB or is_adverb(words[at])):
+        at += 1
+    before, (word, following) = words[start:at], [*words[at : at + 2], "", ""][:2]
+    auxiliaries = [each for each in before if each in AUXILIARIES]
+    is_active = BE.isdisjoint(auxiliaries)
+    if word in _ONGOING and auxiliaries and following not in PARTICLES:
+        verb = _ONGOING[word]
+    elif is_past(word):
+        verb = simple_past(word) if is_active else word
+    elif word in BASE_VERBS and (is_plural or auxiliaries) and is_active:
+        verb = third_person(word)
+    elif auxiliaries:
+        verb, at = auxiliaries.pop(), at - 1
+    elif word in PRESENT_VERBS or _is_unlisted_verb(words, at):
+        verb = word
+    else:
+        return None
+    is_asserted = MODALS.isdisjoint(before) and NEGATIONS.isdisjoint(before) and word != "no"
+    return Predicate(verb, auxiliaries, at + 1, is_asserted, not _FORMERLY.isdisjoint(before))
+
+
+def _is_unlisted_verb(words: list[str], at: int) -> bool:
+    """In a whole sentence as bare as "Io orbits Jupiter.", the middle word can be nothing else."""
+    match words:
+        case [_, word, "the", name, "."] | [_, word, name, "."] if at == 1 and name.startswith("@"):
+            is_noun = word[:-1] in ROLES or word[:-1] in NOUN_TYPES
+            return word.isalpha() and word.endswith("s") and word not in FUNCTION_WORDS and not is_noun
+    return False
+
+
+class PredicateParser:
+    """A parser of the predicates in the words of one masked sentence."""
 
     def __init__(self, words: list[str], dates: list[FoundDate]) -> None:
         self.words, self._dates = words, dates
@@ -85,7 +186,7 @@ class Reader:
             self._take_later_dates(predicate)
 
     def _past_a_phrase(self, at: int) -> int:
-        """The link after a phrase with no name in it, as in "has a degree | in law | from", or 0."""
+        """Skip a phrase with no name, such as "in law" in "a degree in law from". Return the next link's place or 0."""
         if self.word(at) not in ("in", "on", "of", "as"):
             return 0
         first = at + 1 + (self.word(at + 1) in DETERMINERS)
@@ -136,7 +237,7 @@ class Reader:
                 return
 
     def objects(self, at: int) -> tuple[list[str], int]:
-        """A name or a list of names. A list needs its "and", and a name with a verb after it starts a new clause."""
+        """Parse a name or a list of names. A list needs an "and", and a name before a verb starts a new clause."""
         name, stop = self._object(at)
         if not name:
             return [], at
@@ -157,7 +258,7 @@ class Reader:
         return sure
 
     def _object(self, at: int) -> tuple[str, int]:
-        """ "Acme", "the Dutch company Acme", "Ann's novel Tides", "the town of Bergen", "northern Norway"."""
+        """Parse one object, such as "Acme", "the Dutch company Acme", "Ann's novel Tides" or "the town of Bergen"."""
         stop = start = at + (self.word(at) in DETERMINERS)
         while stop < start + _MOST_MODIFIERS and self._is_modifier(stop):
             stop += 1

@@ -1,13 +1,22 @@
-"""What a sentence says that a name is: its description, its type and its other names."""
+"""Find what a sentence says about a name: its description, its type and its aliases."""
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from factloom.extract.rules.grammar import ARTICLES, AUXILIARIES, DETERMINERS, PREPOSITIONS, is_finite, word_set
-from factloom.extract.rules.kinds import is_telling
-from factloom.extract.rules.nouns import KIN, NOUN_TYPES, ORGANIZATION, PERSON, PERSON_NOUNS, PLACE, ROLES, TITLES
-from factloom.extract.rules.sketch import DATE, NAME, Sketch, is_content, noun_phrase_end
+from factloom.extract.rules.masking import DATE, NAME, MaskedSentence, is_content, noun_phrase_end
+from factloom.extract.rules.words.grammar import ARTICLES, AUXILIARIES, DETERMINERS, PREPOSITIONS, is_finite, word_set
+from factloom.extract.rules.words.nouns import (
+    KIN,
+    NOUN_TYPES,
+    ORGANIZATION,
+    PERSON,
+    PERSON_NOUNS,
+    PLACE,
+    ROLES,
+    TITLES,
+    is_informative,
+)
 from factloom.text.encoding import one_line
 from factloom.text.names import HONORIFICS, initials, name_key
 
@@ -41,110 +50,112 @@ _VAGUE_HEADS = word_set("bit lot one way thing same case time result reason exam
 
 
 class Description(NamedTuple):
+    """A noun phrase that says what a name is, with its head noun and whether it is worth showing."""
+
     name: str
     phrase: str
     head: str
-    is_telling: bool
+    is_informative: bool
 
 
-def find_descriptions(sketch: Sketch, text: str) -> Iterator[Description]:
-    """From "X is a battery engineer" and "X, a battery engineer,"."""
-    if sketch.word(len(sketch.words) - 1) == "?":
+def find_descriptions(masked: MaskedSentence, text: str) -> Iterator[Description]:
+    """Find descriptions of the forms "Ann is an engineer" and "Ann, an engineer,"."""
+    if masked.word(len(masked.words) - 1) == "?":
         return
     for pattern in (_DEFINITION, _APPOSITION):
-        for match in pattern.finditer(sketch.text):
-            at, start = sketch.position(match.start()), sketch.position(match.end())
-            is_sound = not _is_governed(sketch, at) if pattern is _DEFINITION else is_apposition(sketch, at, start)
-            if is_sound and (found := describe(sketch, start, text)):
-                yield Description(sketch.span(match[1]).text, *found)
+        for match in pattern.finditer(masked.text):
+            at, start = masked.position(match.start()), masked.position(match.end())
+            is_sound = not _is_governed(masked, at) if pattern is _DEFINITION else is_apposition(masked, at, start)
+            if is_sound and (found := describe(masked, start, text)):
+                yield Description(masked.span(match[1]).text, *found)
 
 
-def describe(sketch: Sketch, start: int, text: str) -> tuple[str, str, bool] | None:
-    """The noun phrase at a position as written, with any "of" after it; its head; and whether it is worth showing."""
-    words = sketch.words
-    first = start + (sketch.word(start) in DETERMINERS)
+def describe(masked: MaskedSentence, start: int, text: str) -> tuple[str, str, bool] | None:
+    """Return the noun phrase at a position with any "of" phrase after it, its head, and whether it is informative."""
+    words = masked.words
+    first = start + (masked.word(start) in DETERMINERS)
     stop = noun_phrase_end(words, first)
-    head = sketch.word(stop - 1)
-    if stop == first or head in _VAGUE_HEADS or sketch.word(stop) == "'s":
+    head = masked.word(stop - 1)
+    if stop == first or head in _VAGUE_HEADS or masked.word(stop) == "'s":
         return None
-    if sketch.word(stop) in (",", "and") and head not in NOUN_TYPES and head not in ROLES:
+    if masked.word(stop) in (",", "and") and head not in NOUN_TYPES and head not in ROLES:
         # "A witty, fast game": the first words were adjectives.
         further = noun_phrase_end(words, stop + 1)
         if further > stop + 2 and not is_finite(words[stop + 1]):
             stop, head = further, words[further - 1]
-    if sketch.word(stop) == "of":
-        inner = stop + 1 + (sketch.word(stop + 1) in DETERMINERS)
-        end = inner + 1 if sketch.word(inner).startswith("@") else noun_phrase_end(words, inner)
-        stop = end if end > inner and sketch.word(end) != "'s" else stop
-    phrase = one_line(re.sub(r"[*_`\[\]]", "", text[sketch.offsets[start][0] : sketch.offsets[stop - 1][1]]))
+    if masked.word(stop) == "of":
+        inner = stop + 1 + (masked.word(stop + 1) in DETERMINERS)
+        end = inner + 1 if masked.word(inner).startswith("@") else noun_phrase_end(words, inner)
+        stop = end if end > inner and masked.word(end) != "'s" else stop
+    phrase = one_line(re.sub(r"[*_`\[\]]", "", text[masked.offsets[start][0] : masked.offsets[stop - 1][1]]))
     is_cut = (
         "of" in words[start:stop]
-        and sketch.word(stop) == "and"
+        and masked.word(stop) == "and"
         and is_content(words[stop - 1])
-        and is_content(sketch.word(stop + 1))
+        and is_content(masked.word(stop + 1))
     )
-    return phrase, head, not is_cut and is_telling(words[start:stop], head, sketch.word(stop))
+    return phrase, head, not is_cut and is_informative(words[start:stop], head, masked.word(stop))
 
 
-def _is_governed(sketch: Sketch, at: int) -> bool:
+def _is_governed(masked: MaskedSentence, at: int) -> bool:
     """Whether a name only ends a longer phrase, as Acme does in "the head of Acme"."""
-    before = sketch.word(at - 1 - (sketch.word(at - 1) == "the"))
+    before = masked.word(at - 1 - (masked.word(at - 1) == "the"))
     return before in PREPOSITIONS or before in ("and", "or", "if", "whether") or (before == "," and at > 3)
 
 
-def is_apposition(sketch: Sketch, at: int, start: int) -> bool:
+def is_apposition(masked: MaskedSentence, at: int, start: int) -> bool:
     """Whether the phrase at `start` renames the name at `at`, and is not the subject of the next clause."""
-    words = sketch.words
-    first = start + (sketch.word(start) in DETERMINERS)
+    words = masked.words
+    first = start + (masked.word(start) in DETERMINERS)
     stop = noun_phrase_end(words, first)
     if (
-        sketch.word(start + 1) == "-based"
+        masked.word(start + 1) == "-based"
         or stop == first
-        or (sketch.word(start) not in ARTICLES and words[stop - 1] not in ROLES)
+        or (masked.word(start) not in ARTICLES and words[stop - 1] not in ROLES)
     ):
         return False
-    before = sketch.word(at - 1 - (sketch.word(at - 1) == "the"))
+    before = masked.word(at - 1 - (masked.word(at - 1) == "the"))
     if before in PREPOSITIONS and not any(map(is_finite, words[:at])):
         return False
     if before in ("of", "in", "at", ",") and (words[stop - 1] in PERSON_NOUNS or words[stop - 1] in ("player", "star")):
         return False
-    following = sketch.word(stop)
+    following = masked.word(stop)
     if first == start and words[stop - 1] in KIN and following not in ("of", "to"):
         return False
     if following in AUXILIARIES or following.startswith("@"):
         return False
     if is_finite(following):
-        return sketch.word(stop + 1) in ("by", "in") and sketch.word(start) != "the"
-    return sketch.word(start) != "the" or words[stop - 1] in ROLES or words[stop - 1] in NOUN_TYPES
+        return masked.word(stop + 1) in ("by", "in") and masked.word(start) != "the"
+    return masked.word(start) != "the" or words[stop - 1] in ROLES or words[stop - 1] in NOUN_TYPES
 
 
-def find_types(sketch: Sketch) -> Iterator[tuple[str, str]]:
-    """Names with the type that the words around them give."""
-    tokens = sketch.line.tokens
-    for span in sketch.spans:
+def find_types(masked: MaskedSentence) -> Iterator[tuple[str, str]]:
+    """Yield each name with the type that the words around it suggest."""
+    tokens = masked.sentence.tokens
+    for span in masked.spans:
         before = tokens[span.first - 1].word if span.first else ""
         following = tokens[span.stop].word if span.stop < len(tokens) else ""
         modifies_a_noun = is_content(following) and not is_finite(following)
         is_titled = before in TITLES or NOUN_TYPES.get(before) == PERSON
         if (
             before in HONORIFICS
-            or tokens[span.first].start < sketch.line.label_end
+            or tokens[span.first].start < masked.sentence.label_end
             or (is_titled and not modifies_a_noun and before not in ("general", "master", "speaker", "leader", "man"))
         ):
             yield span.text, PERSON
     for pattern, type in _TYPE_CUES:
-        for match in pattern.finditer(sketch.text):
-            following = sketch.word(sketch.position(match.end()))
+        for match in pattern.finditer(masked.text):
+            following = masked.word(masked.position(match.end()))
             if match.end(1) + 1 < match.end() or not is_content(following) or is_finite(following):
-                yield sketch.span(match[1]).text, type
+                yield masked.span(match[1]).text, type
 
 
-def find_aliases(sketch: Sketch) -> Iterator[tuple[str, str]]:
-    """Pairs of another name and the name that it stands for."""
-    for match in _ALIAS.finditer(sketch.text):
-        yield sketch.span(match[2]).text, sketch.span(match[1]).text
-    for match in _BRACKETED.finditer(sketch.text):
-        short, full = sorted((sketch.span(match[1]).text, sketch.span(match[2]).text), key=len)
+def find_aliases(masked: MaskedSentence) -> Iterator[tuple[str, str]]:
+    """Yield pairs of an alias and the name that it stands for."""
+    for match in _ALIAS.finditer(masked.text):
+        yield masked.span(match[2]).text, masked.span(match[1]).text
+    for match in _BRACKETED.finditer(masked.text):
+        short, full = sorted((masked.span(match[1]).text, masked.span(match[2]).text), key=len)
         if _abbreviates(short, full):
             yield short, full
 

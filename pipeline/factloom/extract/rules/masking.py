@@ -1,4 +1,4 @@
-"""A sentence as a string that patterns can read: "@0 joined @1 in #0 . ".
+"""Mask the names and dates of a sentence, so that patterns can match it: "@0 joined @1 in #0 . ".
 
 Every word is in lower case and has a space on each side. A name is `@` and its position among the sentence's spans,
 and a date is `#` and its position among the dates.
@@ -7,10 +7,10 @@ and a date is `#` and its position among the dates.
 import re
 from typing import NamedTuple
 
-from factloom.extract.rules.grammar import FUNCTION_WORDS, is_finite, is_past, word_set
-from factloom.extract.rules.lines import Line
-from factloom.extract.rules.nouns import NOUN_TYPES, ROLES
-from factloom.extract.rules.spans import Span
+from factloom.extract.rules.names.spans import Span
+from factloom.extract.rules.tokens import TokenizedSentence
+from factloom.extract.rules.words.grammar import FUNCTION_WORDS, is_finite, is_past, word_set
+from factloom.extract.rules.words.nouns import NOUN_TYPES, ROLES
 from factloom.text.names import HONORIFICS
 
 NAME = r"@\d+"
@@ -20,8 +20,10 @@ _CONTRACTIONS = {"'m": "am", "'re": "are", "'ve": "have", "n't": "not", "--": "â
 _LONGEST_PHRASE = 10
 
 
-class Sketch(NamedTuple):
-    line: Line
+class MaskedSentence(NamedTuple):
+    """A sentence whose names and dates are placeholders. `offsets` places each of its `words` in the document."""
+
+    sentence: TokenizedSentence
     spans: list[Span]
     words: list[str]
     offsets: list[tuple[int, int]]
@@ -38,37 +40,41 @@ class Sketch(NamedTuple):
         return self.text.count(" ", 0, offset) - 1
 
 
-def sketch_of(line: Line, spans: list[Span]) -> Sketch:
-    tokens = line.tokens
+def mask(sentence: TokenizedSentence, spans: list[Span]) -> MaskedSentence:
+    tokens = sentence.tokens
     names = {span.first: number for number, span in enumerate(spans)}
-    dated = {date.start for date in line.dates}
+    dated = {date.start for date in sentence.dates}
     words: list[str] = []
     offsets = []
     at = 0
     while at < len(tokens):
         token = tokens[at]
         is_plain = token.word.isalpha() and token.word not in HONORIFICS and token.start not in dated
-        if is_plain and at not in names and token.start >= line.label_end:
+        if is_plain and at not in names and token.start >= sentence.label_end:
             words.append(token.word)
             offsets.append((token.start, token.end))
             at += 1
             continue
-        word, stop = _unit(line, at, names, spans)
+        word, stop = _unit(sentence, at, names, spans)
         is_honorific = word in HONORIFICS and stop in names and word != "professor"
         is_idle = is_honorific or (word == "," and stop < len(tokens) and tokens[stop].word == "(")
-        if tokens[at].start >= line.label_end and not is_idle and not (word == '"' and _quotes_a_name(line, at, spans)):
+        if (
+            tokens[at].start >= sentence.label_end
+            and not is_idle
+            and not (word == '"' and _quotes_a_name(sentence, at, spans))
+        ):
             words.append(word)
             offsets.append((tokens[at].start, tokens[stop - 1].end))
         at = stop
-    return Sketch(line, spans, words, offsets, f" {' '.join(words)} ")
+    return MaskedSentence(sentence, spans, words, offsets, f" {' '.join(words)} ")
 
 
-def _unit(line: Line, at: int, names: dict[int, int], spans: list[Span]) -> tuple[str, int]:
-    tokens = line.tokens
+def _unit(sentence: TokenizedSentence, at: int, names: dict[int, int], spans: list[Span]) -> tuple[str, int]:
+    tokens = sentence.tokens
     token = tokens[at]
     if at in names:
         return f"@{names[at]}", spans[names[at]].stop
-    for number, date in enumerate(line.dates):
+    for number, date in enumerate(sentence.dates):
         if date.start == token.start:
             stop = at + 1
             while stop < len(tokens) and tokens[stop].start < date.end and stop not in names:
@@ -80,12 +86,14 @@ def _unit(line: Line, at: int, names: dict[int, int], spans: list[Span]) -> tupl
     return "~" if "@" in word or "#" in word or len(word.split()) != 1 else word, at + 1
 
 
-def _quotes_a_name(line: Line, at: int, spans: list[Span]) -> bool:
-    return any(at in (span.first - 1, span.stop) and span.first > 0 and is_quoted_name(line, span) for span in spans)
+def _quotes_a_name(sentence: TokenizedSentence, at: int, spans: list[Span]) -> bool:
+    return any(
+        at in (span.first - 1, span.stop) and span.first > 0 and is_quoted_name(sentence, span) for span in spans
+    )
 
 
-def is_quoted_name(line: Line, span: Span) -> bool:
-    around = [token.word for token in line.tokens[max(0, span.first - 1) : span.stop + 1]]
+def is_quoted_name(sentence: TokenizedSentence, span: Span) -> bool:
+    around = [token.word for token in sentence.tokens[max(0, span.first - 1) : span.stop + 1]]
     return around[0] == around[-1] == '"'
 
 
@@ -94,7 +102,7 @@ def is_content(word: str) -> bool:
 
 
 def noun_phrase_end(words: list[str], start: int) -> int:
-    """Where the modifiers and the head of a noun phrase stop: "small Dutch software company | based in"."""
+    """Return the position after a noun phrase's head, such as that of "based" in "small Dutch company based in"."""
     at = start
     while at < min(len(words), start + _LONGEST_PHRASE):
         word, following = words[at], words[at + 1] if at + 1 < len(words) else ""

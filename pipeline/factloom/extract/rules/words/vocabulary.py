@@ -1,8 +1,8 @@
-"""Words that are often capitalised without being names."""
+"""Ordinary words, which are often capitalised without being names."""
 
 from functools import lru_cache
 
-from factloom.extract.rules.grammar import BASE_VERBS, FUNCTION_WORDS, is_past, word_set
+from factloom.extract.rules.words.grammar import BASE_VERBS, FUNCTION_WORDS, is_past, word_set
 from factloom.text.dates import MONTHS, WEEKDAYS
 
 CALENDAR = frozenset([*MONTHS, *WEEKDAYS, *(day + "s" for day in WEEKDAYS)]) | word_set(
@@ -92,14 +92,14 @@ def is_common(word: str) -> bool:
 
 
 def is_modifier(word: str) -> bool:
-    """An adverb or a participle, as in "Luckily Alice" and "Asked Alice"."""
+    """Whether a word is an adverb or a participle, as in "Luckily Alice" and "Asked Alice"."""
     if word.endswith("ing"):
         return len(word) > 7 or any(stem in _COMMON for stem in (word[:-3], word[:-3] + "e", word[:-4]))
     return word.endswith(_ADVERB_ENDINGS) or (is_past(word) and (len(word) > 6 or not word.endswith("ed")))
 
 
 def is_nationality(phrase: str) -> bool:
-    """ "Dutch", "South Koreans", "Anglo-Irish"."""
+    """Whether a phrase names a people, as "Dutch", "South Koreans" and "Anglo-Irish" do."""
     *leading, last = phrase.replace("-", " ").split() or [""]
     known = last in NATIONALITIES or last.removesuffix("s") in NATIONALITIES
     return known and all(word in NATIONALITIES or word in _NATIONALITY_LEADS for word in leading)

@@ -1,11 +1,11 @@
-"""A fact before it has a span, and the dates that belong to it."""
+"""The triples that rules find, and the date phrases that say when they held."""
 
 import re
 from typing import NamedTuple
 
 from factloom.core.ontology import Ontology
 from factloom.extract.findings import Name, Value
-from factloom.extract.rules.sketch import DATE
+from factloom.extract.rules.masking import DATE
 from factloom.text.dates import FoundDate
 
 _ROUGHLY = r"(?:(?:the )?(?:early|late|mid|about|around|(?:spring|summer|autumn|fall|winter|end|start)(?: of)?|the) )?"
@@ -28,7 +28,9 @@ class Dates(NamedTuple):
     at: FoundDate | None = None
 
 
-class Claim(NamedTuple):
+class Triple(NamedTuple):
+    """A subject, a relation and an object with their period, before they are given a span as evidence."""
+
     subject: Name
     relation: str
     object: Name | Value
@@ -50,19 +52,20 @@ def read_when(phrase: str, dates: list[FoundDate]) -> Dates:
 
 
 def when_at(words: list[str], at: int, dates: list[FoundDate]) -> tuple[Dates, int]:
-    """The date phrase at a position, and the position after it."""
+    """Return the dates of the phrase at a position, and the position after it."""
     match = _WHEN.match(" ".join(words[at : at + 10]) + " ") if dates else None
     return (read_when(match[0], dates), at + match[0].count(" ")) if match else (Dates(), at)
 
 
-def dated(claim: Claim, dates: Dates, is_past_state: bool = False) -> Claim:
-    """An event starts at its date. A state told in the past tense held then, and is over."""
+def dated(triple: Triple, dates: Dates, is_past_state: bool = False) -> Triple:
+    """Give a triple its period. An event starts at its date, and a state told in the past tense is also over."""
     start, end = dates.start, dates.end
     if dates.at:
         start, end = dates.at.first, dates.at.last if is_past_state else None
-    return claim._replace(valid_from=start, valid_to=end, ended=is_past_state and end is None)
+    return triple._replace(valid_from=start, valid_to=end, ended=is_past_state and end is None)
 
 
-def ending(claim: Claim, dates: Dates) -> Claim:
+def ending(triple: Triple, dates: Dates) -> Triple:
+    """Mark a triple as ended, at the given date if there is one."""
     end = dates.at.last if dates.at else dates.end or dates.start
-    return claim._replace(valid_to=end, ended=end is None)
+    return triple._replace(valid_to=end, ended=end is None)

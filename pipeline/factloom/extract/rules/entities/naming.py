@@ -1,11 +1,13 @@
-"""The full name and the type that each spelling in a document stands for."""
+"""Find the full name and the type that each spelling in a document stands for."""
 
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
-from factloom.extract.rules.descriptions import Description, find_aliases, find_descriptions, find_types
-from factloom.extract.rules.known_names import GIVEN_NAMES, PLACES
-from factloom.extract.rules.nouns import (
+from factloom.extract.rules.entities.descriptions import Description, find_aliases, find_descriptions, find_types
+from factloom.extract.rules.masking import MaskedSentence
+from factloom.extract.rules.words.grammar import word_set
+from factloom.extract.rules.words.known_names import GIVEN_NAMES, PLACES
+from factloom.extract.rules.words.nouns import (
     ALSO_SURNAMES,
     CORPORATE_HEADS,
     HEAD_TYPES,
@@ -17,17 +19,19 @@ from factloom.extract.rules.nouns import (
     PLACE,
     THING_HEADS,
 )
-from factloom.extract.rules.sketch import Sketch
-from factloom.extract.rules.vocabulary import COMPASS, is_common, is_nationality
+from factloom.extract.rules.words.vocabulary import COMPASS, is_common, is_nationality
 from factloom.text.names import LEGAL_SUFFIXES, initials, name_key
 
 _HEADLINE_NAMES = 3
 _FAR_MORE = 4
 _AMBIGUOUS_NOUNS = ("speaker", "conference", "editor", "assistant", "manager", "successor", "child")
 _GENERATIONS = ("jr", "sr", "ii", "iii")
+_PRONOUNS = word_set("he she his her himself herself")
 
 
 class Cues(NamedTuple):
+    """What a document's sentences suggest about each spelling of a name."""
+
     types: dict[str, Counter[str]]
     aliases: dict[str, str]
     descriptions: list[Description]
@@ -35,21 +39,21 @@ class Cues(NamedTuple):
     speakers: set[str]
 
 
-def gather_cues(sketches: list[Sketch], text: str) -> Cues:
+def gather_cues(sentences: list[MaskedSentence], text: str) -> Cues:
     cues = Cues(defaultdict(Counter), {}, [], Counter(), set())
-    for sketch in sketches:
-        if not sketch.spans:
+    for masked in sentences:
+        if not masked.spans:
             continue
-        tokens = sketch.line.tokens
+        tokens = masked.sentence.tokens
         cues.with_article.update(
-            span.text for span in sketch.spans if span.first and tokens[span.first - 1].word == "the"
+            span.text for span in masked.spans if span.first and tokens[span.first - 1].word == "the"
         )
-        cues.speakers.add(sketch.line.speaker)
-        for spelling, type in find_types(sketch):
+        cues.speakers.add(masked.sentence.speaker)
+        for spelling, type in find_types(masked):
             cues.types[spelling][type] += 1
-        for alias, full in find_aliases(sketch):
+        for alias, full in find_aliases(masked):
             cues.aliases.setdefault(alias, full)
-        for description in find_descriptions(sketch, text):
+        for description in find_descriptions(masked, text):
             cues.descriptions.append(description)
             if description.head not in _AMBIGUOUS_NOUNS and (type := NOUN_TYPES.get(description.head, "")):
                 cues.types[description.name][type] += 2
@@ -61,7 +65,7 @@ def _words(name: str) -> list[str]:
 
 
 def type_of(name: str, votes: Counter[str]) -> str:
-    """The name's own words come first, since they give the same answer in every document."""
+    """Choose a name's type. Its own words outrank the context's `votes`, since they agree across documents."""
     words = _words(name)
     if " ".join(words) in PLACES:
         return PLACE
@@ -85,7 +89,7 @@ def _has_a_given_name(words: list[str]) -> bool:
 
 
 def find_full_names(spellings: Counter[str], cues: Cues, title: str) -> dict[str, str]:
-    """For each spelling, the name that it stands for, which is itself unless exactly one other fits."""
+    """Map each spelling to the name that it stands for. That is itself, unless exactly one longer name fits."""
     order = {spelling: at for at, spelling in enumerate(spellings)}
     same: dict[str, str] = {}
     for spelling in sorted(spellings, key=lambda spelling: (spelling.isupper(), -len(spelling), order[spelling])):
@@ -98,7 +102,7 @@ def find_full_names(spellings: Counter[str], cues: Cues, title: str) -> dict[str
                 must_come_first and order[short] + _HEADLINE_NAMES * (type == PERSON) < order[full]
             ):
                 continue
-            if type != PERSON and _outgrows(short, full, spellings):
+            if type != PERSON and _is_parent_name(short, full, spellings):
                 continue
             # "The Cowboys" and "the Board" are short forms. "The Mill" is not short for "John Mill".
             is_definite = 2 * cues.with_article[short] > spellings[short]
@@ -118,20 +122,20 @@ def find_full_names(spellings: Counter[str], cues: Cues, title: str) -> dict[str
     return {spelling: _follow(links, spelling) for spelling in spellings}
 
 
-def _outgrows(short: str, full: str, spellings: Counter[str]) -> bool:
-    """A firm that is named far more often than "its name and Ventures" is the parent, and not a short form."""
+def _is_parent_name(short: str, full: str, spellings: Counter[str]) -> bool:
+    """Whether "Acme" is so much commoner than "Acme Ventures" that it is the parent firm, and not a short form."""
     is_leading = full.startswith(short + " ") and _words(full)[-1] not in LEGAL_SUFFIXES
     return is_leading and spellings[short] > _FAR_MORE * spellings[full]
 
 
 def _only_one(fulls: list[str]) -> str | None:
-    """ "Ann B. Lee" and "Ann Lee" are one candidate, and "Tom Lee" is another."""
+    """Return the first name if all are one person's, as "Ann B. Lee" and "Ann Lee" are and "Tom Lee" is not."""
     ends = {(_words(full)[0], _words(full)[-1]) for full in fulls}
     return fulls[0] if len(ends) == 1 else None
 
 
 def _follow(links: dict[str, str], spelling: str) -> str:
-    """The end of a chain of links. Names that go round in a circle all take the same one."""
+    """Follow links to the last name. Names that link in a circle all resolve to the same one."""
     seen = [spelling]
     while (spelling := links[spelling]) not in seen and len(seen) < 8:
         seen.append(spelling)
@@ -176,3 +180,48 @@ def _personal_forms(written: list[str], words: list[str]) -> list[str]:
     if len(written) > 2:
         forms += [f"{written[0]} {written[-1]}", " ".join(written[-2:]), " ".join(written[1:]).title()]
     return forms
+
+
+def find_people(sentences: list[MaskedSentence], spellings: Counter[str], with_article: Counter[str]) -> list[str]:
+    """Find the names that are people's although no title or known given name says so.
+
+    The cues are a "he" or "she" after the name, and a surname that is also used alone.
+    """
+    followed: Counter[str] = Counter()
+    for masked, following in zip(sentences, [*sentences[1:], None], strict=False):
+        followed.update(_before_a_pronoun(masked, following))
+    plain = [name for name in spellings if not with_article[name] and _is_plain(name)]
+    families = {name.split()[-1] for name in plain if name.split()[0].lower() in GIVEN_NAMES}
+    people = []
+    for name in plain:
+        given, *_, surname = name.split()
+        goes_by_surname = spellings[surname] > 4 * with_article[surname]
+        cues = followed[name] + followed[surname] * goes_by_surname
+        is_kin = surname in families and not is_common(surname.lower()) and not with_article[surname]
+        # A maker's name leads its products' names, and is used alone far more than they are.
+        is_brand = spellings[given] > spellings[name] + spellings[surname]
+        if (cues + goes_by_surname > 1 or (is_kin and (cues or goes_by_surname))) and not is_brand:
+            people.append(name)
+    return people
+
+
+def _is_plain(name: str) -> bool:
+    words = name.lower().split()
+    return (
+        1 < len(words) < 4
+        and name.istitle()
+        and all(word.replace("-", "").isalpha() and word not in THING_HEADS and word not in PLACES for word in words)
+        and not (is_common(words[0]) or is_nationality(words[0]) or " ".join(words[:2]) in PLACES)
+    )
+
+
+def _before_a_pronoun(masked: MaskedSentence, following: MaskedSentence | None) -> list[str]:
+    """The name that opens a sentence, if a pronoun comes before any other name or opens the next sentence."""
+    if not masked.spans or "@0" not in masked.words[:4]:
+        return []
+    at = masked.words.index("@0")
+    if masked.word(at - 1) not in ("", ",", "but", "and", "when", "while", "after"):
+        return []
+    stop = masked.words.index("@1") if "@1" in masked.words else len(masked.words)
+    is_followed = not _PRONOUNS.isdisjoint(masked.words[at:stop]) or (following and following.word(0) in _PRONOUNS)
+    return [masked.spans[0].text] if is_followed else []

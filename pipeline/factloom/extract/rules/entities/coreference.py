@@ -1,11 +1,11 @@
-"""What "he", "it" and "the company" stand for. In doubt they stand for nothing."""
+"""Resolve "he", "it" and "the company" to entities. One that is ambiguous is left unresolved."""
 
 from factloom.extract.findings import Name
-from factloom.extract.rules.cast import Cast
-from factloom.extract.rules.grammar import word_set
-from factloom.extract.rules.known_names import MEN, WOMEN
-from factloom.extract.rules.nouns import ORGANIZATION, PERSON, PLACE, THING_HEADS
-from factloom.extract.rules.vocabulary import is_common
+from factloom.extract.rules.entities.document import Entities
+from factloom.extract.rules.words.grammar import word_set
+from factloom.extract.rules.words.known_names import MEN, WOMEN
+from factloom.extract.rules.words.nouns import ORGANIZATION, PERSON, PLACE, THING_HEADS
+from factloom.extract.rules.words.vocabulary import is_common
 
 _GENDERS = {"he": "he", "his": "he", "she": "she", "her": "she"}
 _COMPANY_NOUNS = word_set("company firm startup business")
@@ -15,11 +15,11 @@ _SAME_THING = [
 _SENTENCES_REMEMBERED = 3
 
 
-class Context:
-    """Follows the subjects of a document, a sentence at a time."""
+class Coreference:
+    """The recent subjects of a document, which pronouns may refer to. It is updated a sentence at a time."""
 
-    def __init__(self, cast: Cast) -> None:
-        self._cast = cast
+    def __init__(self, entities: Entities) -> None:
+        self._entities = entities
         self._genders: dict[Name, str] = {}
         self._person: Name | None = None
         self._thing: Name | None = None
@@ -37,7 +37,7 @@ class Context:
             return self.speaker
         if self.speaker:
             return None
-        topic = self._cast.topic
+        topic = self._entities.topic
         if word in ("it", "its"):
             return self._it or (topic if topic and topic.type != PERSON and self._thing in (None, topic) else None)
         if word in ("they", "their"):
@@ -51,11 +51,11 @@ class Context:
         return None
 
     def is_topic(self, name: Name) -> bool:
-        return name == self._cast.topic
+        return name == self._entities.topic
 
     def definite(self, noun: str) -> Name | None:
-        """What "the" and a noun stand for."""
-        for thing in (self._thing, self._cast.topic):
+        """Return the entity that a phrase such as "the company" refers to."""
+        for thing in (self._thing, self._entities.topic):
             if thing and thing.type != PERSON and self._is_called(thing, noun):
                 return thing
         if noun not in _COMPANY_NOUNS:
@@ -66,7 +66,7 @@ class Context:
         return self._organizations[0] if len(self._organizations) == 1 else None
 
     def _is_called(self, thing: Name, noun: str) -> bool:
-        description = self._cast.descriptions.get(thing)
+        description = self._entities.descriptions.get(thing)
         nouns = (description.head if description else "", thing.text.lower().split()[-1])
         return any(noun == other or (noun in group and other in group) for other in nouns for group in _SAME_THING)
 
@@ -78,7 +78,7 @@ class Context:
             self._thing = subject
 
     def end_sentence(self, subjects: list[Name], names: list[Name], is_about_its_subject: bool) -> None:
-        """A rival that the sentence brought in, or a few sentences about something else, end the thread."""
+        """Forget an antecedent once a sentence names a competing one, or after a few sentences about something else."""
         others = [name for name in names if name not in subjects]
         people = {name for name in subjects if name.type == PERSON}
         rivals = [name for name in others if self.may_be_a_person(name)]

@@ -1,6 +1,6 @@
 """Given names and places that a reader knows without being told."""
 
-from factloom.extract.rules.grammar import word_set
+from factloom.extract.rules.words.grammar import word_set
 
 MEN = word_set("""
     aaron abdul adam ahmed alan albert alexander alfred ali andre andrew andy anthony antonio arthur ben benjamin

@@ -1,4 +1,4 @@
-"""Facts that verbs state: find each subject in a sentence, and read what is said of it."""
+"""Find the facts that verbs state: locate each subject in a sentence, and parse what is asserted of it."""
 
 import re
 from collections.abc import Iterator
@@ -6,11 +6,14 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from factloom.extract.findings import Name
-from factloom.extract.rules.chains import Chains
-from factloom.extract.rules.claims import Claim, Dates
-from factloom.extract.rules.context import Context
-from factloom.extract.rules.doubt import first_doubt
-from factloom.extract.rules.grammar import (
+from factloom.extract.rules.entities.coreference import Coreference
+from factloom.extract.rules.facts.coordination import PredicateChains
+from factloom.extract.rules.facts.predicates import PARTICLES, Predicate, PredicateParser
+from factloom.extract.rules.facts.relations import find_relations
+from factloom.extract.rules.facts.roles import ROLE, Lookup, has_a_role
+from factloom.extract.rules.facts.triples import Dates, Triple
+from factloom.extract.rules.masking import DATE, NAME, MaskedSentence, is_content
+from factloom.extract.rules.words.grammar import (
     BE,
     CONJUNCTIONS,
     DETERMINERS,
@@ -22,12 +25,7 @@ from factloom.extract.rules.grammar import (
     is_past,
     word_set,
 )
-from factloom.extract.rules.nouns import NOUN_TYPES, PERSON, ROLES
-from factloom.extract.rules.predicates import Reader
-from factloom.extract.rules.relations import find_relations
-from factloom.extract.rules.roles import ROLE, Lookup, has_a_role
-from factloom.extract.rules.sketch import DATE, NAME, Sketch, is_content
-from factloom.extract.rules.verbs import PARTICLES, Predicate
+from factloom.extract.rules.words.nouns import NOUN_TYPES, PERSON, ROLES
 
 _BEFORE_A_CLAUSE = (CONJUNCTIONS | SAYING | word_set("after before since as until announced confirmed reported")) - {
     "or"
@@ -38,6 +36,12 @@ _TITLE_WITH_COMMAS = rf"(?<= )(?:{NAME} 's|his|her|its|my) {ROLE} , ({NAME}) , (
 _OPEN_A_SUBJECT = word_set("he she i it they the")
 _LOOKAHEAD = 8
 _LONGEST_ASIDE = 22
+# After one of these, the rest of the sentence is not put forward as true.
+_HEDGES = word_set("""
+    unless whether suppose supposing imagine assuming assume denied denies deny rumor rumors rumour rumours rumored
+    rumoured false untrue doubt doubts hope hopes hoped wish wishes maybe perhaps possibly speculation pretend neither
+    nor predict predicts predicted should alleged alleges claims claimed
+""")
 
 
 class _Subject(NamedTuple):
@@ -48,43 +52,43 @@ class _Subject(NamedTuple):
 
 
 class Clauses:
-    """Reads one sentence. After `claims`, the public attributes say what it was about."""
+    """The clauses of one sentence. Once `triples` has run, the public attributes say what it was about."""
 
-    def __init__(self, sketch: Sketch, lookup: Lookup, context: Context) -> None:
-        text = _BRACKETS.sub("", sketch.text) if "(" in sketch.text else sketch.text
-        if sketch.spans and has_a_role(sketch):
+    def __init__(self, masked: MaskedSentence, lookup: Lookup, coreference: Coreference) -> None:
+        text = _BRACKETS.sub("", masked.text) if "(" in masked.text else masked.text
+        if masked.spans and has_a_role(masked):
             text = compiled(_TITLE_WITH_COMMAS).sub(r"\1 ", compiled(_TITLE_BEFORE).sub("", text))
-        self._reader = Reader(text.split(), sketch.line.dates)
-        self._words, self._word = self._reader.words, self._reader.word
-        self._lookup, self._context = lookup, context
-        self._chains = Chains(self._reader, lookup)
+        self._parser = PredicateParser(text.split(), masked.sentence.dates)
+        self._words, self._word = self._parser.words, self._parser.word
+        self._lookup, self._coreference = lookup, coreference
+        self._chains = PredicateChains(self._parser, lookup)
         self.subjects: list[Name] = []
         self.is_about_its_subject = self.is_definition = False
-        self._doubt = first_doubt(self._words)
-        self.is_plainly_true = self._doubt == len(self._words) and not {"not", "never", "no"} & set(self._words)
+        self._hedge = first_hedge(self._words)
+        self.is_plainly_true = self._hedge == len(self._words) and not {"not", "never", "no"} & set(self._words)
 
-    def claims(self) -> list[Claim]:
-        claims: list[Claim] = []
+    def triples(self) -> list[Triple]:
+        triples: list[Triple] = []
         at = 0
         while at < len(self._words):
             word = self._words[at]
             if subject := self._subject(at) if word[0] == "@" or word in _OPEN_A_SUBJECT else None:
                 found = list(self._about(subject))
-                claims += found if at < self._doubt else []
+                triples += found if at < self._hedge else []
             at = subject.stop if subject else at + 1
-        return claims
+        return triples
 
     def _subject(self, at: int) -> _Subject | None:
         word = self._word(at)
         is_leading = word in ("it", "they") and (at == self._opening()[1] or self._follows_an_opener(at))
         if is_leading or word in ("he", "she", "i"):
-            name = self._context.pronoun(word)
+            name = self._coreference.pronoun(word)
             return (
                 _Subject([name], at, at + 1, word in ("i", "they"))
                 if name and (word == "i" or self._is_clear(name, at))
                 else None
             )
-        if word == "the" and self._starts_a_clause(at) and (name := self._context.definite(self._word(at + 1))):
+        if word == "the" and self._starts_a_clause(at) and (name := self._coreference.definite(self._word(at + 1))):
             return _Subject([name], at, at + 2)
         if not word.startswith("@") or not (name := self._lookup(word)):
             return None
@@ -108,7 +112,7 @@ class Clauses:
         )
         is_dummy = (
             self._word(at) == "it"
-            and not self._context.is_topic(meant)
+            and not self._coreference.is_topic(meant)
             and self._word(at + 1) in BE
             and self._word(at + 2) in ("a", "an")
         )
@@ -119,7 +123,7 @@ class Clauses:
         return not (has_rival or is_dummy or is_relative) and self._words[:at].count('"') % 2 == 0
 
     def _phrase_start(self, at: int) -> int:
-        """Where "the Dutch company Acme" starts."""
+        """Return where the noun phrase around a name starts, as at "the" in "the Dutch company Acme"."""
         if self._word(at - 1) in ROLES or self._word(at - 1) in NOUN_TYPES:
             while is_content(self._word(at - 1)) and not is_finite(self._word(at - 1)):
                 at -= 1
@@ -151,13 +155,13 @@ class Clauses:
         )
 
     def _opening(self) -> tuple[Dates, int]:
-        """A date that leads the sentence, and where the clause after it starts."""
+        """Return the date that leads the sentence, if any, and the position of the clause after it."""
         at = int(self._word(0) in ("but", "and", "then", "later", "however", "-"))
         at += self._word(at) == ","
-        dates, stop = self._reader.when(at)
+        dates, stop = self._parser.when(at)
         return dates, stop + (self._word(stop) == ",")
 
-    def _about(self, subject: _Subject) -> Iterator[Claim]:
+    def _about(self, subject: _Subject) -> Iterator[Triple]:
         if aside := self._aside(subject):
             yield from self._state(subject, aside)
         if subject.start < 0:
@@ -167,7 +171,7 @@ class Clauses:
             self._meet(subject)
             return
         at = subject.stop if before in PREPOSITIONS or before in SAYING else self._after_aside(subject.stop)
-        if predicate := self._reader.predicate(at, subject.is_plural):
+        if predicate := self._parser.predicate(at, subject.is_plural):
             self._meet(subject)
             self.is_about_its_subject |= predicate.verb in BE or predicate.is_passive
             self.is_definition |= predicate.verb in BE and predicate.noun[:1] in (["a"], ["an"])
@@ -176,14 +180,14 @@ class Clauses:
 
     def _meet(self, subject: _Subject) -> None:
         if len(subject.names) == 1:
-            self._context.meet_subject(subject.names[0])
+            self._coreference.meet_subject(subject.names[0])
         self.subjects += subject.names
 
     def _main_predicates(self, subject: _Subject, predicate: Predicate) -> Iterator[Predicate]:
-        """With what leads the sentence: "Born in Oslo, she" or "In 2023, she"."""
+        """Yield the subject's predicates, using a leading phrase too, as in "Born in Oslo, she" and "In 2023, she"."""
         if is_past(self._word(0)) and self._word(subject.start - 1) == "," and self.subjects == subject.names:
             yield from (
-                each for each in self._chains.of(self._reader.participle(0), False) if each.stop < subject.start
+                each for each in self._chains.of(self._parser.participle(0), False) if each.stop < subject.start
             )
         opening, start = self._opening()
         if predicate.dates == Dates() and subject.start == start:
@@ -191,21 +195,24 @@ class Clauses:
         yield from self._chains.of(predicate, subject.is_plural)
 
     def _aside(self, subject: _Subject) -> Predicate | None:
-        """ ", who joined Acme", ", founded by Ann", ", a town in Peru". After "of" it may be about an earlier noun."""
+        """Parse a relative clause or an apposition, such as ", who joined Acme" or ", a town in Peru".
+
+        One after "of" is left alone, since it may be about an earlier noun.
+        """
         at = subject.stop + (self._word(subject.stop) == ",")
         word, name = self._word(at), subject.names[-1]
         before = self._word(subject.stop - 2 - (self._word(subject.stop - 2) == "the"))
         if len(subject.names) > 1 or not self._word(subject.stop - 1).startswith("@"):
             return None
         if word == "who" and name.type == PERSON and before != "of":
-            return self._reader.predicate(at + 1)
+            return self._parser.predicate(at + 1)
         if before in ("of", "in", "at", "from", "on", "for", ",", "and"):
             return None
         if word == "who" or (word == "which" and name.type != PERSON):
-            return self._reader.predicate(at + 1)
+            return self._parser.predicate(at + 1)
         if word in ("a", "an") and at > subject.stop and (subject.start >= 0 or any(map(is_finite, self._words[:at]))):
             predicate = Predicate("is", [], at)
-            self._reader.complete(predicate)
+            self._parser.complete(predicate)
             return (
                 predicate
                 if not ROLES.intersection(predicate.noun) and not is_finite(self._word(predicate.stop))
@@ -213,7 +220,7 @@ class Clauses:
             )
         is_reduced = is_past(word) and (self._word(at + 1) == "by" or word in ("based", "located", "headquartered"))
         return (
-            self._reader.participle(at)
+            self._parser.participle(at)
             if is_reduced and (at > subject.stop or subject.start < 0) and name.type != PERSON
             else None
         )
@@ -231,7 +238,7 @@ class Clauses:
                 return stop + 1
         return at
 
-    def _state(self, subject: _Subject, predicate: Predicate) -> Iterator[Claim]:
+    def _state(self, subject: _Subject, predicate: Predicate) -> Iterator[Triple]:
         if not predicate.is_asserted:
             return
         if not predicate.objects and not predicate.noun and self._word(predicate.stop) == "and":
@@ -242,8 +249,16 @@ class Clauses:
 
     def _sharing_objects(self, predicate: Predicate) -> Predicate:
         """In "wrote and directed X", the first verb has the second's objects."""
-        second = self._reader.predicate(predicate.stop + 1)
+        second = self._parser.predicate(predicate.stop + 1)
         is_shared = second and second.is_asserted and not second.noun and not second.auxiliaries
         if second and is_shared and second.link in ("", "by") and predicate.is_passive == (second.link == "by"):
             return replace(second, verb=predicate.verb, auxiliaries=predicate.auxiliaries)
         return predicate
+
+
+def first_hedge(words: list[str]) -> int:
+    """Return the position from which a sentence is a question, a condition or hearsay, and asserts nothing."""
+    if "?" in words[-3:] or "if" in words or "unless" in words:
+        return 0
+    denies = [at for at, word in enumerate(words) if word in ("not", "no") and "that" in words[at : at + 4]]
+    return min([len(words), *denies, *(at for at, word in enumerate(words) if word in _HEDGES)])

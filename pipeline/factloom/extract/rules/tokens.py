@@ -1,13 +1,13 @@
-"""Sentences as tokens, each with its dates and, in a conversation, its speaker."""
+"""Split each sentence into tokens, and find its dates and, in a conversation, its speaker."""
 
 import re
 from collections import Counter
 from typing import NamedTuple
 
 from factloom.extract.findings import SplitDocument
-from factloom.extract.rules.known_names import GIVEN_NAMES
-from factloom.extract.rules.nouns import PERSON_NOUNS, THING_HEADS
-from factloom.extract.rules.vocabulary import is_common
+from factloom.extract.rules.words.known_names import GIVEN_NAMES
+from factloom.extract.rules.words.nouns import PERSON_NOUNS, THING_HEADS
+from factloom.extract.rules.words.vocabulary import is_common
 from factloom.extract.turns import Turns
 from factloom.text.dates import FoundDate, find_dates
 from factloom.text.sentences import Break, Sentence, is_heading
@@ -35,6 +35,8 @@ _PERSONAL = re.compile(r"[^\"“\n]*?\b(?:I|[Mm]y|[Yy]ou|[Ww]e)\b")
 
 
 class Token(NamedTuple):
+    """A word or a mark, with its offsets in the document."""
+
     text: str
     start: int
     end: int
@@ -42,10 +44,13 @@ class Token(NamedTuple):
     """In lower case, with plain quotes and no points."""
 
 
-class Line(NamedTuple):
-    """One sentence. `speaker` is the label of the turn that it is in, and `label_end` is where that label stops."""
+class TokenizedSentence(NamedTuple):
+    """A sentence with its tokens and dates.
 
-    sentence: Sentence
+    In a conversation, `speaker` is the label of the turn that it is in, and `label_end` is where that label stops.
+    """
+
+    bounds: Sentence
     passage: int
     tokens: list[Token]
     dates: list[FoundDate]
@@ -54,17 +59,17 @@ class Line(NamedTuple):
     label_end: int
 
 
-def read_lines(document: SplitDocument) -> list[Line]:
+def tokenize(document: SplitDocument) -> list[TokenizedSentence]:
     text = document.text
-    sentences = [(number, sentence) for number, passage in enumerate(document.passages) for sentence in passage]
+    numbered = [(number, bounds) for number, passage in enumerate(document.passages) for bounds in passage]
     given = {label.start(): label for label in Turns(document).labels}
-    labels = given or _speaker_labels(text, [sentence for _, sentence in sentences])
-    lines = []
+    labels = given or _speaker_labels(text, [bounds for _, bounds in numbered])
+    sentences = []
     speaker = ""
-    for number, sentence in sentences:
-        start, end = sentence.start, sentence.end
+    for number, bounds in numbered:
+        start, end = bounds.start, bounds.end
         label = labels.get(start)
-        if label or (_starts_line(sentence) and not given):
+        if label or (_starts_line(bounds) and not given):
             speaker = label[1] if label else ""
         dates = [
             found._replace(start=found.start + start, end=found.end + start)
@@ -72,8 +77,10 @@ def read_lines(document: SplitDocument) -> list[Line]:
         ]
         tokens = _tokens(text, label.start(1) if label else start, end)
         heading = is_heading(text[start : start + 8])
-        lines.append(Line(sentence, number, tokens, dates, heading, speaker, label.end() if label else start))
-    return lines
+        sentences.append(
+            TokenizedSentence(bounds, number, tokens, dates, heading, speaker, label.end() if label else start)
+        )
+    return sentences
 
 
 def _starts_line(sentence: Sentence) -> bool:

@@ -1,4 +1,4 @@
-"""English function words and verbs."""
+"""English function words and verb forms."""
 
 import re
 from collections.abc import Iterable
@@ -6,12 +6,12 @@ from functools import cache
 
 
 def word_set(text: str) -> frozenset[str]:
-    """Words apart by white space. An underscore stands for the space inside a phrase."""
+    """Split a list of words at white space. An underscore stands for the space inside a phrase."""
     return frozenset(word.replace("_", " ") for word in text.split())
 
 
 def any_of(words: Iterable[str]) -> str:
-    """A pattern for one of the words, whole, in a sketch."""
+    """Return a pattern that matches any one of the words, whole, in a masked sentence."""
     return rf"(?:{'|'.join(sorted(words, key=lambda word: (-len(word), word)))})(?= )"
 
 

@@ -1,0 +1,1 @@
+"""Find the facts that a sentence states about its entities."""

@@ -1,0 +1,1 @@
+"""Find the spans of names in tokenized sentences."""
