@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from factloom.errors import UnreadableError
-from factloom.read.formats import SNIFFED_BYTES, check_supported
+from factloom.read.formats import check_supported
 from factloom.read.limits import check_size
+from factloom.read.parts import SNIFFED_BYTES
 from factloom.read.remote import describe_failure, file_system
 from factloom.read.sources import Target, is_wanted, matches
 

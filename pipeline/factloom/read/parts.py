@@ -1,11 +1,17 @@
-"""What a reader is given, and what it finds in a file: the whole of it, or one row."""
+"""What every reader shares: the `File` it is given, the `Part`s it returns, and the `Format` that registers it."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from factloom.core.settings import SourceOptions
 from factloom.text.encoding import decode, one_line, tidy
+
+SNIFFED_BYTES = 8_192
+# These suffixes say little about a file, so its text decides the format.
+VAGUE_SUFFIXES = ("", ".txt", ".dat", ".xls")
+_TITLE = re.compile(r"\s*(?:#{1,6}[ \t]+(.+)|(.+)\n=+[ \t]*(?:\n|\Z))")
 
 
 class Part(NamedTuple):
@@ -46,7 +52,28 @@ class File:
 
 
 Parts = Iterable[Part | BadPart]
-Reader = Callable[[File], Parts]
+
+
+@dataclass(frozen=True)
+class Format:
+    """The registration of a reader, which each module in `formats` makes once, as `FORMAT`.
+
+    Attributes:
+        read: Turns a file into parts, or raises `UnreadableError` with a cause and a remedy.
+        suffixes: The extensions of its files, in lower case and with the dot.
+        has_signature: For a binary format, whether a file's bytes and suffix show this format. A file that has one of
+            the suffixes and fails this test is reported as damaged.
+        looks_like: For a text format, whether a file's opening text and suffix show this format, whatever its name.
+        is_slow: Whether to parse in a separate process with a time limit, and not again while the bytes stay the same.
+        may_raise: Whether an exception from the parser means a damaged file, and not a bug in the reader.
+    """
+
+    read: Callable[[File], Parts]
+    suffixes: tuple[str, ...]
+    has_signature: Callable[[bytes, str], bool] | None = None
+    looks_like: Callable[[str, str], bool] | None = None
+    is_slow: bool = True
+    may_raise: bool = True
 
 
 def take(fields: dict[str, Any], names: Sequence[str]) -> Any:
@@ -63,6 +90,11 @@ def find_field(keys: Iterable[str], names: Sequence[str]) -> str | None:
 
 def as_title(value: object) -> str | None:
     return None if value is None else one_line(tidy(str(value))) or None
+
+
+def opening_heading(text: str) -> str | None:
+    heading = _TITLE.match(text, 0, 1_000)
+    return as_title((heading[1] or heading[2]).rstrip("# ")) if heading else None
 
 
 def paged(pages: Sequence[str]) -> tuple[str, tuple[int, ...]]:

@@ -10,8 +10,15 @@ from typing import Any, NamedTuple
 
 from factloom.errors import UnreadableError
 from factloom.read.field_dates import optional_date
-from factloom.read.parts import File, Part, Parts, as_title, paged
-from factloom.read.text import opening_heading
+from factloom.read.parts import (
+    File,
+    Format,
+    Part,
+    Parts,
+    as_title,
+    opening_heading,
+    paged,
+)
 from factloom.text.encoding import one_line
 
 _MARGIN = 0.12
@@ -133,3 +140,10 @@ def _property(info: list[dict[str, Any]], name: str) -> str | None:
 
     value = resolve1(info[0].get(name)) if info else None
     return as_title(decode_text(value).replace("\0", "")) if isinstance(value, bytes) else None
+
+
+def _has_signature(data: bytes, suffix: str) -> bool:
+    return data.startswith(b"%PDF-") or (suffix == ".pdf" and b"%PDF-" in data[:1_024])
+
+
+FORMAT = Format(read_pdf, (".pdf",), _has_signature)

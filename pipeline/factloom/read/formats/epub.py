@@ -5,9 +5,9 @@ from urllib.parse import unquote
 
 from factloom.errors import UnreadableError
 from factloom.read.field_dates import optional_date
-from factloom.read.html import page_of
-from factloom.read.limits import open_archive
-from factloom.read.parts import File, Part, Parts, as_title
+from factloom.read.formats.html import page_of
+from factloom.read.limits import has_member, open_archive
+from factloom.read.parts import File, Format, Part, Parts, as_title
 from factloom.text.encoding import decode
 
 
@@ -31,3 +31,6 @@ def read_epub(file: File) -> Parts:
     chapters = (page_of(decode(archive.read(path)), is_web_page=False).text for path in paths)
     title, saved = as_title(package.findtext(".//{*}title")), optional_date(package.findtext(".//{*}date"))
     return [Part("\n\n".join(filter(None, chapters)), title, saved=saved)]
+
+
+FORMAT = Format(read_epub, (".epub",), has_member("META-INF/container.xml"))

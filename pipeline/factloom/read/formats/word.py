@@ -1,4 +1,4 @@
-"""Word documents and PowerPoint presentations."""
+"""Word documents."""
 
 import io
 import re
@@ -7,9 +7,16 @@ from typing import Any
 
 from factloom.errors import UnreadableError
 from factloom.read.field_dates import optional_date
-from factloom.read.limits import open_archive
-from factloom.read.parts import File, Part, Parts, as_title, paged, table_text
-from factloom.read.text import opening_heading
+from factloom.read.limits import has_member, open_archive
+from factloom.read.parts import (
+    File,
+    Format,
+    Part,
+    Parts,
+    as_title,
+    opening_heading,
+    table_text,
+)
 from factloom.text.encoding import one_line, tidy
 
 _W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
@@ -36,28 +43,10 @@ def read_word(file: File) -> Parts:
     text = re.sub(r"(?m)(^- .*)\n\n(?=- )", r"\1\n", tidy("\n\n".join(blocks)))
     if not text and any(name.startswith("word/media/") for name in archive.namelist()):
         raise UnreadableError("it holds pictures and no text; run OCR on it")
-    return [_with_properties(Part(text, opening_heading(text)), document.core_properties)]
+    return [with_properties(Part(text, opening_heading(text)), document.core_properties)]
 
 
-def read_presentation(file: File) -> Parts:
-    import pptx
-
-    presentation = pptx.Presentation(io.BytesIO(file.data))
-    slides = []
-    for slide in presentation.slides:
-        title = slide.shapes.title
-        blocks = [f"# {one_line(title.text)}"] if title is not None and title.text.strip() else []
-        blocks += _shape_blocks([shape for shape in slide.shapes if shape != title])
-        if slide.has_notes_slide and slide.notes_slide.notes_text_frame:
-            blocks.append(slide.notes_slide.notes_text_frame.text)
-        slides.append("\n\n".join(filter(str.strip, blocks)).replace("\v", "\n"))
-    text, pages = paged(slides)
-    if slides and not text:
-        raise UnreadableError("its slides hold no text; run OCR on them")
-    return [_with_properties(Part(text, opening_heading(text), pages=pages), presentation.core_properties)]
-
-
-def _with_properties(part: Part, properties: Any) -> Part:
+def with_properties(part: Part, properties: Any) -> Part:
     """A title in the text comes first, since the one in the properties is often a template's."""
     stored = None if properties.title in _PLACEHOLDER_TITLES else as_title(properties.title)
     return part._replace(title=part.title or stored, saved=optional_date(properties.created))
@@ -93,12 +82,4 @@ def _word_text(element: Any) -> str:
     return f"\n{inner}\n" if element.tag == f"{_W}p" else _MARKS.get(element.tag, inner)
 
 
-def _shape_blocks(shapes: list[Any]) -> Iterator[str]:
-    for shape in sorted(shapes, key=lambda shape: (shape.top or 0, shape.left or 0)):
-        if hasattr(shape, "shapes"):
-            yield from _shape_blocks(list(shape.shapes))
-        elif getattr(shape, "has_table", False):
-            yield table_text([cell.text for cell in row.cells] for row in shape.table.rows)
-        elif shape.has_text_frame:
-            lines = [text for paragraph in shape.text_frame.paragraphs if (text := paragraph.text.strip())]
-            yield "\n".join(f"- {line}" for line in lines) if len(lines) > 1 else "".join(lines)
+FORMAT = Format(read_word, (".docx",), has_member("word/document.xml"))

@@ -1,4 +1,4 @@
-"""XLSX workbooks and Parquet files."""
+"""XLSX workbooks, with a document for each row of each visible sheet."""
 
 import io
 import re
@@ -7,9 +7,9 @@ from typing import Any
 
 from factloom.errors import UnreadableError
 from factloom.read.field_dates import optional_date
-from factloom.read.limits import check_unpacked
-from factloom.read.parts import BadPart, File, Part, Parts
-from factloom.read.rows import Row, documents_of, under_header
+from factloom.read.limits import has_member
+from factloom.read.parts import BadPart, File, Format, Part, Parts
+from factloom.read.rows import documents_of, under_header
 
 
 def read_workbook(file: File) -> Parts:
@@ -32,22 +32,6 @@ def read_workbook(file: File) -> Parts:
     return [*(part._replace(saved=saved) if isinstance(part, Part) else part for part in parts), *refusals]
 
 
-def read_parquet(file: File) -> Parts:
-    import pyarrow.parquet
-
-    table = pyarrow.parquet.ParquetFile(io.BytesIO(file.data))
-    footer = table.metadata
-    check_unpacked(len(file.data), sum(footer.row_group(at).total_byte_size for at in range(footer.num_row_groups)))
-    rows = [
-        Row(
-            f"row {number}",
-            {name: _readable(value) for name, value in fields.items() if not name.startswith("__index")},
-        )
-        for number, fields in enumerate(table.read().to_pylist(), 1)
-    ]
-    return documents_of(rows, file.options)
-
-
 def _lines(sheet: Any) -> list[tuple[str, list[Any]]]:
     # Some programs write a wrong size for the sheet, which would cut it short.
     sheet.reset_dimensions()
@@ -63,5 +47,4 @@ def _shown(cell: Any) -> Any:
     return str(cell.value).zfill(len(cell.number_format)) if is_padded else cell.value
 
 
-def _readable(value: Any) -> Any:
-    return value.decode(errors="replace") if isinstance(value, bytes) else value
+FORMAT = Format(read_workbook, (".xlsx", ".xlsm"), has_member("xl/workbook.xml"))

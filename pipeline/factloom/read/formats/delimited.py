@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from factloom.read.parts import BadPart, File, Parts, find_field
+from factloom.read.parts import VAGUE_SUFFIXES, BadPart, File, Format, Parts, find_field
 from factloom.read.rows import TEXT_NAMES, documents_of, under_header
 
 _DELIMITERS = ",;\t|"
@@ -25,11 +25,11 @@ def read_delimited(file: File) -> Parts:
     return documents_of(under_header(list(_records(lines, delimiter)), file.options), file.options)
 
 
-def has_a_text_column(text: str) -> bool:
+def _has_a_text_column(text: str, suffix: str) -> bool:
     """Whether a file that is not named as a table opens with the header of one."""
     header = text[:1_000].lstrip().partition("\n")[0]
     splits = [[cell.strip('" ') for cell in header.split(delimiter)] for delimiter in _DELIMITERS]
-    return any(
+    return suffix in VAGUE_SUFFIXES and any(
         len(cells) > 1 and max(len(cell.split()) for cell in cells) < 3 and find_field(cells, TEXT_NAMES)
         for cells in splits
     )
@@ -62,3 +62,6 @@ def _records(lines: Sequence[str], delimiter: str) -> Iterator[tuple[str, list[A
             else:
                 yield f"line {start + 1}", next(csv.reader([lines[start]], delimiter=delimiter, quoting=csv.QUOTE_NONE))
             start += 1
+
+
+FORMAT = Format(read_delimited, (".csv", ".tsv", ".tab"), looks_like=_has_a_text_column, is_slow=False, may_raise=False)

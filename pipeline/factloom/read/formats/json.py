@@ -1,12 +1,16 @@
 """JSON and JSON Lines, under either name."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from factloom.errors import UnreadableError
-from factloom.read.parts import BadPart, File, Part, Parts, find_field
+from factloom.read.formats import delimited
+from factloom.read.parts import VAGUE_SUFFIXES, BadPart, File, Format, Part, Parts, find_field
 from factloom.read.rows import TEXT_NAMES, Row, documents_of
+
+_JSON_ROW = re.compile(r'\s*\[?\s*\{\s*"')
 
 
 def read_json(file: File) -> Parts:
@@ -71,3 +75,10 @@ def _row(place: str, item: object) -> Row | BadPart:
         if isinstance(item, dict)
         else BadPart(place, 'it is not a JSON object; write it as {"text": "…"}')
     )
+
+
+def _looks_like(start: str, suffix: str) -> bool:
+    return suffix in (*VAGUE_SUFFIXES, *delimited.FORMAT.suffixes) and bool(_JSON_ROW.match(start))
+
+
+FORMAT = Format(read_json, (".json", ".jsonl", ".ndjson"), looks_like=_looks_like, is_slow=False, may_raise=False)

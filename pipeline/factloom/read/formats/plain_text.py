@@ -1,4 +1,4 @@
-"""Plain text and Markdown, either of which may open with YAML front matter."""
+"""Plain text, which may open with YAML front matter."""
 
 import re
 from collections.abc import Iterator
@@ -8,10 +8,9 @@ import yaml
 
 from factloom.core.resources import yaml_problem
 from factloom.read.field_dates import field_date
-from factloom.read.parts import File, Part, as_title, take
+from factloom.read.parts import File, Format, Part, as_title, take
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*(\n\s*(?:#.*\n\s*)*[\w\"' -]+:(?s:.*?))\n(?:---|\.\.\.)[ \t]*(?:\n+|\Z)")
-_TITLE = re.compile(r"\s*(?:#{1,6}[ \t]+(.+)|(.+)\n=+[ \t]*(?:\n|\Z))")
 
 
 class _Loader(yaml.SafeLoader):
@@ -42,16 +41,6 @@ def read_plain_text(file: File) -> Iterator[Part]:
     yield Part(body, title, date, "front matter" if date else None, fields)
 
 
-def read_markdown(file: File) -> Iterator[Part]:
-    for part in read_plain_text(file):
-        yield part._replace(title=part.title or opening_heading(part.text))
-
-
-def opening_heading(text: str) -> str | None:
-    heading = _TITLE.match(text, 0, 1_000)
-    return as_title((heading[1] or heading[2]).rstrip("# ")) if heading else None
-
-
 def _front_matter(text: str, file: File) -> dict[str, Any]:
     try:
         fields = yaml.load(text, _Loader)
@@ -59,3 +48,6 @@ def _front_matter(text: str, file: File) -> dict[str, Any]:
         file.warnings.append(f"its front matter is not valid YAML ({yaml_problem(error)}), so it was read line by line")
         fields = {key: value.strip("\"' ") for key, value in re.findall(r"(?m)^([\w -]+):[ \t]+(.+)", text)}
     return {str(key): value for key, value in fields.items()} if isinstance(fields, dict) else {}
+
+
+FORMAT = Format(read_plain_text, (".txt", ".text", ".rst", ".log", ".adoc", ".org"), is_slow=False, may_raise=False)

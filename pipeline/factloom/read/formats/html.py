@@ -7,27 +7,23 @@ from contextlib import suppress
 from typing import Any
 
 from factloom.read.field_dates import optional_date
-from factloom.read.parts import File, Part, Parts, as_title, table_text
-from factloom.read.text import opening_heading
+from factloom.read.formats import markdown
+from factloom.read.parts import (
+    File,
+    Format,
+    Part,
+    Parts,
+    as_title,
+    opening_heading,
+    table_text,
+)
 from factloom.text.encoding import decode, one_line, tidy
 
-_UNSEEN = {
-    "script",
-    "style",
-    "noscript",
-    "template",
-    "svg",
-    "iframe",
-    "button",
-    "select",
-    "head",
-    "nav",
-    "dialog",
-    "rt",
-}
+_UNSEEN_TAGS = "script style noscript template svg iframe button select head nav dialog rt"
+_UNSEEN = set(_UNSEEN_TAGS.split())
 _AROUND = {"aside", "footer"}
 _ROLES = {"navigation", "banner", "contentinfo", "complementary", "search", "dialog"}
-_FURNITURE = re.compile(
+_BOILERPLATE = re.compile(
     r"(?:^|[\s_-])(?:nav|navbar|navigation|menu|sidebar|breadcrumbs?|footer|cookies?|share|social|related|advert\w*|ads"
     r"|comments|toc|pagination|newsletter|skip)(?:$|[\s_-])",
     re.IGNORECASE,
@@ -36,15 +32,8 @@ _BLOCK_TAGS = (
     "p div section article main header body blockquote ul ol dl dt dd figure figcaption address form hr tr td th"
 )
 _BLOCKS = {*_BLOCK_TAGS.split(), "details", "summary", "center", "caption", "aside", "footer"}
-_DATE_NAMES = (
-    "article:published_time",
-    "datepublished",
-    "date",
-    "dc.date",
-    "dcterms.date",
-    "dcterms.created",
-    "pubdate",
-)
+_DATE_NAMES = "article:published_time datepublished date dc.date dcterms.date dcterms.created pubdate"
+_HTML = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*<(?:!doctype html|html)\b", re.IGNORECASE | re.DOTALL)
 _BREAK = "\0"
 
 
@@ -63,7 +52,7 @@ def read_html(file: File) -> Parts:
 
 
 def page_of(markup: str, *, is_web_page: bool = True) -> Part:
-    """A mail or a book's chapter has no furniture around it, so all of its text is kept."""
+    """A mail or a book's chapter has no boilerplate around it, so all of its text is kept."""
     from lxml import etree, html
 
     parser = html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
@@ -84,7 +73,9 @@ def page_of(markup: str, *, is_web_page: bool = True) -> Part:
     _drop([element for element in root.iter() if _is_unseen(element)])
     content = _article(root) if is_web_page else root
     times = content.xpath(".//time[@pubdate or @itemprop='datePublished' or ancestor::header]/@datetime")
-    date = next(filter(None, map(optional_date, [*map(metadata.get, _DATE_NAMES), linked and linked[1], *times])), None)
+    date = next(
+        filter(None, map(optional_date, [*map(metadata.get, _DATE_NAMES.split()), linked and linked[1], *times])), None
+    )
     blocks = (
         "\n".join(filter(None, map(one_line, block.split("\n")))) for block in "".join(_pieces(content)).split(_BREAK)
     )
@@ -109,19 +100,19 @@ def _length(element: Any) -> int:
 
 def _is_prose_section(element: Any) -> bool:
     """Generators make a section's id from its heading, which may be "Share options"."""
-    is_named_for_itself = not _FURNITURE.search(element.get("class", "")) and element.xpath("(h2 or h3 or h4) and p")
+    is_named_for_itself = not _BOILERPLATE.search(element.get("class", "")) and element.xpath("(h2 or h3 or h4) and p")
     return bool(is_named_for_itself) and 3 * sum(map(_length, element.iter("a"))) < _length(element)
 
 
 def _article(root: Any) -> Any:
     total = _length(root)
 
-    def is_furniture(element: Any) -> bool:
+    def is_boilerplate(element: Any) -> bool:
         if element.tag in _AROUND or element.get("role") in _ROLES:
             return True
         if element.tag == "header":
             return not element.xpath("ancestor::article or ancestor::main or (.//h1 and not(.//a))")
-        is_named = _FURNITURE.search(f"{element.get('class', '')} {element.get('id', '')}")
+        is_named = _BOILERPLATE.search(f"{element.get('class', '')} {element.get('id', '')}")
         if (
             is_named
             and not _is_prose_section(element)
@@ -136,7 +127,7 @@ def _article(root: Any) -> Any:
             and not element.xpath("ancestor::article")
         )
 
-    _drop([element for element in root.iter() if is_furniture(element)])
+    _drop([element for element in root.iter() if is_boilerplate(element)])
     for path in ("//article", "//main | //*[@role='main']"):
         largest = max(root.xpath(path), key=_length, default=None)
         if largest is not None and 2 * _length(largest) > _length(root):
@@ -171,3 +162,10 @@ def _pieces(root: Any) -> Iterator[str]:
 
 def _flowed(text: str | None) -> str:
     return re.sub(r"\s+", " ", text or "")
+
+
+def _looks_like(start: str, suffix: str) -> bool:
+    return suffix not in markdown.FORMAT.suffixes and bool(_HTML.match(start))
+
+
+FORMAT = Format(read_html, (".html", ".htm", ".xhtml"), looks_like=_looks_like, is_slow=False)

@@ -10,32 +10,36 @@ from email.utils import getaddresses
 from factloom.core.records import digest
 from factloom.errors import UnreadableError
 from factloom.read.field_dates import optional_date
-from factloom.read.html import page_of
+from factloom.read.formats import read_file
+from factloom.read.formats.html import page_of
 from factloom.read.limits import MOST_ATTACHMENT_DEPTH
-from factloom.read.parts import BadPart, File, Part, Parts, Reader, as_title
+from factloom.read.parts import VAGUE_SUFFIXES, BadPart, File, Format, Part, Parts, as_title
 from factloom.text.encoding import decode, one_line, tidy
 
+_MAIL = re.compile(
+    r"From \S+ +.*\d\d:\d\d.*\n[\w-]+: |(?=(?:[\w-]+:.*\n(?:[ \t].*\n)*)*?(?i:message-id|mime-version):)"
+)
 _SEPARATOR = re.compile(rb"(?:\A|(?<=\n))From \S+ +[^\n]*\d\d:\d\d[^\n]*\n")
 
 
-def read_mail(file: File, read_attachment: Reader) -> Parts:
+def read_mail(file: File) -> Parts:
     data = file.data.removeprefix(b"\xef\xbb\xbf")
     data = (file.text().encode() if data[:2] in (b"\xff\xfe", b"\xfe\xff") else data).lstrip()
     if not _SEPARATOR.match(data) or (file.name.lower().endswith(".eml") and len(_SEPARATOR.findall(data)) == 1):
-        yield from _message(file, message_from_bytes(data, policy=policy.default), None, read_attachment)
+        yield from _message(file, message_from_bytes(data, policy=policy.default), None)
         return
     for number, raw in enumerate(_SEPARATOR.split(data)[1:], 1):
         try:
             message = message_from_bytes(re.sub(rb"(?m)^>(>*From )", rb"\1", raw), policy=policy.default)
             id = _header(message, "message-id").strip("<>") or digest(raw.strip(), length=16)
-            parts = list(_message(file, message, id, read_attachment))
+            parts = list(_message(file, message, id))
         except (UnreadableError, RecursionError) as error:
             cause = str(error) if isinstance(error, UnreadableError) else "it is nested too deeply; remove it"
             parts = [BadPart("", cause)]
         yield from (part._replace(place=", ".join(filter(None, [f"message {number}", part.place]))) for part in parts)
 
 
-def _message(file: File, message: EmailMessage, id: str | None, read_attachment: Reader) -> Iterator[Part | BadPart]:
+def _message(file: File, message: EmailMessage, id: str | None) -> Iterator[Part | BadPart]:
     if message.get_content_type() in ("multipart/encrypted", "application/pkcs7-mime"):
         raise UnreadableError("it is encrypted; save a decrypted copy")
     people = {name: value for name in ("from", "to", "cc") if (value := _header(message, name))}
@@ -60,10 +64,8 @@ def _message(file: File, message: EmailMessage, id: str | None, read_attachment:
             continue
         data = attachment.get_content().as_bytes() if is_mail else attachment.get_payload(decode=True)
         try:
-            parts = list(
-                read_attachment(
-                    File(name, data if isinstance(data, bytes) else b"", file.options, file.depth + 1, file.warnings)
-                )
+            parts = read_file(
+                File(name, data if isinstance(data, bytes) else b"", file.options, file.depth + 1, file.warnings)
             )
         except UnreadableError as error:
             # The mail itself was read, and nobody can mend what is attached to it.
@@ -96,3 +98,10 @@ def _text(body: MIMEPart) -> str:
     except (UnicodeDecodeError, LookupError):
         text = decode(data)
     return page_of(text, is_web_page=False).text if body.get_content_subtype() == "html" else text.strip()
+
+
+def _looks_like(start: str, suffix: str) -> bool:
+    return suffix in VAGUE_SUFFIXES and bool(_MAIL.match(start))
+
+
+FORMAT = Format(read_mail, (".eml", ".mbox"), looks_like=_looks_like)

@@ -1,0 +1,103 @@
+"""The readers, one module each, and the choice among them. What a file holds outranks what it is called.
+
+To add a format, write a module here that ends with `FORMAT = Format(...)`, and add its name to `_MODULES`. Import a
+heavy library inside the function that reads, since every module here is imported to choose a reader.
+"""
+
+import re
+from functools import cache
+from importlib import import_module
+from pathlib import PurePosixPath
+
+from factloom.core.settings import SourceOptions
+from factloom.errors import UnreadableError
+from factloom.read.parts import SNIFFED_BYTES, BadPart, File, Format, Part
+from factloom.text.encoding import opening
+
+# Raise it when a reader's output changes, so that files are read again.
+READER_VERSION = 1
+
+# Where the content of a file fits two formats, the earlier one reads it.
+_MODULES = "pdf parquet word presentation workbook epub html json mail delimited markdown plain_text"
+_MODERN_FORMS = {
+    ".doc": ".docx",
+    ".rtf": ".docx",
+    ".odt": ".docx",
+    ".xls": ".xlsx",
+    ".ods": ".xlsx",
+    ".ppt": ".pptx",
+    ".odp": ".pptx",
+    ".msg": ".eml",
+}
+
+
+def read_file(file: File) -> list[Part | BadPart]:
+    """Read a file with the reader of its format. Whatever a library raises over it costs that file alone."""
+    format = _format_of(file)
+    try:
+        return list(format.read(file))
+    except UnreadableError:
+        raise
+    except RecursionError as error:
+        raise UnreadableError("it is nested too deeply to be read; flatten it") from error
+    except Exception as error:
+        if not format.may_raise:
+            raise
+        raise UnreadableError(f"it is damaged ({type(error).__name__}); restore it, or save it again") from error
+
+
+def is_slow(file: File) -> bool:
+    """Whether its parser is a library's, whose time a damaged file can make endless."""
+    return _format_of(file).is_slow
+
+
+def check_supported(name: str, start: bytes) -> None:
+    """Refuse a file by its first bytes, to spare reading all of a film."""
+    if not _named(_suffix(name)) and not start.startswith((b"PK", b"\xd0\xcf")):
+        _format_of(File(name, start, SourceOptions()))
+
+
+@cache
+def _formats() -> dict[str, Format]:
+    """Import the readers on first use, so that a reader of nested files can itself import `read_file`."""
+    return {name: import_module(f"{__name__}.{name}").FORMAT for name in _MODULES.split()}
+
+
+def _named(suffix: str) -> Format | None:
+    return next((format for format in _formats().values() if suffix in format.suffixes), None)
+
+
+def _format_of(file: File) -> Format:
+    """Choose by the file's signature, then by its opening text, and last by its name."""
+    suffix, data, formats = _suffix(file.name), file.data, _formats()
+    named = _named(suffix)
+    if not data.strip() and named:
+        return formats["plain_text"]
+    for format in formats.values():
+        if format.has_signature and format.has_signature(data, suffix):
+            return format
+    if data.startswith(b"PK\x03\x04") and suffix not in _MODERN_FORMS:
+        raise UnreadableError("it is an archive, and no document; unpack it")
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        if "EncryptedPackage".encode("utf-16-le") in data:
+            raise UnreadableError("it is password-protected; save a copy without the password")
+        raise UnreadableError(
+            f"it is in an old Office format; save it as {_MODERN_FORMS.get(suffix, '.docx, .xlsx or .pptx')}"
+        )
+
+    start = opening(data[:SNIFFED_BYTES])
+    for format in formats.values():
+        if format.looks_like and format.looks_like(start, suffix):
+            return format
+    if named and named.has_signature:
+        raise UnreadableError(f"it is damaged, or no {suffix} file at all; restore it, or give it its right extension")
+    if named or not suffix:
+        return named or formats["plain_text"]
+    remedy = f"save it as {_MODERN_FORMS[suffix]}" if suffix in _MODERN_FORMS else "convert it to text"
+    raise UnreadableError(f"{suffix} files are not supported; {remedy}, or leave it out with --exclude")
+
+
+def _suffix(name: str) -> str:
+    """What follows the last dot of "Minutes 3.5 final" is no extension."""
+    suffix = PurePosixPath(name).suffix.lower().strip()
+    return suffix if re.fullmatch(r"\.\d?[a-z][a-z\d]{0,7}", suffix) else ""
