@@ -8,15 +8,7 @@ from typing import Any
 
 from factloom.read.field_dates import optional_date
 from factloom.read.formats import markdown
-from factloom.read.parts import (
-    File,
-    Format,
-    Part,
-    Parts,
-    as_title,
-    opening_heading,
-    table_text,
-)
+from factloom.read.parts import File, Format, Part, Parts, as_title, opening_heading, table_text
 from factloom.text.encoding import decode, one_line, tidy
 
 _UNSEEN_TAGS = "script style noscript template svg iframe button select head nav dialog rt"

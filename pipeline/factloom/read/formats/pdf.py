@@ -10,15 +10,7 @@ from typing import Any, NamedTuple
 
 from factloom.errors import UnreadableError
 from factloom.read.field_dates import optional_date
-from factloom.read.parts import (
-    File,
-    Format,
-    Part,
-    Parts,
-    as_title,
-    opening_heading,
-    paged,
-)
+from factloom.read.parts import File, Format, Part, Parts, as_title, opening_heading, paged
 from factloom.text.encoding import one_line
 
 _MARGIN = 0.12

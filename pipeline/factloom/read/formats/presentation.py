@@ -7,15 +7,7 @@ from typing import Any
 from factloom.errors import UnreadableError
 from factloom.read.formats.word import with_properties
 from factloom.read.limits import has_member
-from factloom.read.parts import (
-    File,
-    Format,
-    Part,
-    Parts,
-    opening_heading,
-    paged,
-    table_text,
-)
+from factloom.read.parts import File, Format, Part, Parts, opening_heading, paged, table_text
 from factloom.text.encoding import one_line
 
 

@@ -8,15 +8,7 @@ from typing import Any
 from factloom.errors import UnreadableError
 from factloom.read.field_dates import optional_date
 from factloom.read.limits import has_member, open_archive
-from factloom.read.parts import (
-    File,
-    Format,
-    Part,
-    Parts,
-    as_title,
-    opening_heading,
-    table_text,
-)
+from factloom.read.parts import File, Format, Part, Parts, as_title, opening_heading, table_text
 from factloom.text.encoding import one_line, tidy
 
 _W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"

@@ -32,10 +32,7 @@ _TYPE_CUES = [
     (re.compile(pattern), type)
     for pattern, type in (
         (rf"(?<!of)(?<!in) ({NAME}) (?:\( born|\( {DATE} [-—] {DATE} \) was an?) ", PERSON),
-        (
-            rf"(?<!of)(?<!in) ({NAME}) (?:was born (?:on|in) {DATE}|married|graduated|, \d\d ,) ",
-            PERSON,
-        ),
+        (rf"(?<!of)(?<!in) ({NAME}) (?:was born (?:on|in) {DATE}|married|graduated|, \d\d ,) ", PERSON),
         (rf" (?:based|headquartered|born|lives|lived|living|died|located|situated) in ({NAME}) (?!'s)", PLACE),
         (rf" (?:city|town|village|province|county|island) of ({NAME}) (?!'s)", PLACE),
         (rf" (?:ceo|chief executive|cfo|cto|employee|subsidiary) (?:of|at) (?:the )?({NAME}) (?!'s)", ORGANIZATION),

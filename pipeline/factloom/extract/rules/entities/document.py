@@ -9,13 +9,7 @@ from factloom.extract.rules.entities.naming import find_full_names, find_people,
 from factloom.extract.rules.masking import MaskedSentence
 from factloom.extract.rules.names.spans import Span
 from factloom.extract.rules.words.known_names import PLACES, PLACES_OR_PEOPLE
-from factloom.extract.rules.words.nouns import (
-    NOUN_TYPES,
-    PERSON,
-    PLACE,
-    THING_HEADS,
-    is_site,
-)
+from factloom.extract.rules.words.nouns import NOUN_TYPES, PERSON, PLACE, THING_HEADS, is_site
 from factloom.text.names import name_key, split_qualifier
 
 _DEFINES = re.compile(r" (?:is|was|are|were) (?:an?|the|one) ")

@@ -5,23 +5,10 @@ from collections import Counter
 
 from factloom.extract.rules.names.candidates import SMALL_WORDS, is_capitalised, is_quoted
 from factloom.extract.rules.tokens import Token, TokenizedSentence
-from factloom.extract.rules.words.grammar import (
-    FUNCTION_WORDS,
-    PREPOSITIONS,
-    is_adverb,
-    is_finite,
-    word_set,
-)
+from factloom.extract.rules.words.grammar import FUNCTION_WORDS, PREPOSITIONS, is_adverb, is_finite, word_set
 from factloom.extract.rules.words.known_names import GIVEN_NAMES, PLACES
 from factloom.extract.rules.words.nouns import HEAD_TYPES, PERSON_NOUNS, ROLE_MODIFIERS, ROLES, THING_HEADS, TITLES
-from factloom.extract.rules.words.vocabulary import (
-    CALENDAR,
-    COMPASS,
-    INTERJECTIONS,
-    LABELS,
-    NUMBERS,
-    is_common,
-)
+from factloom.extract.rules.words.vocabulary import CALENDAR, COMPASS, INTERJECTIONS, LABELS, NUMBERS, is_common
 from factloom.text.names import LEGAL_SUFFIXES
 
 _BEFORE_A_START = word_set(": . ! ? | • — -- - > # … ~")
