@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import pkgutil
 import zipfile
 from datetime import datetime
 from email.message import EmailMessage
@@ -15,6 +16,7 @@ import pytest
 from reportlab.pdfgen.canvas import Canvas
 
 from factloom import Index
+from factloom.read import formats
 from support import check_invariants, public_data, write_files
 
 SENTENCES = ["Zoë Adler joined Société Nord in January 2023.", "Société Nord is based in Malmö."]
@@ -322,3 +324,10 @@ def test_content_that_looks_like_structure_is_kept(index, tmp_path, name, conten
     result, found = read(index, tmp_path, {name: content})
     text = " ".join(row.text for row in found.values())
     assert (result.skipped, [words for words in kept if words not in text]) == ([], [])
+
+
+def test_every_reader_is_listed_and_has_suffixes_of_its_own():
+    listed = formats._formats()
+    assert set(listed) == {module.name for module in pkgutil.iter_modules(formats.__path__)}
+    suffixes = [suffix for format in listed.values() for suffix in format.suffixes]
+    assert len(suffixes) == len(set(suffixes))
