@@ -1,93 +1,119 @@
 # factloom's settings, with their defaults. An option on the command line overrides a line here.
-# Relative paths are read from the folder of this file.
+# Relative paths are read from the folder of this file. A setting that is null is left unset.
 
-# The folder of the index. FACTLOOM_INDEX overrides this line.
-index: null
-
-# --- The model ---
-# Any model of an OpenAI-compatible endpoint. null: the one that the index remembers. none: no model.
-model: null
-# null: OPENAI_BASE_URL, or else OpenAI.
+# --- How the chat model and a remote embedder are reached. ---
+# The URL of an OpenAI-compatible endpoint. The default is OPENAI_BASE_URL, or else OpenAI.
 base_url: null
-# The environment variable that holds the key. Never put the key itself here.
+# The name of the environment variable that holds the key. Never give the key itself.
 api_key_env: OPENAI_API_KEY
-# Other models for some stages, such as {report: a-smaller-model}. The stages: extraction, verdicts, report, answer.
-models: null
-# Added to every chat request, such as {reasoning_effort: low}.
-extra_body: null
-# Calls in flight at once.
-concurrency: 8
-# A limit on the rate of spending, and a cap on one run's spending, in tokens.
-tokens_per_minute: null
-token_budget: null
-# How long to wait for a reply, and how often to try a failed call again.
-timeout_seconds: 300
-retries: 3
-# The longest reply, in tokens, which for a reasoning model include its reasoning.
-max_output_tokens: 8000
-# null sends none, since reasoning models reject it.
-temperature: null
-# Prices for a million tokens. With both, usage shows a cost.
-input_price: null
-output_price: null
-embedding_price: null
-
-# --- Indexing ---
-# null: what the index remembers, or else the built-in one.
-# An embedder is an ONNX model on Hugging Face, a folder that holds one, or openai:MODEL at an endpoint.
-embedder: null
-ontology: null
-# The embedder's own endpoint, or null for the chat model's. The variable that holds its key is by default
-# FACTLOOM_EMBEDDER_API_KEY for an endpoint of its own, and otherwise the chat model's.
+# The URL of the embedder's endpoint, if it is not the chat model's.
 embedder_base_url: null
+# The name of the variable that holds the embedder's key. The default is FACTLOOM_EMBEDDER_API_KEY if the embedder has
+# an endpoint of its own, and otherwise the chat model's.
 embedder_api_key_env: null
+# How many calls may be in flight at once.
+concurrency: 8
+# Spend at most this many tokens in a minute.
+tokens_per_minute: null
+# Stop before one run spends more tokens than this.
+token_budget: null
+# How long to wait for a reply.
+timeout_seconds: 300
+# How often to try a failed call again.
+retries: 3
+# When the model or the embedder is down, do what can be done without it, and warn. `serve` and `mcp` turn this on.
+fall_back: false
+
+# --- Which chat model is called, and what it costs. ---
+# The name of a chat model at the endpoint, or `none` for no model. The default is the one that the index remembers.
+model: null
+# Other models for some stages, such as `{report: a-smaller-model}`. The stages are extraction, verdicts, report and
+# answer.
+models: null
+# Fields to add to every chat request, such as `{reasoning_effort: low}`.
+extra_body: null
+# The most tokens in a reply. For a reasoning model, they include its reasoning.
+max_output_tokens: 8000
+# The sampling temperature. By default none is sent, because reasoning models reject it.
+temperature: null
 # A folder whose files replace the built-in prompts of the same name.
 prompts: null
-# Smaller communities get a report made of quotations, which costs no call.
+# The price of a million input tokens. With `output_price` too, usage shows a cost.
+input_price: null
+# The price of a million output tokens.
+output_price: null
+# The price of a million tokens at a remote embedder.
+embedding_price: null
+
+# --- How much evidence a model is given for an answer. ---
+# How much evidence the model sees. It is counted in tokens. When it is given as an argument, it limits a global
+# question too.
+context_tokens: 4000
+# How many tokens of reports the model sees in all for a global question.
+global_context_tokens: 20000
+
+# --- How communities and their reports follow a write. ---
+# A community with fewer entities than this gets a report made of quotations, which costs no call.
 report_min_entities: 10
-# Cluster afresh once this share of the facts has changed. never: only on `factloom recluster`.
+# Find communities afresh once this share of the facts has changed. With `never`, only `recluster` does so.
 recluster_share: 0.2
 
-# --- Sources ---
-# A source remembers each of these until it is given again.
-include: null
-exclude: null
+# --- What the graph is made of. ---
+# A file of the types and relations to use. The default is the one that the index remembers, or else the built-in one.
+ontology: null
+
+# --- How texts become vectors. ---
+# An ONNX model on Hugging Face, a folder that holds one, or `openai:MODEL` for one at an endpoint. The default is the
+# one that the index remembers, or else the built-in one.
+embedder: null
+
+# --- How new documents are taken in. A source remembers `meta` and `on_change` until they are given again. ---
+# Metadata for every document of the source or the call. A document's own metadata overrides it. `add` and `remember`
+# take it only as an argument of the call.
 meta: null
-text_field: null
-id_field: null
-title_field: null
-date_field: null
-# Where a file with no other date gets one: metadata (of PDF, Office and EPUB files), mtime, or any (both, in turn).
-date_from: null
-# dmy or mdy, for dates like 03/04/2025. null: what the column's other dates show.
-date_order: null
-# Of text files, such as cp1250. null: worked out for each file.
-encoding: null
-# replace: an edit corrects what a document said. supersede: the earlier version stays as history.
+# With `replace`, an edit corrects what a document said. With `supersede`, the earlier version stays as history.
 on_change: null
-# Make every ingest, such as a scheduled one, act as if given --prune or --reextract.
-prune: false
-reextract: false
-# Fail an ingest that has to skip more files and rows than this.
+# Fail if more files, rows or documents than this would be skipped.
 max_skipped: null
+
+# --- How files are read. A source remembers each of these but `parse_seconds` until it is given again. ---
+# Read only the files that match these globs.
+include: null
+# Leave out the files that match these globs.
+exclude: null
+# The field that holds a row's text.
+text_field: null
+# The field that holds a row's id.
+id_field: null
+# The field that holds the title.
+title_field: null
+# The field that holds the date.
+date_field: null
+# Where a file with no other date gets one: from the `metadata` of a PDF, Office or EPUB file, from its `mtime`, or with
+# `any` from both in turn.
+date_from: null
+# How to read dates like 03/04/2025. By default, the other dates of the column decide.
+date_order: null
+# The encoding of text files, such as cp1250. By default it is worked out for each file.
+encoding: null
 # Skip a file that takes longer than this to parse.
 parse_seconds: 600
 
-# --- A cluster ---
-# A Dask scheduler, such as tcp://10.0.0.5:8786, whose workers read, extract and embed. Only the Prefect flow uses it.
+# --- The settings that apply to a whole `Index`, and that no single call can change. ---
+# The folder of the index. FACTLOOM_INDEX overrides a config file's, and the default is `outputs/index`.
+index: null
+# Make every ingest, such as a scheduled one, act as if it were given `--prune`.
+prune: false
+# Make every ingest act as if it were given `--reextract`.
+reextract: false
+# The address of a Dask scheduler, such as `tcp://10.0.0.5:8786`, whose workers read, extract and embed. Only the
+# Prefect flow uses it.
 dask_scheduler: null
 # How long to wait for the scheduler, or for a cluster with no worker to get one.
 dask_wait_seconds: 30
-
-# --- Answers ---
-# How many tokens of evidence the model sees for a local question, and in all for a global one.
-context_tokens: 4000
-global_context_tokens: 20000
-
-# --- Agents ---
-# When the model or the embedder is down, do what can be done without it, and warn. `serve` and `mcp` turn this on.
-fall_back: false
-# What one Cypher query may take and return.
+# The most time that one Cypher query may take.
 cypher_seconds: 10
+# The most memory that one Cypher query may take.
 cypher_megabytes: 1024
+# The most rows that one Cypher query may return.
 cypher_rows: 10000

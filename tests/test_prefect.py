@@ -35,10 +35,10 @@ def served(prefect, tmp_path_factory):
 
 
 def test_the_flow_takes_every_option_of_ingest():
-    from factloom.apps.cli.writing import ingest
+    from factloom.apps.cli import factloom
     from factloom.apps.flows import ingest_flow
 
-    options = {option.name for option in ingest.params} - {"as_json", "verbose"}
+    options = {option.name for option in factloom.commands["ingest"].params} - {"as_json", "verbose"}
     assert options <= inspect.signature(ingest_flow.fn).parameters.keys()
 
 

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from factloom.index import Index
 
 __all__ = ["Document", "FactloomError", "Index"]
+__version__ = "0.2.0"
 
 # Dependencies read these as they are imported, which is always after this line.
 for _name, _value in {

@@ -28,7 +28,15 @@ _Text = Annotated[str, BeforeValidator(lambda value: storable(value) if isinstan
 
 
 class Document(BaseModel):
-    """Text to index. Adding the same `id` again replaces the earlier text."""
+    """A text to index, with what is known about it.
+
+    Args:
+        id: The document's name in the index. Adding the same id again replaces the earlier text.
+        text: The text to index.
+        title: Its title, which is shown with its passages.
+        date: When it was written, such as 2025, 2025-06 or 2025-06-03. Words like "yesterday" are read against it.
+        metadata: Any other values, which the filter `where` matches and evidence carries.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
 

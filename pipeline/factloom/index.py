@@ -1,46 +1,61 @@
-"""`Index`: the public API. A verb imports its modules when it is called, so that a look-up starts quickly."""
+"""`Index`, the public API. Each of its verbs is declared here, and every other interface is built from that.
+
+The command line imports this module to print its help, so a method imports what it needs when it is called.
+"""
+
+from __future__ import annotations
 
 import datetime
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, Unpack, cast
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, Unpack, cast
 
-from pydantic import ValidationError
-
-from factloom import results as r
+from factloom.core import options as o
+from factloom.core.options import Filters, Pairs, Strings, StrPath, When, as_list, key_values
 from factloom.core.progress import Progress
-from factloom.core.resources import first_problem
-from factloom.core.settings import NO_MODEL, Settings
-from factloom.document import Document
+from factloom.core.verbs import VERBS as VERBS
+from factloom.core.verbs import LazyModule, Tool, verb
 from factloom.errors import UsageError
-from factloom.models.meter import Meter
-from factloom.query import history, lookups, walks
-from factloom.query.filters import Filters, When, as_list, key_values
-from factloom.query.view import View
-from factloom.store.lance import Lance
-from factloom.store.store import Store
 
 if TYPE_CHECKING:
     import pandas
 
+    from factloom import document as d
+    from factloom import results as r
+    from factloom.core.settings import Settings
+    from factloom.models.meter import Meter
+    from factloom.query import history, lookups, walks
+    from factloom.query.view import View
     from factloom.search.candidates import Candidates
     from factloom.search.question import Question
     from factloom.update.writer import Writer
+else:
+    d, r = LazyModule("factloom.document"), LazyModule("factloom.results")
+    history, lookups, walks = (LazyModule(f"factloom.query.{name}") for name in ("history", "lookups", "walks"))
 
 T = TypeVar("T")
-StrPath = str | os.PathLike[str]
 
 
 class Index:
     """A folder that holds one graph. Nothing is made on disk until something is written.
 
-    `settings` are the keys of the config file, such as `model` and `base_url`. The verbs that write or call
-    a model take them too, for that call alone. `filters` are `at`, `known_at`, `commit`, `published`,
-    `source`, `where` and `relation`.
+    A verb returns a result that has `warnings`, and raises a `FactloomError` when it fails. A setting that is given
+    to a verb applies to that call alone. If the verb cannot use it, one of the warnings names it.
+
+    Args:
+        path: The folder of the index. The default is FACTLOOM_INDEX, then the config file's, then `outputs/index`.
+        config: A YAML file of settings. The default is `factloom.yaml` in the working directory, if it is there.
+        **settings: Any settings, such as `model` and `base_url`. They override the config file for every call.
     """
 
-    def __init__(self, path: StrPath | None = None, *, config: StrPath | None = None, **settings: Any) -> None:
+    def __init__(
+        self, path: StrPath | None = None, *, config: StrPath | None = None, **settings: Unpack[o.AllSettings]
+    ) -> None:
+        from factloom.core.settings import Settings
+        from factloom.store.lance import Lance
+        from factloom.store.store import Store
+
         self._settings = Settings.load(config).overridden({"index": path, **settings})
         self._store = Store(self._settings.index_folder)
         self._lance = Lance(self._store)
@@ -48,56 +63,102 @@ class Index:
 
     @property
     def folder(self) -> Path:
+        """The absolute path of the index's folder."""
         return self._store.folder
 
     def __repr__(self) -> str:
         return f"Index({str(self.folder)!r})"
 
+    @verb("writes")
     def ingest(
         self,
-        paths: StrPath | Sequence[StrPath] = (),
+        paths: o.Paths = (),
         *,
         prune: bool = False,
         force: bool = False,
         dry_run: bool = False,
         reextract: bool = False,
-        readmit: str | Sequence[str] = (),
-        **settings: Any,
+        readmit: Strings = (),
+        **settings: Unpack[o.IngestSettings],
     ) -> r.IngestResult:
-        """Add the new and changed documents under `[NAME=]PATH`s. With none, refresh every source."""
+        """Add the new and changed documents of files, folders or URLs.
+
+        Args:
+            paths: The sources to read, each as PATH or NAME=PATH. With none, every known source is refreshed.
+            prune: Remove the documents whose files or rows are gone.
+            force: Prune even if a source is empty, or would lose more than a fifth of its documents.
+            dry_run: List what would change and estimate its cost, but change nothing.
+            reextract: Extract again the documents that were extracted under other settings.
+            readmit: The ids of purged documents to take in again.
+        """
         from factloom.operations.ingest import run as ingest
 
         chosen = self._with(settings)
         flags = ingest.Flags(prune or chosen.prune, force, dry_run, reextract or chosen.reextract, as_list(readmit))
         return ingest.ingest_paths(self._store, _paths(paths), flags, chosen, self._progress)
 
-    def add(self, documents: Document | Iterable[Document | Mapping[str, Any]], **settings: Any) -> r.IngestResult:
-        """Add documents that have no file, or replace those with the same ids."""
+    @verb("writes", command=False, served=True)
+    def add(
+        self, documents: d.Document | Iterable[d.Document | Mapping[str, Any]], **settings: Unpack[o.AddSettings]
+    ) -> r.IngestResult:
+        """Add documents that have no file, or replace those with the same ids.
+
+        Args:
+            documents: One document or several. A mapping with the fields of a `Document` will do.
+        """
         from factloom.operations.ingest import run as ingest
 
-        try:
-            checked = list(map(Document.model_validate, [documents] if isinstance(documents, Document) else documents))
-        except ValidationError as error:
-            raise UsageError(f"not a document: {first_problem(error)}; give each an id and a text") from error
+        checked = _documents(documents, self._meta(settings))
         return ingest.add_documents(self._store, checked, self._with(settings), self._progress)
 
+    @verb(
+        "writes",
+        flags={
+            "tags": "--tag",
+            **dict.fromkeys(["metadata", "ontology", "embedder", "meta", "on_change", "max_skipped"]),
+        },
+        stdin="text",
+        tool=Tool(
+            "Keep a note or a conversation as it was said; facts are extracted from it. Give `speaker` if it says I. "
+            "If you know the subject, relation and object, put_fact is more exact. Returns the id that remove takes.",
+            obvious=["tags", "metadata"],
+        ),
+    )
     def remember(
         self,
-        text: str | Sequence[Mapping[str, Any]],
+        text: str | o.Messages,
         *,
         id: str | None = None,
         date: When | None = None,
         speaker: str | None = None,
-        tags: Sequence[str] | None = None,
+        tags: Strings | None = None,
         metadata: Mapping[str, Any] | None = None,
-        **settings: Any,
+        **settings: Unpack[o.AddSettings],
     ) -> r.WriteResult:
-        """Extract and keep a note, or messages that each have `speaker`, `text` and `date`. The same `id` replaces."""
+        """Keep a note or a conversation, and extract its facts.
+
+        Args:
+            text: A note, or the messages of a conversation. Each message has `speaker`, `text` and `date`.
+            id: Using an id again replaces what it held. By default the note gets a new one.
+            date: When it was said, such as 2025-06-03. The default is now.
+            speaker: Who "I" is.
+            tags: Labels for the note, which the filter `where` matches under the key `tags`.
+            metadata: Other values for the filter `where` to match.
+        """
         from factloom.operations.memory import notes
 
+        metadata = {**self._meta(settings), **(metadata or {})}
         note = notes.Note(text, id, date, speaker, tags, metadata)
         return notes.remember(self._store, note, self._with(settings), self._progress)
 
+    @verb(
+        "writes",
+        command=False,
+        tool=Tool(
+            "Make an entity, or change some of its properties; the others stay, and history keeps the old values. "
+            "Use it for attributes, such as a role or a status. For a link between two things, use put_fact."
+        ),
+    )
     def put_entity(
         self,
         name: str | None = None,
@@ -111,9 +172,31 @@ class Index:
         valid_from: When | None = None,
         valid_to: When | None = None,
     ) -> r.WriteResult:
-        """Make or patch an entity, with no chat call. Each change of a property is a version, and None ends one."""
+        """Make an entity or change a part of it, with no chat call.
+
+        Args:
+            name: A name, an alias or an id. An unknown name makes an entity. It may be left out if `ref` is known.
+            type: Any type, such as person or project. If two entities share the name, the type chooses one of them,
+                and a type that neither has makes a third.
+            properties: Typed values by name. Each change makes a version, None ends a property, and the properties
+                that are not named stay as they are.
+            content: Free text, by which a search finds the entity.
+            tags: Labels, which the filter `where` matches under the key `tags`.
+            aliases: Other names for the entity.
+            ref: The URI of a record that is kept elsewhere. Give the same URI to update or remove the entity.
+            valid_from: Since when the properties hold, such as 2025-06. The default is now.
+            valid_to: Until when they hold.
+        """
         return self.write(entities=[_arguments(locals())])
 
+    @verb(
+        "writes",
+        command=False,
+        tool=Tool(
+            "State one fact. Reuse the names and relations that the graph has. When something has changed, such as an "
+            "address, set replace=true: the old fact ends and stays in history. Returns the id that remove takes."
+        ),
+    )
     def put_fact(
         self,
         subject: str,
@@ -129,28 +212,65 @@ class Index:
         subject_type: str | None = None,
         object_type: str | None = None,
     ) -> r.WriteResult:
-        """State a fact, with no chat call. `replace` ends the subject's earlier facts on this relation."""
+        """State a fact, with no chat call.
+
+        Args:
+            subject: A name, an alias, an id or a ref. An unknown name makes an entity.
+            relation: Any verb phrase, such as works_at.
+            object: An entity, named as the subject is, or else a number, a boolean or a date.
+            valid_from: Since when the fact holds, such as 2025-06. The default is now.
+            valid_to: Until when it holds.
+            properties: Typed values that qualify the fact, by name.
+            replace: End the subject's earlier facts on this relation.
+            content: Free text, by which a search finds the fact.
+            tags: Labels, which the filter `where` matches under the key `tags`.
+            subject_type: The subject's type, which chooses between entities that share a name.
+            object_type: The object's type. With `text`, the object is a value and not an entity.
+        """
         return self.write(facts=[_arguments(locals())])
 
-    def write(
-        self, entities: Sequence[Mapping[str, Any]] = (), facts: Sequence[Mapping[str, Any]] = ()
-    ) -> r.WriteResult:
-        """The arguments of `put_entity` and `put_fact`, many at once. All of them are committed, or none."""
+    @verb(
+        "writes", command=False, tool=Tool("Write many entities and facts in one call. All of them are kept, or none.")
+    )
+    def write(self, entities: o.EntityWrites = (), facts: o.FactWrites = ()) -> r.WriteResult:
+        """Write many entities and facts in one commit, or none of them.
+
+        Args:
+            entities: Each has the arguments of put_entity.
+            facts: Each has the arguments of put_fact.
+        """
         from factloom.operations.memory.write import write
 
         return write(self._store, entities, facts, self._settings, self._progress)
 
+    @verb(
+        "destroys",
+        local=["purge"],
+        tool=Tool(
+            "Forget writes or documents by id, with the facts that only they state. Use it to undo a write. For a fact "
+            "that has stopped being true, use put_fact with replace.",
+            hidden=["source", "where"],
+        ),
+    )
     def remove(
         self,
-        ids: str | Sequence[str] = (),
+        ids: Strings = (),
         *,
-        source: str | Sequence[str] | None = None,
-        where: Mapping[str, object] | Sequence[str] | None = None,
+        source: Strings | None = None,
+        where: Pairs | None = None,
         purge: bool = False,
         dry_run: bool = False,
-        **settings: Any,
+        **settings: Unpack[o.WriteSettings],
     ) -> r.IngestResult:
-        """Remove documents. `purge` also erases them from history and caches."""
+        """Remove documents or writes, and all that rests on them alone.
+
+        Args:
+            ids: Ids that writes returned, ids of documents, or refs. The id of a file stands for all of its rows.
+            source: Remove the documents of these sources.
+            where: Remove the documents with this metadata or these tags.
+            purge: Erase them from history and caches too, and pass them over in later ingests.
+            dry_run: Only list what would go.
+        """
         from factloom.operations import upkeep
 
         chosen = Filters(source=source, where=where)
@@ -158,48 +278,91 @@ class Index:
             self._store, as_list(ids), chosen, self._with(settings), self._progress, purge=purge, dry_run=dry_run
         )
 
-    def revert(self, commit: int, **settings: Any) -> r.IngestResult:
-        """Add a commit that undoes what an earlier one did to the ledger."""
+    @verb("destroys")
+    def revert(self, commit: int, **settings: Unpack[o.WriteSettings]) -> r.IngestResult:
+        """Undo what a commit did to documents and decisions.
+
+        The undoing is a new commit, so history keeps both.
+
+        Args:
+            commit: The number of the commit to undo, as `log` lists it.
+        """
         from factloom.operations import upkeep
 
         return upkeep.revert(self._store, commit, self._with(settings), self._progress)
 
-    def recluster(self, **settings: Any) -> r.IngestResult:
+    @verb("writes")
+    def recluster(self, **settings: Unpack[o.WriteSettings]) -> r.IngestResult:
         """Find communities afresh."""
         from factloom.operations import upkeep
 
         return upkeep.recluster(self._store, self._with(settings), self._progress)
 
-    def rebuild(self, **settings: Any) -> r.IngestResult:
-        """Derive everything again from the ledger, with another `embedder` or `ontology` if one is given."""
+    @verb("writes")
+    def rebuild(self, **settings: Unpack[o.BuildSettings]) -> r.IngestResult:
+        """Derive the graph and the search index again from the ledger.
+
+        Give an `embedder` or an `ontology` to change the one that the index uses.
+        """
         from factloom.operations import upkeep
 
         return upkeep.rebuild(self._store, self._with(settings), self._progress)
 
+    @verb("reads")
     def verify(self) -> r.VerifyResult:
-        """Check every file against its checksum."""
+        """Check every file, and say what to do about each damaged one."""
         from factloom.store.verify import verify
 
         return verify(self._store)
 
+    @verb("writes")
     def init(self, folder: StrPath = ".") -> r.FilesResult:
-        """Make the index, empty, and write settings, an ontology and prompts into a folder."""
+        """Make an empty index, with settings, an ontology and prompts.
+
+        Args:
+            folder: Where to write the files, which are yours to edit. A file that is already there is left as it is.
+        """
         from factloom.operations import init as project
 
         return project.init(self._store, Path(folder).expanduser().absolute())
 
+    @verb(
+        "reads",
+        flags={
+            "top_k": "--top-k --limit",
+            **dict.fromkeys(["limit", "concurrency", "tokens_per_minute", "token_budget"]),
+        },
+        lane="searches",
+        tool=Tool(
+            "Find the passages, facts and entities that bear on a question, following links across documents. Start "
+            "here when you have no exact name. Pass the whole question. Use mode keyword for codes and exact words.",
+            defaults={"top_k": 5},
+            hidden=["limit"],
+            obvious=["text"],
+        ),
+    )
     def search(
         self,
-        text: str,
+        text: o.LongText,
         *,
-        mode: str = "local",
-        top_k: int = 10,
-        limit: int | None = None,
-        offset: int = 0,
-        **options: Any,
+        mode: o.SearchMode = "local",
+        top_k: o.Passages = 10,
+        limit: o.Passages | None = None,
+        offset: o.Passages = 0,
+        **options: Unpack[o.SearchOptions],
     ) -> r.SearchResult:
-        """Find evidence, with no chat call. `limit` is another name for `top_k`; `options` are filters and settings."""
+        """Find evidence, with no chat call.
+
+        Args:
+            text: The question, or the words to look for.
+            mode: How passages are ranked. `local` follows chains of passages through the names that they share,
+                `vector` goes by meaning, `keyword` goes by words, and `fused` combines the last two.
+            top_k: How many passages.
+            limit: Another name for top_k.
+            offset: Skip this many passages first.
+        """
         from factloom.answer.asking import ask
+        from factloom.models.meter import Meter
         from factloom.search.modes import search
 
         filters, settings = self._filters_and_settings(options)
@@ -208,9 +371,31 @@ class Index:
             filters, lambda view: search(*ask(view, self._lance, text, mode, settings, meter), count, offset)
         )
 
-    def query(self, text: str, *, mode: str = "auto", top_k: int = 10, **options: Any) -> r.QueryResult:
-        """Answer a question, with citations. `options` are filters and settings."""
+    @verb(
+        "reads",
+        flags={"top_k": "--top-k --limit"},
+        lane="answers",
+        tool=Tool(
+            "Get a finished answer with citations. Use it for broad questions, such as the main themes. It may call a "
+            "paid model: to read the evidence yourself, use search.",
+            obvious=["text"],
+        ),
+    )
+    def query(
+        self, text: o.LongText, *, mode: o.QueryMode = "auto", top_k: o.Passages = 10, **options: Unpack[o.QueryOptions]
+    ) -> r.QueryResult:
+        """Answer a question, with citations.
+
+        With no model, the answer is made of quotations.
+
+        Args:
+            text: The question.
+            mode: Where the evidence comes from. `global` reads the reports on communities, `drift` follows them up
+                with searches, a mode of `search` reads what that search finds, and `auto` picks `local` or `global`.
+            top_k: How many passages.
+        """
         from factloom.answer.asking import answer, ask
+        from factloom.models.meter import Meter
 
         filters, settings = self._filters_and_settings(options)
         meter = Meter(settings)
@@ -221,16 +406,27 @@ class Index:
 
         return self._read(filters, read).model_copy(update={"usage": meter.usage()})
 
+    @verb("reads", flags={"context_tokens": None})
     def eval(
         self,
         questions: StrPath,
         *,
-        mode: str | Sequence[str] = (),
+        mode: o.QueryMode | Sequence[o.QueryMode] = (),
         characters: int = 8_000,
-        limit: int | None = None,
-        **options: Any,
+        limit: o.Positive | None = None,
+        **options: Unpack[o.QueryOptions],
     ) -> r.EvalResult:
-        """Compare modes on a JSON Lines file of questions. A `model` named here or in the config also answers them."""
+        """Compare modes on your own questions.
+
+        If a `model` is given here or in the config file, it also answers them, and the answers are scored.
+
+        Args:
+            questions: A JSON Lines file. Each line has a `question`, and any of `gold`, `evidence` and `answers`.
+            mode: The modes to compare. The default is the four modes of `search`.
+            characters: How much of the returned text is searched for the evidence.
+            limit: Ask only this many questions, from the start of the file.
+        """
+        from factloom.models.meter import Meter
         from factloom.operations import evaluation
         from factloom.search.modes import SEARCH_MODES
 
@@ -241,65 +437,135 @@ class Index:
         result = evaluation.evaluate(Path(questions).expanduser(), modes, asker, characters, limit, self._progress)
         return result.model_copy(update={"usage": meter.usage()})
 
+    @verb("writes")
     def review(
-        self, *, judge: bool = False, limit: int | None = None, offset: int = 0, **options: Any
+        self, *, judge: bool = False, limit: int | None = None, offset: int = 0, **options: Unpack[o.ReviewOptions]
     ) -> r.ReviewResult:
-        """Pairs that may be one entity, conflicting facts, and decisions. `judge` or a `model` judges first."""
+        """List merge candidates, conflicting facts, and decisions.
+
+        It writes to the index only when a model judges the candidates.
+
+        Args:
+            judge: Have the model judge the candidates first. Giving a `model` does the same.
+            limit: Return at most this many of each kind.
+            offset: Skip this many of each kind first.
+        """
+        from factloom.core.settings import NO_MODEL
         from factloom.operations import curation
         from factloom.query.review import review
 
         filters = self._filters_and_settings(options)[0]
         usage, warnings = r.Usage(), list[str]()
         if judge or options.get("model") not in (None, NO_MODEL):
-            usage, warnings = curation.judge_candidates(self._writer(options), limit)
+            usage, warnings = curation.judge_candidates(self._writer(_without_filters(options)), limit)
         result = self._read(filters, lambda view: review(view, limit, offset))
         return result.model_copy(update={"usage": usage, "warnings": result.warnings + warnings})
 
-    def merge(self, a: str, b: str, **settings: Any) -> r.DecisionResult:
-        """Make two entities one."""
+    @verb("writes")
+    def merge(self, a: str, b: str, **settings: Unpack[o.WriteSettings]) -> r.DecisionResult:
+        """Make two entities one.
+
+        Args:
+            a: The name, alias or id of one entity.
+            b: The name, alias or id of the other.
+        """
         from factloom.operations import curation
 
         return curation.decide(self._writer(settings), "merge", curation.merging(a, b))
 
-    def split(self, name: str, document: str | Sequence[str], **settings: Any) -> r.DecisionResult:
-        """Make what these documents call by this name an entity of its own."""
+    @verb("writes", flags={"document": "--document"})
+    def split(self, name: str, document: Strings, **settings: Unpack[o.WriteSettings]) -> r.DecisionResult:
+        """Make what some documents call by a name an entity of its own.
+
+        Args:
+            name: The name that stands for two different things.
+            document: The ids of the documents that mean the other thing.
+        """
         from factloom.operations import curation
 
         return curation.decide(self._writer(settings), "split", curation.splitting(name, as_list(document)))
 
-    def retract(self, fact_id: str, **settings: Any) -> r.DecisionResult:
-        """Take a fact out of the graph. Its documents stay."""
+    @verb(
+        "destroys",
+        tool=Tool(
+            "Take out one fact that was never true, by the id that facts gives. "
+            "Its documents and their other facts stay.",
+            obvious=["fact_id"],
+        ),
+    )
+    def retract(self, fact_id: str, **settings: Unpack[o.WriteSettings]) -> r.DecisionResult:
+        """Take a fact out of the graph. Its documents stay.
+
+        Args:
+            fact_id: The id of the fact, as `facts` lists it.
+        """
         from factloom.operations import curation
 
         return curation.decide(self._writer(settings), "retract", curation.retracting(fact_id))
 
-    def undo(self, decision_id: str, **settings: Any) -> r.DecisionResult:
-        """Take back a decision, or a model's verdict."""
+    @verb("writes")
+    def undo(self, decision_id: str, **settings: Unpack[o.WriteSettings]) -> r.DecisionResult:
+        """Take back a decision, or a model's verdict.
+
+        Args:
+            decision_id: The id that `merge`, `split` or `retract` returned, or one that `review` lists.
+        """
         from factloom.operations import curation
 
         return curation.decide(self._writer(settings), "undo", curation.undoing(decision_id))
 
+    @verb("reads", flags={"ontology": None, "date_from": None})
     def tune(
         self,
-        paths: StrPath | Sequence[StrPath],
+        paths: o.Paths,
         *,
         output: StrPath = "proposed-ontology.yaml",
         sample: int = 30,
-        **settings: Any,
+        **settings: Unpack[o.TuneSettings],
     ) -> r.TuneResult:
-        """Extract a sample of chunks, and write an ontology for such documents. The index is not changed."""
+        """Sample a corpus, and propose an ontology for it.
+
+        The index is not changed.
+
+        Args:
+            paths: The files, folders or URLs to sample.
+            output: The file to write the ontology to. It must not exist yet.
+            sample: How many chunks to extract.
+        """
         from factloom.operations import tuning
 
         return tuning.tune(
             self._store, _paths(paths), Path(output).expanduser(), sample, self._with(settings), self._progress
         )
 
+    @verb(
+        "reads",
+        tool=Tool(
+            "Look up one person or thing: its description, properties and facts. "
+            "An ambiguous name lists ids to pick from.",
+            defaults={"limit": 10},
+        ),
+    )
     def entity(
         self, name: str, *, limit: int | None = None, offset: int = 0, **filters: Unpack[Filters]
     ) -> r.EntityResult:
-        """One entity, by name, alias or id, with its facts."""
+        """Show one entity, with its properties and facts.
+
+        Args:
+            name: A name, an alias or an id.
+            limit: Return at most this many facts.
+            offset: Skip this many facts first.
+        """
         return self._read(filters, lambda view: lookups.entity(view, name, limit, offset))
 
+    @verb(
+        "reads",
+        tool=Tool(
+            "List entities by words or type, the best-connected first. Use it to find the exact name or id of a thing.",
+            defaults={"limit": 20},
+            obvious=["type"],
+        ),
+    )
     def entities(
         self,
         text: str | None = None,
@@ -309,47 +575,119 @@ class Index:
         offset: int = 0,
         **filters: Unpack[Filters],
     ) -> r.EntitiesResult:
-        """Entities, the best-connected first."""
+        """List entities, the best-connected first.
+
+        Args:
+            text: Words of a name or a description. Entities whose names hold them come first.
+            type: Only entities of this type.
+            limit: Return at most this many entities.
+            offset: Skip this many entities first.
+        """
         return self._read(filters, lambda view: lookups.entities(view, text, type, limit, offset))
 
+    @verb(
+        "reads",
+        tool=Tool(
+            "List an entity's facts, with their dates, ids and source sentences. Narrow them by `relation`, and by "
+            'at="now" for what still holds.',
+            defaults={"limit": 15},
+        ),
+    )
     def facts(
         self, name: str | None = None, *, limit: int | None = None, offset: int = 0, **filters: Unpack[Filters]
     ) -> r.FactsResult:
-        """The facts about an entity, or all of them."""
+        """List the facts about an entity, or all of them.
+
+        Args:
+            name: A name, an alias or an id. With none, every fact is listed.
+            limit: Return at most this many facts.
+            offset: Skip this many facts first.
+        """
         return self._read(filters, lambda view: lookups.facts(view, name, limit, offset))
 
+    @verb(
+        "reads",
+        tool=Tool(
+            "List the facts within `depth` steps of an entity (2 by default), the nearest first. Use it to explore "
+            "what surrounds a thing; narrow it by `relation` and `direction`.",
+            defaults={"limit": 20},
+            obvious=["depth"],
+        ),
+    )
     def traverse(
         self,
         name: str,
         *,
         depth: int = 2,
-        direction: str = "both",
-        order: str = "bfs",
+        direction: o.Direction = "both",
+        order: Literal["bfs", "dfs"] = "bfs",
         limit: int | None = None,
         offset: int = 0,
         **filters: Unpack[Filters],
     ) -> r.TraverseResult:
-        """The facts within `depth` steps of an entity, at most 500 a page."""
+        """Walk the facts within some steps of an entity.
+
+        Args:
+            name: A name, an alias or an id. The walk starts there.
+            depth: How many steps to take, up to 10.
+            direction: Follow facts from subject to object (`out`), from object to subject (`in`), or both ways.
+            order: Walk breadth first (`bfs`) or depth first (`dfs`).
+            limit: Return at most this many facts. A page never holds more than 500.
+            offset: Skip this many facts first.
+        """
         return self._read(filters, lambda view: walks.traverse(view, name, depth, direction, order, limit, offset))
 
+    @verb(
+        "reads",
+        tool=Tool("Find how two entities are connected: a shortest chain of facts between them.", obvious=["depth"]),
+    )
     def path(
-        self, a: str, b: str, *, depth: int = walks.MOST_DEPTH, direction: str = "both", **filters: Unpack[Filters]
+        self, a: str, b: str, *, depth: int = 10, direction: o.Direction = "both", **filters: Unpack[Filters]
     ) -> r.PathResult:
-        """A shortest chain of facts from one entity to another."""
+        """Find a shortest chain of facts between two entities.
+
+        Args:
+            a: A name, an alias or an id. The chain starts there.
+            b: A name, an alias or an id. The chain ends there.
+            depth: The most facts that the chain may have, up to 10.
+            direction: Follow facts from subject to object (`out`), from object to subject (`in`), or both ways.
+        """
         return self._read(filters, lambda view: walks.path(view, a, b, depth, direction))
 
+    @verb(
+        "reads",
+        tool=Tool(
+            "See how an entity changed: its facts in the order of time, ended ones too, and the versions of its "
+            "properties. Use it for questions with before, since or when.",
+            defaults={"limit": 15},
+        ),
+    )
     def history(
         self, name: str, *, limit: int | None = None, offset: int = 0, **filters: Unpack[Filters]
     ) -> r.HistoryResult:
-        """An entity's facts in the order of time, and the versions of its properties."""
+        """Show an entity's facts and properties in the order of time.
+
+        Args:
+            name: A name, an alias or an id.
+            limit: Return at most this many facts.
+            offset: Skip this many facts first.
+        """
         return self._read(filters, lambda view: history.history(view, name, limit, offset))
 
+    @verb("reads", served=True)
     def timeline(
         self, name: str | None = None, *, limit: int | None = None, offset: int = 0, **filters: Unpack[Filters]
     ) -> r.TimelineResult:
-        """The starts and ends of facts, in order."""
+        """List the starts and ends of facts, in order.
+
+        Args:
+            name: A name, an alias or an id. With none, the timeline covers the whole graph.
+            limit: Return at most this many events.
+            offset: Skip this many events first.
+        """
         return self._read(filters, lambda view: history.timeline(view, name, limit, offset))
 
+    @verb("reads", served=True)
     def diff(
         self,
         name: str | None = None,
@@ -361,21 +699,48 @@ class Index:
         offset: int = 0,
         **filters: Unpack[Filters],
     ) -> r.DiffResult:
-        """What began and ended between two dates. If `recorded`: what the index learned in that time."""
+        """Show which facts began and ended between two times.
+
+        Args:
+            name: A name, an alias or an id. With none, the whole graph is compared.
+            since: The earlier date, or with `recorded` a time or a commit. The default is the beginning.
+            until: The later date, or with `recorded` a time or a commit. The default is the end.
+            recorded: Compare what the index knew, and not what held in the world.
+            limit: Return at most this many facts in each list.
+            offset: Skip this many facts of each list first.
+        """
         compare = history.recorded_diff if recorded else history.valid_diff
         return self._read(filters, lambda view: compare(view, name, since, until, limit, offset))
 
+    @verb(
+        "reads",
+        lane="searches",
+        tool=Tool(
+            "Recall what holds now, as a block of dated facts. Call it at the start of a task, with the `name` of a "
+            "user or a project, or the `text` of the task, or neither for the newest facts.",
+            defaults={"context_tokens": 800},
+        ),
+    )
     def context(
         self,
         name: str | None = None,
         *,
-        text: str | None = None,
-        context_tokens: int | None = None,
+        text: o.LongText | None = None,
+        context_tokens: o.Tokens | None = None,
         **filters: Unpack[Filters],
     ) -> r.ContextResult:
-        """Current facts for a prompt: those around an entity, those that bear on a text, or else the newest."""
+        """Give a block of current, dated facts for a prompt.
+
+        With neither a name nor a text, the newest facts come first. The filter `at` is `now` unless it is given.
+
+        Args:
+            name: A name, an alias or an id. Its facts come first, and then those of its neighbours.
+            text: A task or a message that the facts should bear on.
+            context_tokens: The most tokens that the block may take. The default is the setting of that name.
+        """
         from factloom.answer.asking import ask
         from factloom.answer.context import context
+        from factloom.models.meter import Meter
 
         settings = self._with({"context_tokens": context_tokens})
 
@@ -385,112 +750,223 @@ class Index:
 
         return self._read(filters | {"at": filters.get("at") or "now"}, gather)
 
+    @verb(
+        "reads",
+        flags={"params": "--param"},
+        stdin="query",
+        lane="answers",
+        tool=Tool(
+            "Run a read-only Cypher query, for joins, counts and patterns that the other tools cannot express. Call "
+            "schema first. Pass values as $parameters, and return only the columns that you need.",
+            defaults={"limit": 50},
+            obvious=["query"],
+        ),
+    )
     def cypher(
         self,
-        query: str,
-        params: Mapping[str, Any] | Sequence[str] | None = None,
+        query: o.LongText,
+        params: Pairs | None = None,
         *,
         limit: int | None = None,
         offset: int = 0,
         **filters: Unpack[Filters],
     ) -> r.CypherResult:
-        """Run a read-only Cypher query on the part of the graph that passes the filters."""
+        """Run a read-only Cypher query.
+
+        Args:
+            query: The query. It sees only the part of the graph that passes the filters.
+            params: The values of the query's $parameters. A value that is given as K=V is read as JSON, or else as
+                text.
+            limit: Return at most this many rows.
+            offset: Skip this many rows first.
+        """
         from factloom.cypher import cypher
 
         return self._read(filters, lambda view: cypher(view, query, params, limit, offset, self._settings))
 
+    @verb(
+        "reads",
+        tool=Tool("Learn the labels, columns and relations of this graph, with examples. Call it before cypher."),
+    )
     def schema(self, **filters: Unpack[Filters]) -> r.SchemaResult:
-        """The labels, columns, types and relations that a Cypher query can use, with examples."""
+        """Show what a Cypher query can use, with examples."""
         from factloom.cypher import schema
 
         return self._read(filters, schema)
 
+    @verb("reads", command=False, served=True)
     def subgraph(
-        self,
-        names: str | Sequence[str] = (),
-        *,
-        community: str | None = None,
-        limit: int = 150,
-        **filters: Unpack[Filters],
+        self, names: Strings = (), *, community: str | None = None, limit: int = 150, **filters: Unpack[Filters]
     ) -> r.SubgraphResult:
-        """Nodes and edges to draw: these entities with their neighbours, a community, or the best-connected part."""
+        """Give nodes and edges to draw.
+
+        With neither names nor a community, they are the best-connected part of the graph.
+
+        Args:
+            names: The entities to draw with their neighbours, each by its name, alias or id.
+            community: The id of a community to draw.
+            limit: Return at most this many nodes.
+        """
         from factloom.query.subgraph import subgraph
 
         return self._read(filters, lambda view: subgraph(view, as_list(names), community, limit))
 
+    @verb("reads", command=False, served=True, ignores=["at", "relation"])
     def document(
         self, id: str, *, start: int = 0, end: int | None = None, **filters: Unpack[Filters]
     ) -> r.DocumentResult:
-        """A document with its stored text, which spans are offsets into, or with a part of it."""
+        """Give a document's stored text, or a part of it.
+
+        The `start` and `end` of evidence are offsets into this text.
+
+        Args:
+            id: The id of the document.
+            start: The offset of the first character to return.
+            end: The offset after the last character to return. The default is the end of the text.
+        """
         return self._read(filters, lambda view: lookups.document(view, id, start, end))
 
+    @verb("reads", flags={"level": "--level"}, served=True)
     def communities(
         self, level: int | None = None, *, limit: int | None = None, offset: int = 0, **filters: Unpack[Filters]
     ) -> r.CommunitiesResult:
-        """Communities with their reports, from the top level down and the largest first."""
+        """List communities with their reports.
+
+        They come from the top level down, and the largest first within a level.
+
+        Args:
+            level: Only communities of this level, where 0 is the top.
+            limit: Return at most this many communities.
+            offset: Skip this many communities first.
+        """
         return self._read(filters, lambda view: lookups.communities(view, level, limit, offset))
 
+    @verb("reads", served=True, ignores=["at", "relation"])
     def documents(self, *, limit: int | None = None, offset: int = 0, **filters: Unpack[Filters]) -> r.DocumentsResult:
+        """List documents, without their text.
+
+        Args:
+            limit: Return at most this many documents.
+            offset: Skip this many documents first.
+        """
         return self._read(filters, lambda view: lookups.documents(view, limit, offset))
 
+    @verb("reads", ignores=["at", "relation"])
     def sources(self, **filters: Unpack[Filters]) -> r.SourcesResult:
+        """List sources, with their paths and remembered settings."""
         return self._read(filters, lookups.sources)
 
+    @verb("writes", command=False)
     def sources_move(self, name: str, path: StrPath) -> r.SourcesResult:
-        """Say where a source is now. Its documents keep their ids."""
+        """Say where a source is now. Its documents keep their ids.
+
+        On the command line, this is `factloom sources move NAME PATH`.
+
+        Args:
+            name: The name of the source.
+            path: The file, folder or URL that it has moved to.
+        """
         from factloom.operations import upkeep
 
         upkeep.move_source(self._store, name, path, self._settings, self._progress)
         return self.sources()
 
+    @verb("reads", ignores=["at", "published", "source", "where", "relation"])
     def log(self, *, limit: int | None = None, offset: int = 0, **filters: Unpack[Filters]) -> r.LogResult:
-        """Commits, the newest first."""
+        """List commits, the newest first.
+
+        Args:
+            limit: Return at most this many commits.
+            offset: Skip this many commits first.
+        """
         return self._read(filters, lambda view: lookups.log(view, limit, offset))
 
+    @verb("reads", served=True)
     def stats(self, **filters: Unpack[Filters]) -> r.StatsResult:
+        """Count what the index holds, and what is still to catch up."""
         from factloom.query.stats import stats
 
         return self._read(filters, lambda view: stats(view, self._lance))
 
-    def table(self, name: str, **filters: Unpack[Filters]) -> "pandas.DataFrame":
-        """The live rows of `documents`, `passages`, `mentions`, `entities`, `facts`, `communities` or `reports`."""
+    @verb("reads", command=False)
+    def table(self, name: str, **filters: Unpack[Filters]) -> pandas.DataFrame:
+        """Give the live rows of a table as a pandas data frame.
+
+        Args:
+            name: One of `documents`, `passages`, `mentions`, `entities`, `facts`, `communities` and `reports`.
+        """
         from factloom.query import tables
 
         return self._read(filters, lambda view: tables.data_frame(view, name))
 
-    def export(self, dest: StrPath, *, format: str = "parquet", **filters: Unpack[Filters]) -> r.FilesResult:
-        """Write the graph as `parquet` tables or `neo4j` import files in a folder, or as a `graphml` or `html` file."""
+    @verb("reads")
+    def export(
+        self,
+        dest: StrPath,
+        *,
+        format: Literal["parquet", "graphml", "neo4j", "html"] = "parquet",
+        **filters: Unpack[Filters],
+    ) -> r.FilesResult:
+        """Write the graph out for other tools.
+
+        Args:
+            dest: The folder or the file to write.
+            format: `parquet` tables and `neo4j` import files fill a folder. `graphml` and `html` are one file each.
+        """
         from factloom.export import export
 
         return self._read(filters, lambda view: export(view, Path(dest).expanduser(), format))
 
-    def _with(self, settings: dict[str, Any]) -> Settings:
-        if isinstance(settings.get("meta"), list | tuple):
-            settings = settings | {"meta": dict(key_values(settings["meta"], "--meta"))}
+    def _with(self, settings: Mapping[str, Any]) -> Settings:
+        if isinstance(settings.get("meta"), str | list | tuple):
+            settings = {**settings, "meta": dict(key_values(settings["meta"], "--meta"))}
         return self._settings.overridden(settings)
 
+    def _meta(self, settings: Mapping[str, Any]) -> Mapping[str, Any]:
+        """Return the `meta` of one call. That of the config file or of the `Index` is for sources alone."""
+        return (self._with(settings).meta or {}) if settings.get("meta") else {}
+
     def _read(self, filters: Filters, reader: Callable[[View], T]) -> T:
+        from factloom.query.view import View
+
         return self._store.read(lambda head: reader(View(head, filters)))
 
-    def _filters_and_settings(self, options: dict[str, Any]) -> tuple[Filters, Settings]:
-        filters = {name: options.pop(name) for name in Filters.__optional_keys__ & options.keys()}
-        return cast(Filters, filters), self._with(options)
+    def _filters_and_settings(self, options: Mapping[str, Any]) -> tuple[Filters, Settings]:
+        filters = {name: options[name] for name in Filters.__optional_keys__ & options.keys()}
+        return cast(Filters, filters), self._with(_without_filters(options))
 
-    def _writer(self, settings: dict[str, Any]) -> "Writer":
+    def _writer(self, settings: Mapping[str, Any]) -> Writer:
         from factloom.operations import upkeep
 
         return upkeep.open_writer(self._store, self._with(settings), self._progress)
 
     def _asking(
         self, view: View, text: str, mode: str, settings: Settings, meter: Meter
-    ) -> "tuple[Question, Candidates]":
+    ) -> tuple[Question, Candidates]:
         from factloom.answer.asking import ask
 
         return ask(view, self._lance, text, mode, settings, meter)[:2]
 
 
-def _paths(paths: StrPath | Sequence[StrPath] | None) -> list[StrPath]:
+def _paths(paths: o.Paths | None) -> list[StrPath]:
     return [paths] if isinstance(paths, str | os.PathLike) else list(paths or ())
+
+
+def _documents(given: d.Document | Iterable[object], meta: Mapping[str, Any]) -> list[d.Document]:
+    """Check the documents that a caller gave, and put `meta` under the metadata of each."""
+    from pydantic import ValidationError
+
+    from factloom.core.resources import first_problem
+
+    try:
+        documents = list(map(d.Document.model_validate, [given] if isinstance(given, d.Document) else given))
+    except ValidationError as error:
+        raise UsageError(f"not a document: {first_problem(error)}; give each an id and a text") from error
+    return [document.model_copy(update={"metadata": {**meta, **document.metadata}}) for document in documents]
+
+
+def _without_filters(options: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if name not in Filters.__optional_keys__}
 
 
 def _arguments(local_names: dict[str, Any]) -> dict[str, Any]:

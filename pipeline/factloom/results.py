@@ -10,18 +10,23 @@ class _Frozen(BaseModel):
 
 
 class Result(_Frozen):
+    """What every result has. Each of the `warnings` is one line about something that did not stop the call."""
+
     warnings: list[str] = []
 
 
 class Page(Result):
-    """`total` counts the whole list, and `truncated` says that more follows this part of it."""
+    """A result that holds one page of a list. `total` counts the whole list, and `truncated` says that more follows."""
 
     total: int
     truncated: bool
 
 
 class Evidence(_Frozen):
-    """`text` is the document's stored text from `start` to `end`."""
+    """A span of a document. `text` is the document's stored text from `start` to `end`.
+
+    `date`, `uri` and `metadata` are those of the document, and `page` is the page or slide, if it has them.
+    """
 
     document: str
     start: int
@@ -34,13 +39,20 @@ class Evidence(_Frozen):
 
 
 class Passage(Evidence):
+    """A passage that a search found. `via` names the entities through which the search reached it."""
+
     title: str | None
     score: float
     via: list[str]
 
 
 class Fact(_Frozen):
-    """With a `value_type`, `object` is a value. A bound with a cause was inferred from that document."""
+    """A relation between a subject and an object, with the time in which it held and the evidence for it.
+
+    If it has a `value_type`, its `object` is a value and not an entity. `start_cause` and `end_cause` name the document
+    from which that bound was inferred. `first_stated` and `last_stated` are the dates of the earliest and the latest
+    document that states it. It is `uncertain` if it matches the filter `at` only because its start is unknown.
+    """
 
     id: str
     subject: str
@@ -62,7 +74,10 @@ class Fact(_Frozen):
 
 
 class FactPath(_Frozen):
-    """Facts that each share an entity with the one before. `entities` names the stops, one more than the facts."""
+    """A chain of facts, each of which shares an entity with the one before.
+
+    `entities` names the stops, so it is one longer than `facts`. `text` shows the chain on one line.
+    """
 
     entities: list[str]
     facts: list[Fact]
@@ -70,7 +85,7 @@ class FactPath(_Frozen):
 
 
 class Entity(_Frozen):
-    """`degree` counts its facts."""
+    """A person or a thing in the graph. `degree` counts its facts, and `documents` the documents that mention it."""
 
     id: str
     name: str
@@ -83,7 +98,11 @@ class Entity(_Frozen):
 
 
 class Community(_Frozen):
-    """`model` wrote the report, or is None if the report is made of quotations."""
+    """A group of closely linked entities, with its report.
+
+    Level 0 is the top. `title` and `summary` are the report, which cites `fact_ids`. `model` names the model that wrote
+    it, and is None if it is made of quotations.
+    """
 
     id: str
     level: int
@@ -97,6 +116,12 @@ class Community(_Frozen):
 
 
 class DocumentInfo(_Frozen):
+    """A document without its text.
+
+    `date_source` says where its date came from. It is `stale` if it was extracted under other settings than the index's
+    present ones.
+    """
+
     id: str
     title: str | None
     date: str | None
@@ -109,6 +134,8 @@ class DocumentInfo(_Frozen):
 
 
 class SourceInfo(_Frozen):
+    """A file, folder or URL that documents are read from. `options` are the settings that it remembers."""
+
     name: str
     path: str
     documents: int
@@ -116,6 +143,8 @@ class SourceInfo(_Frozen):
 
 
 class StageUsage(_Frozen):
+    """What one stage spent on models. `cached` counts replies from the cache, and `cost` needs the price settings."""
+
     calls: int = 0
     cached: int = 0
     input_tokens: int = 0
@@ -124,21 +153,29 @@ class StageUsage(_Frozen):
 
 
 class Usage(StageUsage):
+    """What a call spent on models in all, and in each of its `stages`."""
+
     stages: dict[str, StageUsage] = {}
 
 
 class Skipped(_Frozen):
+    """An input that was left out, and the reason."""
+
     source: str
     cause: str
 
 
 class Change(_Frozen):
+    """What a dry run would do to one document."""
+
     document: str
     action: Literal["added", "changed", "moved", "removed"]
     moved_from: str | None = None
 
 
 class Commit(_Frozen):
+    """One entry of the log. `counts` says how many documents it added, changed, moved or removed."""
+
     commit: int
     time: str
     action: str
@@ -148,9 +185,11 @@ class Commit(_Frozen):
 
 
 class IngestResult(Result):
-    """`commit` is the index's newest. `pending` documents wait for a later run; a dry run lists `changes`.
+    """What a write did to the documents.
 
-    For a dry run, `usage` is an estimate.
+    `commit` is the index's newest. `pending` documents wait for a later run, and `stale` ones were extracted under
+    other settings. `dropped` counts, by cause, what was left out of the model's replies. A dry run lists its `changes`,
+    and its `usage` is an estimate.
     """
 
     commit: int
@@ -172,6 +211,8 @@ class IngestResult(Result):
 
 
 class SearchResult(Result):
+    """The evidence that a search found. `paths` lead from the question's entities to that evidence."""
+
     mode: str
     passages: list[Passage]
     facts: list[Fact]
@@ -180,7 +221,11 @@ class SearchResult(Result):
 
 
 class QueryResult(Result):
-    """`[n]` in the answer is `citations[n - 1]`. `answered` is false when the index holds no answer."""
+    """An answer, in which `[n]` refers to `citations[n - 1]`.
+
+    `answered` is false when the index holds no answer. `mode` is the mode that ran, and `period` is the time that the
+    answer was limited to.
+    """
 
     answer: str
     answered: bool
@@ -207,23 +252,31 @@ class EntityResult(Page, Entity):
 
 
 class EntitiesResult(Page):
+    """A page of entities."""
+
     entities: list[Entity]
 
 
 class FactsResult(Page):
+    """A page of facts."""
+
     facts: list[Fact]
 
 
 class CommunitiesResult(Page):
+    """A page of communities."""
+
     communities: list[Community]
 
 
 class DocumentsResult(Page):
+    """A page of documents."""
+
     documents: list[DocumentInfo]
 
 
 class DocumentResult(Result, DocumentInfo):
-    """`text` is the part of the stored text from `start` on, and `length` counts all of it."""
+    """A document with its text. `text` is the part that begins at `start`, and `length` counts the whole text."""
 
     text: str
     start: int
@@ -231,17 +284,23 @@ class DocumentResult(Result, DocumentInfo):
 
 
 class SourcesResult(Result):
+    """The sources of an index."""
+
     sources: list[SourceInfo]
 
 
 class LogResult(Page):
+    """A page of commits."""
+
     commits: list[Commit]
 
 
 class StatsResult(Result):
-    """`lag` counts what is still to catch up: commits for `search_index` and `communities`, and `reports`.
+    """Counts of what an index holds.
 
-    `components` are those among entities with a fact. `degree_distribution` counts entities by their facts.
+    `components` counts the connected parts among the entities that have a fact. `degree_distribution` counts entities
+    by their number of facts. `lag` says what is still to catch up: a number of commits for `search_index` and
+    `communities`, and a number of `reports`.
     """
 
     commit: int
@@ -265,11 +324,13 @@ class StatsResult(Result):
 
 
 class FilesResult(Result):
+    """The files that were written."""
+
     files: list[str]
 
 
 class VerifyResult(Result):
-    """Each problem names a file, and what can be done about it."""
+    """The outcome of checking an index's files. Each problem names a file and what can be done about it."""
 
     ok: bool
     commit: int | None
@@ -278,7 +339,7 @@ class VerifyResult(Result):
 
 
 class TuneResult(FilesResult):
-    """How often each type and relation came up in the sample."""
+    """The proposed ontology's file, and how often each type and relation came up in the sample."""
 
     types: dict[str, int]
     relations: dict[str, int]
@@ -287,7 +348,7 @@ class TuneResult(FilesResult):
 
 
 class DecisionResult(Result):
-    """`id` is what `undo` takes."""
+    """A decision that was recorded. Give its `id` to `undo` to take it back."""
 
     id: str
     summary: str
@@ -296,13 +357,18 @@ class DecisionResult(Result):
 
 
 class Pair(_Frozen):
+    """Two entities that may be one, and the reason to think so."""
+
     first: Entity
     second: Entity
     reason: str
 
 
 class Decision(_Frozen):
-    """With a `model`, it is that model's verdict. A dormant one has lost its anchor, and waits for its return."""
+    """A merge, split or retraction. If it has a `model`, it is that model's verdict.
+
+    It is `dormant` while the documents or names that it was made on are gone, and applies again if they return.
+    """
 
     id: str
     action: str
@@ -314,6 +380,8 @@ class Decision(_Frozen):
 
 
 class ReviewResult(Page):
+    """The merge candidates, the conflicting facts, and the decisions that were made so far."""
+
     pairs: list[Pair]
     conflicts: list[Fact]
     decisions: list[Decision]
@@ -329,7 +397,7 @@ class Step(_Frozen):
 
 
 class TraverseResult(Result):
-    """There is one of `steps` for each of `facts`, in the order of the walk."""
+    """The facts that a walk reached from the entity `start`, in its order. Each has one of the `steps`."""
 
     start: str
     facts: list[Fact]
@@ -338,12 +406,14 @@ class TraverseResult(Result):
 
 
 class PathResult(Result):
+    """A shortest chain of facts. Both lists are empty if there is none."""
+
     facts: list[Fact]
     paths: list[FactPath]
 
 
 class Version(_Frozen):
-    """An entity's properties from one change to the next. One with several values at once has a list."""
+    """An entity's properties from one change to the next. A property with several values at once has a list."""
 
     valid_from: str | None
     valid_to: str | None
@@ -352,13 +422,15 @@ class Version(_Frozen):
 
 
 class HistoryResult(Page):
+    """A page of an entity's facts in the order of time, and the versions of its properties."""
+
     name: str
     facts: list[Fact]
     versions: list[Version]
 
 
 class Event(_Frozen):
-    """A fact whose start is unknown is `stated` at the date of the first document that says it."""
+    """The start or the end of a fact. A fact with no known start is `stated` on the date of its first document."""
 
     date: str
     event: Literal["started", "ended", "stated"]
@@ -366,16 +438,24 @@ class Event(_Frozen):
 
 
 class TimelineResult(Page):
+    """A page of events, in the order of time."""
+
     events: list[Event]
 
 
 class FactChange(_Frozen):
+    """One fact, as the index held it at two times."""
+
     before: Fact
     after: Fact
 
 
 class DiffResult(Page):
-    """Only the recorded axis has `removed` and `changed`. There, `ended` is a part of `changed`."""
+    """What differs between two times.
+
+    On the `valid` axis, `added` facts began in the world and `ended` ones ended. Only the `recorded` axis has `removed`
+    and `changed`, and there the `ended` facts are among the `changed` ones too.
+    """
 
     axis: Literal["valid", "recorded"]
     added: list[Fact]
@@ -393,6 +473,8 @@ class Estimate(_Frozen):
 
 
 class Miss(_Frozen):
+    """A question for which a mode did not find all of the evidence."""
+
     question: str
     recall: float
     missing: list[str]
@@ -400,7 +482,7 @@ class Miss(_Frozen):
 
 
 class ModeScores(_Frozen):
-    """`tokens` are those of the passages returned, or with a model those of its calls."""
+    """How one mode did. `tokens` counts the passages that it returned, or with a model the tokens of its calls."""
 
     mode: str
     recall: Estimate | None
@@ -412,6 +494,8 @@ class ModeScores(_Frozen):
 
 
 class EvalResult(Result):
+    """The scores of each mode. `skipped` lists the lines of the file that could not be used."""
+
     questions: int
     modes: list[ModeScores]
     skipped: list[Skipped]
@@ -419,7 +503,10 @@ class EvalResult(Result):
 
 
 class WriteResult(Result):
-    """`id` is what `remove` takes. `entities` and `facts` are those that the write states, as they now stand."""
+    """A write that was committed. Give its `id` to `remove` to take it back.
+
+    `entities` and `facts` are those that the write states, as they now stand.
+    """
 
     id: str
     commit: int
@@ -429,7 +516,7 @@ class WriteResult(Result):
 
 
 class ContextResult(Result):
-    """`text` is a block for a prompt, with a line for each of `facts`."""
+    """A block of `text` for a prompt, with a line for each of `facts`. It is `truncated` if more did not fit."""
 
     text: str
     tokens: int
@@ -438,7 +525,7 @@ class ContextResult(Result):
 
 
 class CypherResult(Result):
-    """Each row maps `columns` to values."""
+    """The rows of a Cypher query. Each maps the `columns` to values."""
 
     columns: list[str]
     rows: list[dict[str, JsonValue]]
@@ -446,7 +533,11 @@ class CypherResult(Result):
 
 
 class SchemaResult(Result):
-    """`text` is all that a model needs to write Cypher. `nodes` and `relationships` map labels to typed columns."""
+    """What a Cypher query can use.
+
+    `text` is all that a model needs to write one. `nodes` and `relationships` map each label to its columns and their
+    types.
+    """
 
     text: str
     nodes: dict[str, dict[str, str]]
@@ -457,7 +548,7 @@ class SchemaResult(Result):
 
 
 class Node(_Frozen):
-    """`communities` are its communities' ids, from the top down."""
+    """An entity to draw. `communities` are the ids of its communities, from the top down."""
 
     id: str
     name: str
@@ -479,7 +570,7 @@ class Edge(_Frozen):
 
 
 class SubgraphResult(Result):
-    """`earliest` and `latest` are the outermost dates of the edges."""
+    """A part of the graph to draw. `earliest` and `latest` are the outermost dates of its edges."""
 
     nodes: list[Node]
     edges: list[Edge]
@@ -489,7 +580,10 @@ class SubgraphResult(Result):
 
 
 class HealthResult(Result):
-    """Each part is `ok`, `unused`, or the reason why it does not work. `ready` needs only the index."""
+    """The state of a server's parts.
+
+    Each part is `ok`, `unused`, or the reason why it does not work. The server is `ready` if the index alone works.
+    """
 
     ready: bool
     parts: dict[str, str]

@@ -17,7 +17,6 @@ from prefect.runner import Runner
 from prefect.settings import PREFECT_API_URL, PREFECT_CLIENT_MAX_RETRIES, get_current_settings, temporary_settings
 from prefect.types.entrypoint import EntrypointType
 
-from factloom.apps.cli.running import say
 from factloom.apps.flows import FLOW_NAME, ingest_flow
 from factloom.core.settings import Settings
 from factloom.errors import FactloomError, NotFoundError, UsageError
@@ -31,11 +30,12 @@ def deploy(
     work_pool: str | None,
     index: str | None,
     config: str | None,
+    on_note: Callable[[str], None],
     on_ready: Callable[[str], None],
 ) -> None:
-    """The index, the config file and the working directory of this command become the runs' defaults."""
+    """Deploy the flow. The index, the config file and the working directory become the defaults of its runs."""
     deployment = _describe(name, cron, work_pool, _default_parameters(index, config))
-    with _server():
+    with _server(on_note):
         if work_pool:
             _check_pool(work_pool)
             deployment.apply()
@@ -68,13 +68,13 @@ def _describe(name: str, cron: str | None, work_pool: str | None, parameters: di
         concurrency_limit=ConcurrencyLimitConfig(limit=1, collision_strategy=ConcurrencyLimitStrategy.ENQUEUE),
         entrypoint_type=EntrypointType.MODULE_PATH,
     )
-    # Set even when it is None, or a deployment that had a pool would stay in it.
+    # This is set even when it is None, because a deployment that had a pool would otherwise stay in it.
     deployment.work_pool_name = work_pool
     return deployment
 
 
 @contextmanager
-def _server() -> Iterator[None]:
+def _server(on_note: Callable[[str], None]) -> Iterator[None]:
     """Use the configured server, or else the one that a plain `prefect server start` runs."""
     settings = get_current_settings()
     url = settings.api.url or f"http://{settings.server.api.host}:{settings.server.api.port}/api"
@@ -85,7 +85,7 @@ def _server() -> Iterator[None]:
                 f"no Prefect server answers at {where}; run `prefect server start`, or set PREFECT_API_URL to yours"
             )
         if not settings.api.url:
-            say(f"note: using the Prefect server at {url}; for `prefect` commands, export PREFECT_API_URL={url}")
+            on_note(f"note: using the Prefect server at {url}; for `prefect` commands, export PREFECT_API_URL={url}")
         yield
 
 

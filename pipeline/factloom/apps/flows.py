@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import copy_context
 from importlib.util import find_spec
+from inspect import Parameter, Signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar, cast
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar, cast
 
-from prefect import flow, get_run_logger, task
+from prefect import Flow, flow, get_run_logger, task
 from prefect.artifacts import create_markdown_artifact
 from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.objects import State
@@ -16,10 +17,11 @@ from prefect.states import Completed, Failed
 from pydantic import Field
 
 from factloom.apps.dask.parts import cut
+from factloom.core import options as o
 from factloom.core.progress import Progress
 from factloom.core.settings import CONFIG_NAME, DEFAULT_INDEX, Settings
 from factloom.errors import FactloomError, UnreachableError, UsageError
-from factloom.index import Index, watched
+from factloom.index import VERBS, Index, watched
 from factloom.models.embedder import Embedder
 from factloom.read.sources import anchored
 from factloom.results import IngestResult
@@ -34,8 +36,18 @@ FLOW_NAME = "factloom-ingest"
 _RETRY_DELAYS = [2.0, 10.0]
 _SKIPS_LISTED = 100
 
-# Prefect stores parameters in plain text. In the schema, this refuses a login or a query before a run exists.
-_UrlWithoutKey = Annotated[str, Field(pattern=r"^[^@?]*(\?api-version=[\w.-]+)?$")]
+# Prefect stores parameters as JSON, in plain text. A URL's pattern refuses a login or a query before a run exists.
+_AS_JSON: dict[object, Any] = {
+    o.Url: Annotated[str, Field(pattern=r"^[^@?]*(\?api-version=[\w.-]+)?$")],
+    o.StrPath: str,
+    o.Paths: list[str] | str,
+    o.Strings: list[str] | str,
+    o.Pairs: dict[str, Any] | list[str],
+}
+# Callers may give these by position. A new option follows them, and need not be listed.
+_RELEASED_ORDER = """paths index config prune force dry_run reextract readmit model base_url concurrency
+    tokens_per_minute token_budget embedder embedder_base_url ontology include exclude meta text_field id_field
+    title_field date_field date_from date_order encoding on_change max_skipped working_directory dask_scheduler"""
 
 
 def _may_pass(task: Any, run: Any, state: State[Any]) -> bool:
@@ -61,7 +73,7 @@ class _Tasks(Progress):
         def run_stage() -> None:
             results.append(work())
 
-        # Kept out of Prefect, which would walk through every row of a result to track it.
+        # The result is kept out of Prefect, which would walk through every row of it to track it.
         results: list[T] = []
         self._context.copy().run(run_stage)
         return results[-1]
@@ -96,45 +108,37 @@ def _tasks(settings: Settings) -> Iterator[Progress]:
         yield _ClusterTasks(cluster)
 
 
-@flow(name=FLOW_NAME, persist_result=False)
-def ingest_flow(
-    paths: list[str] | str | None = None,
-    index: str | None = None,
-    config: str | None = None,
-    prune: bool = False,
-    force: bool = False,
-    dry_run: bool = False,
-    reextract: bool = False,
-    readmit: list[str] | None = None,
-    model: str | None = None,
-    base_url: _UrlWithoutKey | None = None,
-    concurrency: int | None = None,
-    tokens_per_minute: int | None = None,
-    token_budget: int | None = None,
-    embedder: str | None = None,
-    embedder_base_url: _UrlWithoutKey | None = None,
-    ontology: str | None = None,
-    include: list[str] | str | None = None,
-    exclude: list[str] | str | None = None,
-    meta: dict[str, Any] | list[str] | None = None,
-    text_field: str | None = None,
-    id_field: str | None = None,
-    title_field: str | None = None,
-    date_field: str | None = None,
-    date_from: Literal["metadata", "mtime", "any", "none"] | None = None,
-    date_order: Literal["dmy", "mdy"] | None = None,
-    encoding: str | None = None,
-    on_change: Literal["replace", "supersede"] | None = None,
-    max_skipped: int | None = None,
-    working_directory: str | None = None,
-    dask_scheduler: _UrlWithoutKey | None = None,
-) -> State[Any]:
+def _flow_parameters() -> Iterator[Parameter]:
+    """Give a parameter for each option of `factloom ingest`, and for the few that only a run of the flow needs."""
+    ingest = VERBS["ingest"]
+    types = {name: option.type for name, option in ingest.options.items() if ingest.has_flag(option)}
+    types |= {"index": str, "config": str, "working_directory": str, "dask_scheduler": o.Url}
+    for name in dict.fromkeys([*_RELEASED_ORDER.split(), *types]):
+        type = _AS_JSON.get(types[name], types[name])
+        annotation, default = (
+            (bool, False) if type is bool and not ingest.options[name].setting else (type | None, None)
+        )
+        yield Parameter(name, Parameter.POSITIONAL_OR_KEYWORD, default=default, annotation=annotation)
+
+
+def _as_flow(function: Any) -> Flow[..., State[Any]]:
+    """Give the function the signature from which Prefect makes the flow's schema and checks its parameters."""
+    function.__signature__ = _SIGNATURE
+    function.__annotations__ = {name: parameter.annotation for name, parameter in _SIGNATURE.parameters.items()}
+    return flow(name=FLOW_NAME, persist_result=False)(function)
+
+
+_SIGNATURE = Signature(list(_flow_parameters()))
+
+
+@_as_flow
+def ingest_flow(*arguments: Any, **named: Any) -> State[Any]:
     """Add new and changed documents to a factloom index. Each parameter is the option of `factloom ingest`."""
-    given = {name: value for name, value in locals().items() if value is not None}
+    given = {name: value for name, value in _SIGNATURE.bind(*arguments, **named).arguments.items() if value is not None}
     try:
         result = _ingest(**given)
     except FactloomError as error:
-        # Not raised: Prefect would log the chain of causes, which may quote a config file.
+        # The error is not raised, because Prefect would log the chain of causes, which may quote a config file.
         return Failed(message=str(error))
 
     create_markdown_artifact(_summary(result), key="factloom-ingest-summary", description="What the ingest did")
@@ -146,13 +150,13 @@ def ingest_flow(
             message=f"stopped at the token budget with {result.pending} documents pending; "
             "run again, or raise token_budget"
         )
-    outcome = "A dry run, which changed nothing" if dry_run else f"The index is at commit {result.commit}"
+    outcome = "A dry run, which changed nothing" if result.dry_run else f"The index is at commit {result.commit}"
     skipped = f"; warning: skipped {len(result.skipped)} of the inputs, see the summary" if result.skipped else ""
     return Completed(message=outcome + skipped)
 
 
 def _ingest(paths: Sequence[str] = (), working_directory: str | None = None, **options: Any) -> IngestResult:
-    """A worker runs in a temporary folder, where a relative path would find nothing or be lost."""
+    """Ingest with every path made absolute, because a worker runs in a temporary folder."""
     base = Path(working_directory or Path.cwd()).expanduser()
     if not base.is_absolute():
         raise UsageError(f"working_directory is {base}; give an absolute path")
@@ -191,5 +195,5 @@ def _summary(result: IngestResult) -> str:
         *_notes(result),
         *(f"would be {change.action}: {change.document}" for change in result.changes[:_SKIPS_LISTED]),
     ]
-    # Indented as code, so that a file's name cannot be read as Markdown.
+    # The notes are indented as code, so that a file's name cannot be read as Markdown.
     return "\n".join([*lines, "", *(f"    {' '.join(note.split())}" for note in notes)])

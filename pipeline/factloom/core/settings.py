@@ -1,9 +1,8 @@
-"""Settings: the defaults in `configs/settings.yaml`, then a config file, then the caller's arguments."""
+"""The checked settings of a run. A config file overrides the declared defaults, and arguments override both."""
 
 import os
 import re
 from collections.abc import Mapping
-from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -21,14 +20,16 @@ from pydantic import (
     field_validator,
 )
 
-from factloom.core.resources import first_problem, packaged, read_yaml
+from factloom.core.options import AllSettings
+from factloom.core.resources import first_problem, read_yaml
+from factloom.core.verbs import declared
 from factloom.document import jsonable
 from factloom.errors import UsageError, did_you_mean
 
 DEFAULT_INDEX = Path("outputs/index")
 CONFIG_NAME = "factloom.yaml"
 NO_MODEL = "none"
-_PATH_KEYS = ("index", "ontology", "prompts")
+_DEFAULTS = {name: option.default for name, option in declared(AllSettings).items()}
 
 _Globs = Annotated[tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 
@@ -42,7 +43,7 @@ def _known_encoding(name: str) -> str:
 
 
 class SourceOptions(BaseModel):
-    """How the files of a source are read. None leaves an option as the source remembers it."""
+    """The settings that a source remembers, in their stored order. None keeps the remembered value."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -60,7 +61,11 @@ class SourceOptions(BaseModel):
 
 
 class Settings(SourceOptions):
-    """`configs/settings.yaml` explains each. `given` names those that came as arguments."""
+    """The value of every setting, after it was checked. `given` names those that came as arguments.
+
+    `core.options` declares the settings. Each has a line here too, which gives type checkers and pydantic the type
+    that it has once it is checked. A test fails if the two lists differ.
+    """
 
     index: Path | None
     model: str | None
@@ -108,15 +113,15 @@ class Settings(SourceOptions):
 
     @classmethod
     def load(cls, config: str | os.PathLike[str] | None = None) -> Self:
-        """With no file named, `factloom.yaml` in the working directory is used if it is there."""
+        """Read a config file. If none is named, read `factloom.yaml` in the working directory if it is there."""
         if config is None and not Path(CONFIG_NAME).is_file():
-            return cls.model_validate(_defaults())
+            return cls.model_validate(_DEFAULTS)
         path = Path(config or CONFIG_NAME).expanduser()
         values = _known(read_yaml(path), f"{path}: ")
-        for key in _PATH_KEYS:
-            if isinstance(values.get(key), str):
-                values[key] = path.absolute().parent / Path(values[key]).expanduser()
-        return cls._checked(_defaults() | values, f"{path}: ")
+        for key, value in values.items():
+            if cls.model_fields[key].annotation == Path | None and isinstance(value, str):
+                values[key] = path.absolute().parent / Path(value).expanduser()
+        return cls._checked(_DEFAULTS | values, f"{path}: ")
 
     def overridden(self, arguments: Mapping[str, object]) -> Self:
         values = _known(arguments, "")
@@ -136,17 +141,12 @@ class Settings(SourceOptions):
             raise UsageError(f"{where}{first_problem(error)}; correct that setting") from None
 
 
-@cache
-def _defaults() -> dict[str, Any]:
-    return read_yaml(packaged("configs") / "settings.yaml")
-
-
 def _known(values: Mapping[str, object], where: str) -> dict[str, Any]:
-    """The values that are set. A key may be spelt as its option is, with hyphens."""
+    """Check the names, which may be spelt with hyphens, and return the values that are not None."""
     named = {key.replace("-", "_"): value for key, value in values.items()}
     for key in named:
         if key == "api_key":
             raise UsageError(f"{where}keys come from the environment alone; remove api_key and set OPENAI_API_KEY")
-        if key not in _defaults():
-            raise UsageError(f"{where}there is no setting {key!r}; {did_you_mean(key, _defaults())}")
+        if key not in _DEFAULTS:
+            raise UsageError(f"{where}there is no setting {key!r}; {did_you_mean(key, _DEFAULTS)}")
     return {key: value for key, value in named.items() if value is not None}

@@ -6,8 +6,8 @@ import math
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
+from factloom.core.options import key_values
 from factloom.errors import UsageError
-from factloom.query.filters import key_values
 
 _DEEPEST = 20
 

@@ -4,12 +4,13 @@ import os
 import re
 from collections.abc import Collection, Iterator, Sequence
 
+from factloom.core.options import Filters
 from factloom.core.progress import Progress
 from factloom.core.records import WRITE_PREFIX, DocumentRow, PurgedRow, digest, mint_id
 from factloom.core.settings import Settings
 from factloom.errors import FactloomError, NotFoundError, UsageError
 from factloom.operations.ingest.plan import purged_among
-from factloom.query.filters import DocumentFilter, Filters, check_commit
+from factloom.query.filters import DocumentFilter, check_commit
 from factloom.read.sources import is_a_file, location
 from factloom.repository.erasure import PURGING, resume_purge
 from factloom.repository.ledger import index_passages, read_entries, subjects_of

@@ -1,10 +1,10 @@
 """The filters that every read takes, checked and parsed."""
 
 import json
-from collections.abc import Collection, Mapping, Sequence
-from datetime import date
-from typing import NamedTuple, TypedDict
+from collections.abc import Collection
+from typing import NamedTuple
 
+from factloom.core.options import Filters, When, as_list, key_values
 from factloom.core.periods import Period, between, now, period_of
 from factloom.core.records import DocumentRow
 from factloom.document import jsonable
@@ -13,20 +13,6 @@ from factloom.repository.setup import sources_of
 from factloom.store.snapshot import Snapshot
 from factloom.store.tables import COMMITS
 from factloom.text.dates import read_date
-
-When = str | int | date
-
-
-class Filters(TypedDict, total=False):
-    """`at` is valid time, `published` the document's date, and `known_at` or `commit` recorded time."""
-
-    at: When | None
-    known_at: When | None
-    commit: int | None
-    published: When | None
-    source: str | Sequence[str] | None
-    where: Mapping[str, object] | str | Sequence[str] | None
-    relation: str | Sequence[str] | None
 
 
 class Timespan(NamedTuple):
@@ -51,19 +37,6 @@ def read_timespan(value: When, option: str) -> Timespan:
     if period.stop <= period.start:
         raise UsageError(f"{option}: {value!r} ends before it starts; put the earlier date first")
     return Timespan("..".join(texts), period)
-
-
-def as_list(value: str | Sequence[str] | None) -> list[str]:
-    return [value] if isinstance(value, str) else list(value or ())
-
-
-def key_values(pairs: Mapping[str, object] | str | Sequence[str] | None, option: str) -> list[tuple[str, object]]:
-    if isinstance(pairs, Mapping):
-        return list(pairs.items())
-    for pair in as_list(pairs):
-        if "=" not in pair:
-            raise UsageError(f"{option}: {pair!r} has no value; write it as KEY=VALUE")
-    return [(key, value) for key, _, value in (pair.partition("=") for pair in as_list(pairs))]
 
 
 def check_commit(head: Snapshot, commit: int) -> None:

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Literal
 
+from factloom.core.options import When
 from factloom.core.periods import ALWAYS, Period, period_of
 from factloom.core.records import FactRow
 from factloom.errors import NotFoundError, UsageError
 from factloom.graph.reconcile import is_merely_past, validity
-from factloom.query.filters import When, check_commit, commit_before, read_timespan
+from factloom.query.filters import check_commit, commit_before, read_timespan
 from factloom.query.lookups import in_reading_order, named_facts
 from factloom.query.names import find_entity
 from factloom.query.present import page, present_facts, properties_in, together

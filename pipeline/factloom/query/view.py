@@ -5,12 +5,13 @@ from collections.abc import Collection, Iterable
 from copy import copy
 from functools import cached_property
 
+from factloom.core.options import Filters, as_list
 from factloom.core.periods import period_of
 from factloom.core.records import DocumentRow, EntityRow, EvidenceRow, FactRow, PassageRow, grouped
 from factloom.errors import NotFoundError, did_you_mean
 from factloom.graph.cluster import degrees_in
 from factloom.graph.reconcile import is_merely_past, validity
-from factloom.query.filters import DocumentFilter, Filters, Timespan, as_list, read_timespan, snapshot_for
+from factloom.query.filters import DocumentFilter, Timespan, read_timespan, snapshot_for
 from factloom.read.sources import Source
 from factloom.repository.joins import all_forms, facts_of
 from factloom.repository.setup import ontology_of, sources_of

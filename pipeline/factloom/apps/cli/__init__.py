@@ -8,18 +8,20 @@ from typing import NoReturn
 
 import click
 
-from factloom.apps.cli import curating, memory, reading, serving, writing
-from factloom.apps.cli.running import FAILED, WRONG_USAGE, say
+from factloom import __version__
+from factloom.apps.cli.commands import verb_commands
+from factloom.apps.cli.serving import deploy, mcp, serve
+from factloom.apps.cli.terminal import FAILED, WRONG_USAGE, say
 from factloom.errors import FactloomError, UsageError
 
 _INTERRUPTED = 130
 
 
 @click.group(
-    commands=[*writing.COMMANDS, *memory.COMMANDS, *reading.COMMANDS, *curating.COMMANDS, *serving.COMMANDS],
+    commands=[*verb_commands(), serve, mcp, deploy],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-@click.version_option(package_name="factloom")
+@click.version_option(__version__)
 def factloom() -> None:
     """Turn documents into a knowledge graph of dated facts, and answer questions from it."""
 
@@ -43,7 +45,7 @@ def main() -> NoReturn:
     except Exception as error:
         _fail(f"unexpected {type(error).__name__}: {' '.join(str(error).split())}; --verbose shows where", FAILED)
     finally:
-        # Or the interpreter's last collection would walk every library that was imported.
+        # Without this, the interpreter's last garbage collection would walk every library that was imported.
         gc.freeze()
 
 

@@ -1,4 +1,4 @@
-"""Progress on standard error: bars with the time left in a terminal, and an occasional line elsewhere."""
+"""Show progress on standard error. A terminal gets bars with the time left, and a log gets an occasional line."""
 
 import sys
 import time
@@ -7,14 +7,14 @@ from contextlib import contextmanager
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
-from factloom.apps.cli.running import say
+from factloom.apps.cli.terminal import say
 from factloom.core.progress import Progress
 
 if TYPE_CHECKING:
     import rich.progress
 
 _SECONDS_BETWEEN_LINES = 15
-# The share of a batch that is behind it when each activity starts and ends; roughly, for the time left.
+# Roughly what share of a batch is done when each activity starts and ends. It is used to estimate the time left.
 _SHARES = {"Extracting": (0.0, 0.45), "Embedding": (0.45, 0.9)}
 
 

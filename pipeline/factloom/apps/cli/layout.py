@@ -1,4 +1,4 @@
-"""Lines and tables in which users' text stays text."""
+"""Print lines and tables without reading a user's text as markup or as control codes."""
 
 import io
 import sys
@@ -10,7 +10,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from factloom.apps.cli.running import printable
+from factloom.apps.cli.terminal import printable
 
 _PIPED_WIDTH = 200
 _WIDE = 150
@@ -35,7 +35,7 @@ class Screen:
         self.line(text, "bold")
 
     def table(self, headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-        """Columns with nothing in them are left out."""
+        """Print a table, leaving out the columns that have nothing in them."""
         cells = [["" if cell is None else printable(str(cell)) for cell in row] for row in rows]
         used = [at for at in range(len(headers)) if any(row[at] for row in cells)]
         table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, show_header=any(headers))

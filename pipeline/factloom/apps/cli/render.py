@@ -1,14 +1,15 @@
-"""Results for people."""
+"""Print results for people. A result whose type has no renderer registered here is printed as YAML."""
 
 import json
 from collections.abc import Mapping, Sequence
 from functools import singledispatch
 
+import yaml
 from rich.markup import escape
 
 from factloom import results as r
 from factloom.apps.cli.layout import Screen
-from factloom.apps.cli.running import printable, say
+from factloom.apps.cli.terminal import printable, say
 from factloom.graph.wording import dates_text
 from factloom.text.encoding import one_line
 
@@ -26,7 +27,8 @@ def show(result: r.Result) -> None:
 
 @singledispatch
 def _draw(result: r.Result, screen: Screen) -> None:
-    raise NotImplementedError(type(result))
+    fields = result.model_dump(mode="json", exclude={"warnings"})
+    screen.line(yaml.safe_dump(fields, sort_keys=False, allow_unicode=True).rstrip())
 
 
 @_draw.register
@@ -179,7 +181,7 @@ def _written(result: r.WriteResult, screen: Screen) -> None:
 
 @_draw.register
 def _context(result: r.ContextResult, screen: Screen) -> None:
-    """It is meant to be piped into a prompt, so only the block goes to standard output."""
+    """Only the block goes to standard output, because it is meant to be piped into a prompt."""
     if result.text:
         screen.line(result.text)
     if result.truncated or not result.text:

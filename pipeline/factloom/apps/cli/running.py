@@ -2,30 +2,21 @@
 
 import gc
 import os
-import re
 import sys
+from importlib import import_module
 from typing import Any
 
 import click
 
-DONE, FAILED, WRONG_USAGE, SKIPPED_INPUT, AT_BUDGET = range(5)
+from factloom.apps.cli.bars import progress_bars
+from factloom.apps.cli.terminal import AT_BUDGET, DONE, FAILED, SKIPPED_INPUT, printable, say
+from factloom.index import Index, watched
 
-_ROWS_FOR_PEOPLE = 50
 _SKIPS_SHOWN = 20
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def printable(text: str) -> str:
-    """A document's control characters must not drive the terminal."""
-    return _CONTROL.sub("\ufffd", text)
-
-
-def say(message: str) -> None:
-    click.echo(printable(message), err=True)
 
 
 class _Stream:
-    """An answer, printed as it arrives."""
+    """Prints an answer as it arrives."""
 
     text = ""
 
@@ -35,30 +26,26 @@ class _Stream:
             self.text = text
 
     def finish(self, text: str) -> None:
-        """A call that had to be made again gives another answer, which is then printed whole."""
+        """Print the rest. If the call was made again and gave another answer, print that answer whole."""
         click.echo(printable(text[len(self.text) :] if text.startswith(self.text) else f"\n\n{text}"))
 
 
-def run(verb: str, options: dict[str, Any]) -> int:
+def run(verb: str, index: str | None, config: str | None, as_json: bool, **options: Any) -> int:
     # Looking for plug-ins reads every package's metadata, and one of them would report what is validated.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    # Modules live until the process ends, so the garbage collector need not go over what these imports make.
     gc.disable()
-    from factloom.apps.cli.bars import progress_bars
-    from factloom.index import Index, watched
-
-    # Modules live until the end, so the collector need not go over them again.
+    import_module("factloom.query.lookups")
+    opened = Index(index, config=config)
     gc.freeze()
     gc.enable()
-    index = Index(options.pop("index"), config=options.pop("config"))
-    as_json = options.pop("as_json")
-    if "limit" in options and options["limit"] is None and not as_json and verb != "eval":
-        options["limit"] = _ROWS_FOR_PEOPLE
-    arguments = {name: value for name, value in options.items() if value is not None and value != ()}
+    # An option that was not given is None, an empty tuple or False, and must not override a default or a config file.
+    arguments = {name: value for name, value in options.items() if value not in (None, ()) and value is not False}
     streamed = _Stream()
     with progress_bars() as progress:
         if verb == "query" and sys.stdout.isatty() and not as_json:
             progress.on_answer = streamed.extend
-        result = getattr(watched(index, progress), verb)(**arguments)
+        result = getattr(watched(opened, progress), verb)(**arguments)
 
     if streamed.text:
         streamed.finish(result.answer)

@@ -1,39 +1,37 @@
-"""The verbs that serve an index to programs and people."""
+"""The commands that are not verbs of `Index`. They serve an index, or the flow that ingests into one."""
 
+import json
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from factloom.apps.cli.options import COMMON, MODEL, flag, together
-from factloom.apps.cli.running import DONE, say
+from factloom.apps.cli.commands import COMMON, option_for
+from factloom.apps.cli.terminal import DONE, say
+from factloom.core.options import ModelSettings
+from factloom.core.verbs import declared
 from factloom.errors import NotFoundError
 
 if TYPE_CHECKING:
     from factloom.apps.serve.service import Service
 
-_SERVING = together(flag("--read-only", "Refuse every write."), MODEL, COMMON)
+_SERVING = [
+    click.Option(["--read-only"], is_flag=True, help="Refuse every write."),
+    *(option_for(option) for option in declared(ModelSettings).values() if option.setting and option.setting.flag),
+    *COMMON,
+]
 
 
 @click.command()
 @click.argument("root", required=False)
-@click.option("--host", default="127.0.0.1", metavar="H", help="Any but loopback needs a token.  [default: 127.0.0.1]")
-@click.option("--port", type=click.IntRange(0, 65_535), default=8000, metavar="N", help="[default: 8000]")
-@click.option("--tokens", metavar="FILE", help="A line for each: TOKEN [index=NAME] [read-only].")
+@click.option("--host", default="127.0.0.1", show_default=True, help="Where to listen. Beyond loopback, set a token.")
+@click.option("--port", type=click.IntRange(0, 65_535), default=8000, metavar="N", help="The port.  [default: 8000]")
+@click.option("--tokens", metavar="FILE", help="A file of tokens, each on a line as TOKEN [index=NAME] [read-only].")
 @click.option("--allow-host", multiple=True, metavar="NAME", help="A host name that callers may use. Needs a token.")
 @click.option(
     "--max-megabytes", type=click.IntRange(1), default=4, metavar="N", help="The largest request.  [default: 4]"
 )
-@_SERVING
-def serve(
-    root: str | None,
-    host: str,
-    port: int,
-    tokens: str | None,
-    allow_host: tuple[str, ...],
-    max_megabytes: int,
-    **options: Any,
-) -> int:
+def serve(root: str | None, host: str, port: int, allow_host: list[str], max_megabytes: int, **options: Any) -> int:
     """Serve the HTTP API, MCP and the explorer.
 
     ROOT is an index, or a folder of indexes with one for each agent. FACTLOOM_TOKEN holds a token for all of them.
@@ -42,7 +40,7 @@ def serve(
     from factloom.apps.serve.tokens import Tokens
 
     as_json = options["as_json"]
-    known, service = Tokens(tokens), _service(root, options)
+    known, service = Tokens(options.pop("tokens")), _service(root, options)
     indexes = service.indexes
 
     def announce(url: str) -> None:
@@ -59,7 +57,6 @@ def serve(
 
 
 @click.command()
-@_SERVING
 def mcp(**options: Any) -> int:
     """Serve MCP on standard input and output."""
     from factloom.apps.serve.tools import ToolServer
@@ -81,4 +78,25 @@ def _service(root: str | None, options: dict[str, Any]) -> "Service":
     return Service(indexes, read_only=read_only)
 
 
-COMMANDS = [serve, mcp]
+@click.command()
+@click.option("--name", default="default", show_default=True, help="The deployment's name.")
+@click.option("--cron", metavar="EXPR", help="Run on this schedule, in UTC, refreshing every source of the index.")
+@click.option("--work-pool", metavar="POOL", help="Leave runs to this process pool's workers, and return.")
+def deploy(name: str, work_pool: str | None, as_json: bool, **options: Any) -> int:
+    """Deploy the ingest as a Prefect flow, and serve its runs."""
+    from factloom.apps.deployment import deploy
+
+    def announce(deployment: str) -> None:
+        if as_json:
+            click.echo(json.dumps({"deployment": deployment, "work_pool": work_pool, "warnings": []}))
+        runner = f"workers of the pool {work_pool} run it" if work_pool else "this process runs it until you stop it"
+        say(f"deployed {deployment}; {runner}. Start a run with:")
+        say(f"  prefect deployment run {deployment} -p paths='[\"/path/to/documents\"]' --watch")
+
+    deploy(name, work_pool=work_pool, on_note=say, on_ready=announce, **options)
+    return DONE
+
+
+serve.params += _SERVING
+mcp.params += _SERVING
+deploy.params += COMMON

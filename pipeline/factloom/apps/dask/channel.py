@@ -1,4 +1,4 @@
-"""A task's line to the flow's process: requests and answers, through queues on the scheduler."""
+"""A task's channel to the coordinator in the flow's process. Messages go through queues on the scheduler."""
 
 import pickle
 import threading
@@ -15,39 +15,39 @@ BEAT_SECONDS = 0.5
 
 
 class Address(NamedTuple):
-    """The name of the flow's queue, and how long its silence may last."""
+    """The name of the coordinator's queue, and how many seconds a worker waits to hear from it."""
 
     queue: str
     patience: float
 
 
 class Request(NamedTuple):
-    """One with no `id` gets no answer."""
+    """A worker's request to the coordinator. A request with no `id` gets no answer."""
 
     id: str | None
     verb: str
     arguments: tuple[Any, ...]
 
 
-class Letter(NamedTuple):
-    """`line` names the queue for the answers."""
+class Envelope(NamedTuple):
+    """Requests that are sent together. `channel` names the queue for their answers."""
 
-    line: str
+    channel: str
     worker: str
     job: str
     requests: list[Request]
 
 
 class Answer(NamedTuple):
-    """One with no `id` only shows that the flow is alive."""
+    """The coordinator's answer to a request. An answer with no `id` only shows that the flow is alive."""
 
     id: str | None = None
     value: Any = None
     error: Exception | None = None
 
 
-class Line:
-    """It opens with the first request, so work that calls no model pays nothing for it."""
+class Channel:
+    """A worker's end of a channel. It opens with the first request, so it costs nothing if no model is called."""
 
     def __init__(self, address: Address, worker: Worker, job: str) -> None:
         self._address, self._worker, self._job = address, worker, job
@@ -59,7 +59,7 @@ class Line:
         self._last_heard = 0.0
 
     def tell(self, verb: str, *arguments: Any) -> None:
-        """It goes with the next question."""
+        """Queue a request that needs no answer. It is sent with the next one that does."""
         with self._lock:
             self._unsent.append(Request(None, verb, arguments))
 
@@ -69,9 +69,11 @@ class Line:
         with self._lock:
             requests, _ = self._queues = self._queues or self._open()
             self._check_alive()
-            letter = Letter(self._name, self._worker.address, self._job, [*self._unsent, Request(id, verb, arguments)])
+            envelope = Envelope(
+                self._name, self._worker.address, self._job, [*self._unsent, Request(id, verb, arguments)]
+            )
             self._unsent = []
-            requests.put(pickle.dumps(letter))
+            requests.put(pickle.dumps(envelope))
         while not wait([answer], BEAT_SECONDS).done:
             self._check_alive()
         return answer.result()

@@ -62,14 +62,14 @@ def on_each_worker(client: Client, function: Callable[..., Any], *arguments: Any
 
 
 def _outcomes(client: Client, function: Callable[..., Any], *arguments: Any) -> dict[str, Any]:
-    """Those of the workers that are still there: the death of one is no reason to stop."""
+    """Run a function on each worker, and return the outcomes of those that are still alive."""
     outcomes = client.run(function, *arguments, on_error="return")
     alive = client.nthreads()
     return {worker: outcome for worker, outcome in sorted(outcomes.items()) if worker in alive}
 
 
 def _check_workers(client: Client) -> None:
-    # By the standard library's function, since a worker may be unable to import ours.
+    # This sends the standard library's function, because a worker may be unable to import ours.
     for worker, found in _outcomes(client, version, "factloom").items():
         check_version(worker, found, version("factloom"))
     on_each_worker(client, _check_prefect, serialize_context()["settings_context"])

@@ -1,4 +1,4 @@
-"""The flow's end of the lines: it answers workers from the run's one meter and the index's reply cache."""
+"""The coordinator, which answers the workers' requests from the run's one meter and the index's reply cache."""
 
 import pickle
 import threading
@@ -11,7 +11,7 @@ from uuid import uuid4
 from distributed import Client, Queue
 
 from factloom.apps.dask import ClusterError
-from factloom.apps.dask.channel import Address, Answer, Letter, Request
+from factloom.apps.dask.channel import Address, Answer, Envelope, Request
 from factloom.apps.dask.packing import Job
 from factloom.errors import FactloomError
 
@@ -31,8 +31,8 @@ class _Caller:
             self.answers.put(pickle.dumps(answer))
 
 
-class Desk:
-    """`start` runs a function on a thread, and ends the run if that fails."""
+class Coordinator:
+    """The flow's end of every channel. `start` runs a function on a thread, and ends the run if it fails."""
 
     def __init__(self, client: Client, patience: float, start: Callable[[Callable[[], None]], None]) -> None:
         self.address = Address(f"factloom-{uuid4().hex}", max(patience, _LEAST_PATIENCE))
@@ -45,7 +45,7 @@ class Desk:
         start(self._serve)
 
     def workers(self) -> set[str]:
-        """Those that have a line open."""
+        """Return the workers that have a channel open."""
         with self._lock:
             return {caller.worker for caller in self._callers.values()}
 
@@ -76,32 +76,32 @@ class Desk:
 
     def _serve(self) -> None:
         while (message := self._requests.get()) is not None:
-            letter: Letter = pickle.loads(message)
-            for request in letter.requests:
-                self._handle(letter, request)
+            envelope: Envelope = pickle.loads(message)
+            for request in envelope.requests:
+                self._handle(envelope, request)
 
-    def _handle(self, letter: Letter, request: Request) -> None:
+    def _handle(self, envelope: Envelope, request: Request) -> None:
         try:
-            job = self.jobs.get(letter.job)
+            job = self.jobs.get(envelope.job)
             if request.verb in ("reserve", "release", "close"):
-                self._steer(letter, request, job)
+                self._steer(envelope, request, job)
                 return
-            # Even a lost worker's last words count: they may hold a paid reply.
+            # A request from a lost worker is still carried out, because it may store a reply that was paid for.
             answer = Answer(request.id, _carry_out(_running(job), request.verb, *request.arguments))
         except FactloomError as error:
             answer = Answer(request.id, error=error)
         with self._lock:
-            if request.id and (caller := self._caller(letter)):
+            if request.id and (caller := self._caller(envelope)):
                 caller.answer(answer)
 
-    def _caller(self, letter: Letter) -> _Caller | None:
-        if letter.line not in self._callers and letter.line not in self._lost:
-            self._callers[letter.line] = _Caller(letter.worker, Queue(letter.line, self._client))
-        return self._callers.get(letter.line)
+    def _caller(self, envelope: Envelope) -> _Caller | None:
+        if envelope.channel not in self._callers and envelope.channel not in self._lost:
+            self._callers[envelope.channel] = _Caller(envelope.worker, Queue(envelope.channel, self._client))
+        return self._callers.get(envelope.channel)
 
-    def _steer(self, letter: Letter, request: Request, job: Job | None) -> None:
+    def _steer(self, envelope: Envelope, request: Request, job: Job | None) -> None:
         with self._lock:
-            if not (caller := self._caller(letter)):
+            if not (caller := self._caller(envelope)):
                 return
             if request.verb == "reserve":
                 lease, tokens = request.arguments
@@ -112,7 +112,7 @@ class Desk:
             if request.verb == "release":
                 caller.leases.pop(*request.arguments).set()
             else:
-                _free(self._callers.pop(letter.line))
+                _free(self._callers.pop(envelope.channel))
                 caller.answers.close()
 
     def _lend(self, job: Job, caller: _Caller, id: str | None, lease: str, tokens: int) -> None:

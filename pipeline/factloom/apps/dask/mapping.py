@@ -19,7 +19,7 @@ from prefect_dask.task_runners import DaskTaskRunner, PrefectDaskFuture
 from factloom.apps.dask import ClusterError
 from factloom.apps.dask.channel import BEAT_SECONDS
 from factloom.apps.dask.connecting import connected, no_workers, on_each_worker
-from factloom.apps.dask.coordinator import Desk
+from factloom.apps.dask.coordinator import Coordinator
 from factloom.apps.dask.packing import Job, pack
 from factloom.apps.dask.tasks import Order, check_keys, run_once, run_part
 from factloom.errors import FactloomError
@@ -27,7 +27,7 @@ from factloom.errors import FactloomError
 T = TypeVar("T")
 R = TypeVar("R")
 
-# Enough that no thread waits for the flow, and few enough that a source is never in memory at once.
+# With this many parts in flight no thread waits for the flow, and a whole source is never in memory at once.
 _PARTS_FOR_A_THREAD = 2
 
 
@@ -42,7 +42,7 @@ def open_cluster(address: str, patience: float) -> Iterator["Cluster"]:
 
 
 class Cluster:
-    """Make it inside the flow. After that, any thread may use it."""
+    """A Dask cluster that runs a flow's work. It must be made inside the flow, and then any thread may use it."""
 
     def __init__(self, runner: DaskTaskRunner, address: str, patience: float) -> None:
         self._runner, self._client, self._address, self._patience = runner, runner.client, address, patience
@@ -52,11 +52,11 @@ class Cluster:
         self._closed = threading.Event()
         self._failure: Exception | None = None
         self.threads = max(1, sum(self._client.nthreads().values()))
-        self._desk = Desk(self._client, patience, self._start)
+        self._coordinator = Coordinator(self._client, patience, self._start)
         self._start(self._watch)
 
     def map(self, stage: str, work: Callable[[list[T]], R], parts: Iterable[list[T]]) -> Iterator[R]:
-        """The results in order. After a failure no call starts, and those in flight are let finish: they are paid."""
+        """Yield the results in order. After a failure no call starts, but those in flight finish, as they are paid."""
         name = f"{stage} part"
         task = Task(run_part, name=name, task_run_name=name, cache_policy=NO_CACHE, persist_result=False)
         waiting = enumerate(parts)
@@ -90,11 +90,11 @@ class Cluster:
 
     def close(self) -> None:
         self._closed.set()
-        for job in list(self._desk.jobs.values()):
+        for job in list(self._coordinator.jobs.values()):
             job.is_stopped = True
-        self._desk.abandon()
+        self._coordinator.abandon()
         if not self._failure and self._client.status == "running":
-            self._desk.close()
+            self._coordinator.close()
 
     @contextmanager
     def _job(self, work: object) -> Iterator[tuple[Job, Order]]:
@@ -103,12 +103,12 @@ class Cluster:
             with self._explained():
                 on_each_worker(self._client, check_keys, unchecked)
             self._checked_keys |= unchecked
-        self._desk.jobs[job.id] = job
+        self._coordinator.jobs[job.id] = job
         try:
-            yield job, Order(job.id, job.work, job.key_names, self._desk.address)
+            yield job, Order(job.id, job.work, job.key_names, self._coordinator.address)
         finally:
             job.is_stopped = True
-            del self._desk.jobs[job.id]
+            del self._coordinator.jobs[job.id]
 
     def _submit(
         self, task: Task[Any, bytes], order: bytes, position: int, part: object, finished: SimpleQueue[int]
@@ -165,8 +165,8 @@ class Cluster:
             except FactloomError as error:
                 if not (self._closed.is_set() or self._failure):
                     self._failure = error
-                    self._desk.abandon()
-                    # Or a thread that is fetching a result would wait for ever.
+                    self._coordinator.abandon()
+                    # Without this, a thread that is fetching a result would wait for ever.
                     self._client.close()
 
         threading.Thread(target=guarded, daemon=True).start()
@@ -174,13 +174,13 @@ class Cluster:
     def _watch(self) -> None:
         last_fine = time.monotonic()
         while not self._closed.wait(BEAT_SECONDS):
-            # In this order, so that a worker that has only just joined is not taken for a dead one.
-            calling = self._desk.workers()
+            # Callers are listed first, so that a worker that has only just joined is not taken for a dead one.
+            calling = self._coordinator.workers()
             alive = self._client.nthreads()
-            self._desk.drop(calling - alive.keys())
-            self._desk.beat()
+            self._coordinator.drop(calling - alive.keys())
+            self._coordinator.beat()
             self.threads = max(1, sum(alive.values()))
-            if alive or not self._desk.jobs:
+            if alive or not self._coordinator.jobs:
                 last_fine = time.monotonic()
             elif time.monotonic() - last_fine > self._patience:
                 raise no_workers(self._address, self._patience)

@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import Any
 from uuid import uuid4
 
-from factloom.apps.dask.channel import Line
+from factloom.apps.dask.channel import Channel
 from factloom.apps.dask.relayed import RelayedMeter, relayed_cache
 from factloom.core.progress import Progress
 from factloom.models.chat import Cache
@@ -52,16 +52,16 @@ def pack(work: object) -> Job:
     return job
 
 
-def unpack(work: bytes, line: Line) -> Any:
+def unpack(work: bytes, channel: Channel) -> Any:
     class Unpacker(pickle.Unpickler):
         def persistent_load(self, left: tuple[Any, ...]) -> object:
             match left:
                 case ("meter",):
-                    return RelayedMeter(line)
+                    return RelayedMeter(channel)
                 case ("cache",):
-                    return relayed_cache(line)
+                    return relayed_cache(channel)
                 case ("endpoint", url, key_name, settings):
-                    # Now, or the calls that were let through during the import would all go out at once.
+                    # Import this now, or the calls that were let through during the import would all go out at once.
                     import_module("openai.resources")
                     return Endpoint(url, key_name, settings)
             return Progress()

@@ -5,12 +5,12 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-# In characters. A task costs Prefect and Dask about 0.15 CPU seconds, so parts are as large as the threads allow.
+# These sizes are in characters. A task costs about 0.15 CPU seconds, so parts are as large as the threads allow.
 _SMALLEST, _LARGEST = 10_000, 250_000
 
 
 def cut(items: Iterable[T], size: Callable[[T], int], threads: int) -> Iterator[list[T]]:
-    """Large parts while items keep coming, and what is left shared evenly among the threads."""
+    """Yield large parts while items keep coming, and then share what is left evenly among the threads."""
     held: list[tuple[T, int]] = []
     total = 0
     for item in items:

@@ -11,22 +11,22 @@ from typing import Any, NamedTuple
 from distributed import Worker, get_worker
 
 from factloom.apps.dask import ClusterError
-from factloom.apps.dask.channel import Address, Line
+from factloom.apps.dask.channel import Address, Channel
 from factloom.apps.dask.packing import unpack
 from factloom.errors import ModelError
 
 
 class Order(NamedTuple):
-    """`key_names` are the variables that hold a key in the flow's environment, and so must in the worker's."""
+    """The work that a task is sent. `key_names` are the variables that must hold a key on the worker."""
 
     job: str
     work: bytes
     key_names: Collection[str]
-    desk: Address
+    coordinator: Address
 
 
 def run_part(wanted_version: str, order: bytes, part: bytes) -> bytes:
-    """All of it is pickled, since Prefect would walk through every record to track it."""
+    """Do the work on one part. Arguments and result are pickled, or Prefect would walk through every record."""
     worker = get_worker()
     # A worker may have joined since the cluster was checked.
     check_version(worker.address, version("factloom"), wanted_version)
@@ -34,7 +34,7 @@ def run_part(wanted_version: str, order: bytes, part: bytes) -> bytes:
 
 
 async def run_once(order: Order, dask_worker: Worker) -> None:
-    """On a thread, because Dask runs this on the loop that keeps the worker in touch."""
+    """Do the work once, on a thread, because Dask calls this on the loop that keeps the worker in touch."""
     await asyncio.to_thread(_perform, dask_worker, order)
 
 
@@ -57,8 +57,8 @@ def check_keys(key_names: Collection[str], dask_worker: Worker) -> None:
 
 def _perform(worker: Worker, order: Order, *arguments: Any) -> Any:
     check_keys(order.key_names, worker)
-    with closing(Line(order.desk, worker, order.job)) as line:
+    with closing(Channel(order.coordinator, worker, order.job)) as channel:
         try:
-            return unpack(order.work, line)(*arguments)
+            return unpack(order.work, channel)(*arguments)
         except ModelError as error:
             raise type(error)(f"on the Dask worker {worker.address}: {error}") from None

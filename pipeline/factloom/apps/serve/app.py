@@ -1,12 +1,13 @@
-"""The HTTP application, put together."""
+"""Put the HTTP application together."""
 
 import re
-from importlib.metadata import version
 
 from fastapi import FastAPI, Request, Response
 from starlette.exceptions import HTTPException
 from starlette.routing import Route
 
+from factloom import __version__
+from factloom.apps.serve.arguments import SERVED
 from factloom.apps.serve.failures import Refusal, as_refusal
 from factloom.apps.serve.guard import Guard, Rules, refused
 from factloom.apps.serve.pages import add_pages
@@ -14,7 +15,6 @@ from factloom.apps.serve.readiness import add_probes
 from factloom.apps.serve.routes import add_verbs, declare_token
 from factloom.apps.serve.service import Service
 from factloom.apps.serve.streamable import McpEndpoint
-from factloom.apps.serve.verbs import VERBS
 from factloom.errors import FactloomError, did_you_mean
 
 _VERB_ROUTE = re.compile(r"/v1/indexes/[^/]+/([^/]{1,64})")
@@ -25,7 +25,7 @@ def application(service: Service, rules: Rules) -> FastAPI:
     app = FastAPI(
         title="factloom",
         summary="A knowledge graph of dated facts.",
-        version=version("factloom"),
+        version=__version__,
         lifespan=mcp.running,
         docs_url=None,
         redoc_url=None,
@@ -52,7 +52,7 @@ async def _unrouted(request: Request, error: HTTPException) -> Response:
     if error.status_code == 405:
         message = f"{path} does not take {request.method}; use {(error.headers or {}).get('Allow', 'POST')}"
     elif route := _VERB_ROUTE.fullmatch(path):
-        message = f"no verb {route[1]!r} is served; {did_you_mean(route[1], VERBS)}"
+        message = f"no verb {route[1]!r} is served; {did_you_mean(route[1], SERVED)}"
     else:
         message = f"there is no route {path!r}; verbs are at /v1/indexes/NAME/VERB, and /docs lists them"
     return refused(Refusal(error.status_code, message, error.headers))

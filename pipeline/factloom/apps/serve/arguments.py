@@ -1,12 +1,28 @@
-"""What a remote caller may pass to each verb. No setting is here: one could name a file or an endpoint."""
+"""What a remote caller may pass to each verb, worked out from its declaration, and the checking of it."""
 
-from typing import Annotated, Any, Literal
+from collections.abc import Iterable, Mapping
+from functools import cache
+from typing import Annotated, Any, Literal, get_args, get_origin
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, create_model
 from pydantic_core import from_json
 
+from factloom.apps.serve.failures import Refusal
+from factloom.apps.serve.schemas import Schema, input_schema
+from factloom.core import options as o
+from factloom.core.verbs import REQUIRED, Option, Verb, declared
 from factloom.core.writes import EntityWrite, FactWrite, Message
 from factloom.document import Document
+from factloom.errors import did_you_mean
+from factloom.index import VERBS
+
+SERVED = {name: verb for name, verb in VERBS.items() if verb.served or verb.tool}
+FILTERS = declared(o.Filters)
+PAGING = ("limit", "offset")
+
+_UNION_MEMBERS = {"str", "int", "float", "bool", "date", "constrained-str"}
+# These verbs check their arguments with a model of their own, for every caller.
+_MODELS: dict[str, type[BaseModel]] = {"put_entity": EntityWrite, "put_fact": FactWrite}
 
 
 def _listed(value: object) -> object:
@@ -14,144 +30,79 @@ def _listed(value: object) -> object:
 
 
 def _paired(value: object) -> object:
-    """A URL can only spell a mapping as JSON, or as KEY=VALUE."""
+    """Read a mapping from a URL, which can only spell it as JSON or as KEY=VALUE."""
     return from_json(value, allow_inf_nan=False) if isinstance(value, str) and value[:1] == "{" else _listed(value)
 
 
 _Short = Annotated[str, Field(max_length=2_000)]
-_Question = Annotated[str, Field(max_length=20_000)]
-_Several = Annotated[list[_Short], Field(max_length=10_000), BeforeValidator(_listed)]
-_Pairs = Annotated[dict[str, Any] | list[str], BeforeValidator(_paired)]
-_Count = Annotated[int, Field(ge=0, le=2**31)]
-_Passages = Annotated[int, Field(ge=0, le=1_000)]
-_Tokens = Annotated[int, Field(ge=1, le=200_000)]
-_Name = Annotated[_Short, Field(description="A name, an alias or an id.")]
-_Direction = Literal["out", "in", "both"]
+# The form that each declared type takes in JSON. Paths and URLs have none, so a verb that took one could not be served.
+_AS_JSON: dict[object, Any] = {
+    bool: bool,
+    int: Annotated[int, Field(ge=0, le=2**31)],
+    float: float,
+    str: _Short,
+    o.When: _Short,
+    o.Strings: Annotated[list[_Short], Field(max_length=10_000), BeforeValidator(_listed)],
+    o.Pairs: Annotated[dict[str, Any] | list[str], BeforeValidator(_paired)],
+    Mapping[str, Any]: dict[str, Any],
+    str | o.Messages: str | list[Message],
+    o.EntityWrites: list[EntityWrite],
+    o.FactWrites: list[FactWrite],
+    Document | Iterable[Document | Mapping[str, Any]]: Annotated[
+        list[Document], BeforeValidator(lambda value: [value] if isinstance(value, dict) else value)
+    ],
+}
 
 
-class Arguments(BaseModel):
-    """An argument that is left out, or null, gets the default of the `Index` method."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True, defer_build=True)
-
-
-class Filtered(Arguments):
-    at: _Short | None = Field(None, description="Only facts that held then: now, 2024-03, 2023..2025.")
-    known_at: _Short | None = Field(None, description="Read the index as it was at this time.")
-    commit: _Count | None = Field(None, description="Read the index as it was at this commit.")
-    published: _Short | None = Field(None, description="Only documents dated in this period.")
-    source: _Several | None = Field(None, description="Only documents of these sources.")
-    where: _Pairs | None = Field(None, description="Only documents with this metadata or these tags.")
-    relation: _Several | None = Field(None, description="Only facts with these relations.")
+def model_of(options: Iterable[Option]) -> type[BaseModel]:
+    """Make a model of options. Each is described by the first sentence of its explanation."""
+    fields: dict[str, Any] = {}
+    for option in options:
+        first, stop, _ = option.help.partition(". ")
+        default = ... if option.default is REQUIRED else None
+        fields[option.name] = (_as_json(option.type), Field(default, description=first + stop.strip()))
+    return create_model("Arguments", __config__=ConfigDict(extra="forbid", coerce_numbers_to_str=True), **fields)
 
 
-class Paged(Filtered):
-    limit: _Count | None = None
-    offset: _Count | None = None
+@cache
+def arguments_of(name: str) -> type[BaseModel]:
+    return _MODELS.get(name) or model_of(SERVED[name].remote_options.values())
 
 
-FILTERS = frozenset(Filtered.model_fields)
-PAGING = frozenset(Paged.model_fields) - FILTERS
+def schema_of(verb: Verb) -> Schema:
+    """Give the JSON schema of a verb's arguments, with the required ones first and the filters last."""
+    schema = input_schema(arguments_of(verb.name))
+    required = schema.get("required", [])
+    order = sorted(schema["properties"], key=lambda key: (key not in required, key in FILTERS, key in PAGING))
+    return schema | {"properties": {key: schema["properties"][key] for key in order}}
 
 
-class Search(Filtered):
-    text: _Question
-    mode: Literal["local", "fused", "vector", "keyword"] | None = None
-    top_k: _Passages | None = Field(None, description="How many passages.")
-    limit: _Passages | None = Field(None, description="Another name for top_k.")
-    offset: _Passages | None = None
+def checked(verb: Verb, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Check a call's arguments. One that is null is left out, so that it gets the method's default."""
+    model = arguments_of(verb.name)
+    for name in sorted(given.keys() - model.model_fields.keys()):
+        remedy = "only the command line can purge" if name == "purge" else did_you_mean(name, model.model_fields)
+        raise Refusal(422, f"{verb.name} has no argument {name!r}; {remedy}")
+    try:
+        values = model.model_validate({name: value for name, value in given.items() if value is not None})
+    except ValidationError as error:
+        raise Refusal(422, f"{_problem(error)}; correct the arguments of {verb.name}") from error
+    return values.model_dump(exclude_unset=True)
 
 
-class Query(Filtered):
-    text: _Question
-    mode: Literal["auto", "global", "drift", "local", "fused", "vector", "keyword"] | None = None
-    top_k: _Passages | None = Field(None, description="How many passages.")
-    context_tokens: _Tokens | None = Field(None, description="How much evidence the model sees.")
+def _as_json(type: Any) -> Any:
+    match get_args(type):
+        case (base, o.Limits(least, most)):
+            return Annotated[base, Field(max_length=most) if base is str else Field(ge=least, le=most)]
+    return type if get_origin(type) is Literal else _AS_JSON[type]
 
 
-class Named(Paged):
-    name: _Name
-
-
-class MaybeNamed(Paged):
-    name: _Name | None = None
-
-
-class Entities(Paged):
-    text: _Short | None = Field(None, description="Words of a name or a description.")
-    type: _Short | None = None
-
-
-class Traverse(Named):
-    depth: _Count | None = None
-    direction: _Direction | None = None
-    order: Literal["bfs", "dfs"] | None = None
-
-
-class Path(Filtered):
-    a: _Name
-    b: _Name
-    depth: _Count | None = None
-    direction: _Direction | None = None
-
-
-class Diff(MaybeNamed):
-    since: _Short | None = None
-    until: _Short | None = None
-    recorded: bool | None = Field(None, description="Compare what the index knew, not what held.")
-
-
-class Context(Filtered):
-    name: _Name | None = None
-    text: _Question | None = Field(None, description="A task or a message that the facts should bear on.")
-    context_tokens: _Tokens | None = Field(None, description="The most tokens that the block may take.")
-
-
-class Cypher(Paged):
-    query: _Question
-    params: _Pairs | None = Field(None, description="The values of the query's $parameters.")
-
-
-class Subgraph(Filtered):
-    names: _Several | None = None
-    community: _Short | None = None
-    limit: _Count | None = None
-
-
-class Communities(Paged):
-    level: _Count | None = None
-
-
-class DocumentPart(Filtered):
-    id: _Short
-    start: _Count | None = None
-    end: _Count | None = None
-
-
-class Remember(Arguments):
-    text: str | list[Message] = Field(description="A note, or the messages of a conversation.")
-    id: _Short | None = Field(None, description="Using an id again replaces what it held.")
-    date: _Short | None = Field(None, description="When it was said, such as 2025-06-03.")
-    speaker: _Short | None = Field(None, description='Who "I" is.')
-    tags: _Several | None = None
-    metadata: dict[str, Any] | None = None
-
-
-class Write(Arguments):
-    entities: list[EntityWrite] | None = Field(None, description="Each has the arguments of put_entity.")
-    facts: list[FactWrite] | None = Field(None, description="Each has the arguments of put_fact.")
-
-
-class Add(Arguments):
-    documents: Annotated[list[Document], BeforeValidator(lambda value: [value] if isinstance(value, dict) else value)]
-
-
-class Remove(Arguments):
-    ids: _Several | None = Field(None, description="Ids that writes returned, ids of documents, or refs.")
-    source: _Several | None = Field(None, description="All documents of these sources.")
-    where: _Pairs | None = Field(None, description="All documents with this metadata or these tags.")
-    dry_run: bool | None = Field(None, description="Only list what would go.")
-
-
-class Retract(Arguments):
-    fact_id: _Short
+def _problem(error: ValidationError) -> str:
+    """Word the first problem. Each member of a union reports one, and the caller meant the one that got furthest."""
+    problems = error.errors()
+    problem = max((p for p in problems if p["loc"][:1] == problems[0]["loc"][:1]), key=lambda p: len(p["loc"]))
+    first, *rest = list(map(str, problem["loc"])) or [""]
+    place = ".".join([first, *(part for part in rest if "[" not in part and part not in _UNION_MEMBERS)])
+    worded = {"missing": "it is missing", "extra_forbidden": "there is no such key"}
+    cause = worded.get(problem["type"], problem["msg"].removeprefix("Value error, "))
+    return f"{place}: {cause}" if place else cause

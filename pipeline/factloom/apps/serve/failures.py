@@ -1,4 +1,4 @@
-"""From whatever went wrong, to an HTTP status and one line for a remote caller."""
+"""Turn whatever went wrong into an HTTP status and one line for a remote caller."""
 
 import logging
 import re
@@ -14,6 +14,7 @@ from factloom.errors import (
     UnreadableError,
     UsageError,
 )
+from factloom.index import VERBS
 
 _LONGEST_LINE = 1_500
 _STATUSES = [
@@ -24,10 +25,8 @@ _STATUSES = [
     (ReplyError, 502),
     (ModelError, 503),
 ]
-_OPTION = re.compile(
-    r"(?<![\w'\"-])--(at|known-at|commit|published|source|where|relation|limit|offset|top-k|depth|direction|order"
-    r"|mode|since|until|recorded|context-tokens|date|speaker|id|type|level)\b(?!-)"
-)
+_NAMES = {name for verb in VERBS.values() for name in verb.remote_options}
+_OPTION = re.compile(rf"(?<![\w'\"-])--({'|'.join(_NAMES).replace('_', '-')})\b(?!-)")
 _COMMAND = re.compile(r"`factloom (entities|facts|documents|schema|communities|stats)(?: NAME)?`")
 
 log = logging.getLogger("factloom.serve")
@@ -58,5 +57,5 @@ def as_refusal(error: Exception) -> Refusal:
 
 
 def _reworded(message: str) -> str:
-    """A remote caller has arguments and verbs, where the command line has options and commands."""
+    """Name arguments and verbs where the message names the command line's options and commands."""
     return _COMMAND.sub(r"`\1`", _OPTION.sub(lambda option: option[1].replace("-", "_"), message))

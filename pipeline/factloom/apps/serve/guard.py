@@ -1,4 +1,4 @@
-"""What every request passes first: its Host, its Origin, its token and its size."""
+"""Check the Host, the Origin, the token and the size of every request before it is routed."""
 
 import ipaddress
 from collections.abc import Collection
@@ -91,7 +91,7 @@ class Guard:
             raise Refusal(401, f"{cause}; send `Authorization: Bearer TOKEN`", {"WWW-Authenticate": "Bearer"})
 
     def _is_own_host(self, host: str) -> bool:
-        """A page can point a name of its own at this server, but never an address."""
+        """Accept known names and addresses. A hostile page can point its own name at this server, but no address."""
         try:
             name = urlsplit(f"//{host}").hostname or ""
             if set(host) & set("@/?#\\"):
@@ -103,7 +103,7 @@ class Guard:
             return False
 
     def _is_own_origin(self, origin: str, host: str) -> bool:
-        """A proxy in front may have changed the Host, but not the Origin."""
+        """Accept the request's own Host, or a known one, because a proxy may change the Host but not the Origin."""
         try:
             parts = urlsplit(origin)
         except ValueError:

@@ -69,11 +69,11 @@ class Indexes:
         return self._opened(folder)
 
     def blank(self) -> Index:
-        """What a new agent would get. No caller can give its name, so it is never made."""
+        """Open the index that a new agent would get. No caller can give its name, so it is never made on disk."""
         return self._opened(self.root / ".blank")
 
     def is_taken(self, name: str) -> bool:
-        """Whether other files go by a name. Another first write may have made some of an index's own already."""
+        """Tell whether the name belongs to other files. Those that a concurrent first write made do not count."""
         folder = self.folder(name)
         if self.only or not folder.exists():
             return False

@@ -20,7 +20,7 @@ def listen(
     megabytes: int,
     announce: Callable[[str], None],
 ) -> None:
-    """`announce` is given the server's URL. `names` are other hosts that callers may know it by."""
+    """Serve until stopped. `announce` is given the URL, and `names` are other host names that callers may use."""
     family, address = _address(host)
     on_loopback = ipaddress.ip_address(address).is_loopback
     if not tokens and (names or not on_loopback):
@@ -33,7 +33,7 @@ def listen(
     except OSError as error:
         raise FactloomError(f"cannot listen on {host}:{port}: {error.strerror}; choose another --port") from error
     with listener:
-        # These take seconds, which a start that is refused need not wait for.
+        # These imports take seconds, so they come after the checks that may refuse to start.
         import uvicorn
 
         from factloom.apps.serve.app import application

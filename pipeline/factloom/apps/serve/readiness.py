@@ -42,7 +42,7 @@ def add_probes(app: FastAPI, service: Service) -> None:
 
 
 def _can_serve(indexes: Indexes) -> bool:
-    """A caller without a token must not make the server call a model."""
+    """Check only the files, because a caller without a token must not make the server call a model."""
     if not (indexes.only and is_index(indexes.root)):
         return _is_usable(indexes.root)
     try:
@@ -62,7 +62,7 @@ def _of_index(indexes: Indexes, name: str, *, may_write: bool) -> HealthResult:
 
 
 def _of_folder(indexes: Indexes) -> HealthResult:
-    """One agent's damaged index leaves the server ready for the others."""
+    """Check a folder of indexes. The server is ready even if one agent's index is damaged."""
     if not _is_usable(indexes.root):
         return HealthResult(ready=False, parts={"root": "the folder cannot be opened or made; check its permissions"})
     names = indexes.names()

@@ -1,4 +1,4 @@
-"""The routes under /v1: each verb by POST, and each read by GET too."""
+"""The routes under /v1. Every served verb takes a POST, and a read takes a GET too."""
 
 from collections.abc import Awaitable, Callable
 from typing import Any
@@ -7,17 +7,18 @@ from fastapi import FastAPI, Request, Response
 from pydantic import BaseModel
 from pydantic_core import from_json
 
+from factloom.apps.serve.arguments import SERVED, schema_of
 from factloom.apps.serve.failures import Refusal
 from factloom.apps.serve.guard import GRANT
 from factloom.apps.serve.schemas import Schema
 from factloom.apps.serve.service import Service
-from factloom.apps.serve.verbs import VERBS, Verb
+from factloom.core.verbs import Verb
 
 JSON = "application/json"
 
 
 class Failure(BaseModel):
-    """One line, with the cause and the remedy."""
+    """A call that failed. `error` is one line with the cause and the remedy."""
 
     error: str
 
@@ -38,7 +39,7 @@ _SECURITY: Schema = {"security": [{"token": []}, {}]}
 
 
 def declare_token(app: FastAPI) -> None:
-    """The guard checks tokens, so FastAPI does not know of them."""
+    """Add bearer tokens to the OpenAPI description. The guard checks them, so FastAPI does not know of them."""
     describe = app.openapi
 
     def described() -> Schema:
@@ -63,16 +64,16 @@ def add_verbs(app: FastAPI, service: Service) -> None:
         listed = [IndexInfo(name=name) for name in service.visible(grant)]
         return IndexList(indexes=listed, read_only=not service.may_write(grant))
 
-    for verb in VERBS.values():
-        endpoint, schema = _endpoint(service, verb), verb.schema()
-        for method in ("POST", "GET") if verb.reads else ("POST",):
+    for verb in SERVED.values():
+        endpoint, schema, reads = _endpoint(service, verb), schema_of(verb), verb.effect == "reads"
+        for method in ("POST", "GET") if reads else ("POST",):
             app.add_api_route(
                 f"/v1/indexes/{{name}}/{verb.name}",
                 endpoint,
                 methods=[method],
                 operation_id=verb.name if method == "POST" else f"get_{verb.name}",
                 summary=verb.summary,
-                tags=["reads" if verb.reads else "writes"],
+                tags=["reads" if reads else "writes"],
                 response_model=verb.result,
                 responses=FAILURES,
                 openapi_extra=_SECURITY | (_as_body(schema) if method == "POST" else _as_parameters(schema)),

@@ -1,4 +1,4 @@
-"""JSON schemas without the words that tell a reader nothing."""
+"""Make JSON schemas, and leave out the keywords that tell a reader nothing."""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,7 +9,7 @@ Schema = dict[str, Any]
 
 
 def input_schema(model: type[BaseModel]) -> Schema:
-    """Self-contained, since many clients follow no `$ref`. An argument that may be null may as well be left out."""
+    """Give a schema with no `$ref`, which many clients do not follow, and no null, which means "left out"."""
     schema = model.model_json_schema()
     definitions = schema.pop("$defs", {})
 
@@ -50,7 +50,7 @@ def _without(node: Schema, *keywords: str) -> Schema:
 
 
 def _with_children(node: Schema, change: Callable[[Schema], Schema]) -> Schema:
-    """Only keywords are changed: a property may be called `title` or `description` too."""
+    """Change each schema inside a node. The names of properties stay, since one may be `title` or `description`."""
     changed = dict(node)
     for key, value in node.items():
         if key in ("properties", "$defs"):

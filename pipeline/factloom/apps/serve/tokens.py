@@ -17,7 +17,7 @@ _SHORTEST_SAFE = 16
 
 
 class Grant(NamedTuple):
-    """`only` names the one index that it covers, or is None for all."""
+    """What a token allows. `only` names the one index that it covers, or is None if it covers all."""
 
     only: str | None = None
     read_only: bool = False
@@ -36,7 +36,7 @@ class Tokens:
         return bool(self._grants)
 
     def grant(self, authorization: str) -> Grant | None:
-        """What a request with this header may do. With no tokens, that is everything."""
+        """Return what a request with this header may do. A server with no tokens allows everything."""
         if not self._grants:
             return Grant()
         scheme, _, token = authorization.partition(" ")

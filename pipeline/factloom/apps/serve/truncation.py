@@ -25,26 +25,26 @@ def as_text(data: object) -> str:
     return json.dumps(data, ensure_ascii=False, separators=(",", ":"))
 
 
-def brief(result: Result) -> tuple[Data, str]:
-    """A result as data, and as text: the same in JSON, unless it has a block that was made for a prompt."""
-    data = _shortened(result)
+def for_a_prompt(result: Result) -> tuple[Data, str]:
+    """Give a truncated result as data and as text. The text is JSON, unless the result has a block for a prompt."""
+    data = _truncated(result)
     if isinstance(result, ContextResult | SchemaResult):
         notes = [*result.warnings, *(["more facts did not fit"] if getattr(result, "truncated", False) else [])]
         return data, "\n".join([result.text or "No facts hold.", *(f"note: {note}" for note in notes)])
     return data, as_text(data)
 
 
-def _shortened(result: Result) -> Data:
-    """The result's own fields, and `truncated`. A fact that lost evidence counts it in `more_evidence`."""
+def _truncated(result: Result) -> Data:
+    """Give the result's fields and `truncated`. A fact counts the evidence that it lost in `more_evidence`."""
     data = result.model_dump(mode="json")
     whole = {key: data[key] for key in _WHOLE if key in data}
     rest = {key: value for key, value in data.items() if key not in whole}
     for evidence in (0,) if isinstance(result, ContextResult) else (_EVIDENCE, 1):
-        cutter = _Cutter()
-        data = whole | cutter.record(rest, evidence)
+        truncator = _Truncator()
+        data = whole | truncator.record(rest, evidence)
         if len(as_text(data)) <= MOST_CHARACTERS:
             break
-    notes = ["long texts and lists are cut short"] if cutter.has_cut else []
+    notes = ["long texts and lists are cut short"] if truncator.has_cut else []
     if dropped := _drop_items(data):
         counts = ", ".join(f"{len(data[key])} {key}" for key in dropped)
         remedy = _REMEDIES.get(type(result), "narrow the call to see others")
@@ -52,11 +52,11 @@ def _shortened(result: Result) -> Data:
     return data | {"truncated": bool(data.get("truncated") or dropped), "warnings": [*result.warnings, *notes]}
 
 
-class _Cutter:
+class _Truncator:
     has_cut = False
 
     def record(self, data: Data, evidence: int) -> Data:
-        """One of the result's own objects, whose keys have a known meaning."""
+        """Truncate one of the result's own objects, whose keys have a known meaning."""
         data = dict(data)
         if more := len(data.get("evidence", [])[evidence:]):
             data |= {"evidence": data["evidence"][:evidence], "more_evidence": more}
@@ -80,7 +80,7 @@ class _Cutter:
         return self._value(value)
 
     def _value(self, value: Any) -> Any:
-        """Anything that a user wrote."""
+        """Truncate a value that a user wrote, which may have any shape."""
         if isinstance(value, dict):
             return {key: self._value(item) for key, item in self._first(list(value.items()), _ITEMS)}
         if isinstance(value, list):

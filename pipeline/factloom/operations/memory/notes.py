@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
+from factloom.core.options import When, as_list
 from factloom.core.periods import now
 from factloom.core.progress import Progress
 from factloom.core.records import digest
@@ -18,7 +19,6 @@ from factloom.errors import BudgetError, ModelError, UsageError
 from factloom.operations.ingest.run import LATER_DAY, add_notes
 from factloom.operations.memory.results import written
 from factloom.operations.memory.write import checked
-from factloom.query.filters import When, as_list
 from factloom.read.listing import list_documents
 from factloom.results import WriteResult
 from factloom.store.store import Store
