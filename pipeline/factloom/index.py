@@ -9,11 +9,11 @@ import datetime
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeVar, Unpack, cast
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, Unpack, cast
 
 from factloom.core import options as o
 from factloom.core.options import Filters, Pairs, Strings, StrPath, When, as_list, key_values
-from factloom.core.progress import Progress
+from factloom.core.progress import Executor, Progress
 from factloom.core.verbs import VERBS as VERBS
 from factloom.core.verbs import LazyModule, Tool, verb
 from factloom.errors import UsageError
@@ -27,9 +27,9 @@ if TYPE_CHECKING:
     from factloom.models.meter import Meter
     from factloom.query import history, lookups, walks
     from factloom.query.view import View
+    from factloom.repository.context import Context
     from factloom.search.candidates import Candidates
     from factloom.search.question import Question
-    from factloom.update.writer import Writer
 else:
     d, r = LazyModule("factloom.document"), LazyModule("factloom.results")
     history, lookups, walks = (LazyModule(f"factloom.query.{name}") for name in ("history", "lookups", "walks"))
@@ -59,7 +59,8 @@ class Index:
         self._settings = Settings.load(config).overridden({"index": path, **settings})
         self._store = Store(self._settings.index_folder)
         self._lance = Lance(self._store)
-        self._progress = Progress()
+        self._progress, self._executor = Progress(), Executor()
+        self._on_answer: Callable[[str], None] | None = None
 
     @property
     def folder(self) -> Path:
@@ -68,6 +69,17 @@ class Index:
 
     def __repr__(self) -> str:
         return f"Index({str(self.folder)!r})"
+
+    def close(self) -> None:
+        """Release this index's threads, Cypher processes and cached files. If it is used again, it reopens."""
+        self._lance.close()
+        self._store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
 
     @verb("writes")
     def ingest(
@@ -93,9 +105,9 @@ class Index:
         """
         from factloom.operations.ingest import run as ingest
 
-        chosen = self._with(settings)
+        chosen = (context := self._context(settings)).settings
         flags = ingest.Flags(prune or chosen.prune, force, dry_run, reextract or chosen.reextract, as_list(readmit))
-        return ingest.ingest_paths(self._store, _paths(paths), flags, chosen, self._progress)
+        return ingest.ingest_paths(context, _paths(paths), flags)
 
     @verb("writes", command=False, served=True)
     def add(
@@ -109,7 +121,7 @@ class Index:
         from factloom.operations.ingest import run as ingest
 
         checked = _documents(documents, self._meta(settings))
-        return ingest.add_documents(self._store, checked, self._with(settings), self._progress)
+        return ingest.add_documents(self._context(settings), checked)
 
     @verb(
         "writes",
@@ -149,7 +161,7 @@ class Index:
 
         metadata = {**self._meta(settings), **(metadata or {})}
         note = notes.Note(text, id, date, speaker, tags, metadata)
-        return notes.remember(self._store, note, self._with(settings), self._progress)
+        return notes.remember(self._context(settings), note)
 
     @verb(
         "writes",
@@ -241,7 +253,7 @@ class Index:
         """
         from factloom.operations.memory.write import write
 
-        return write(self._store, entities, facts, self._settings, self._progress)
+        return write(self._context({}), entities, facts)
 
     @verb(
         "destroys",
@@ -271,12 +283,10 @@ class Index:
             purge: Erase them from history and caches too, and pass them over in later ingests.
             dry_run: Only list what would go.
         """
-        from factloom.operations import upkeep
+        from factloom.operations.remove import remove
 
         chosen = Filters(source=source, where=where)
-        return upkeep.remove(
-            self._store, as_list(ids), chosen, self._with(settings), self._progress, purge=purge, dry_run=dry_run
-        )
+        return remove(self._context(settings), as_list(ids), chosen, purge=purge, dry_run=dry_run)
 
     @verb("destroys")
     def revert(self, commit: int, **settings: Unpack[o.WriteSettings]) -> r.IngestResult:
@@ -287,16 +297,16 @@ class Index:
         Args:
             commit: The number of the commit to undo, as `log` lists it.
         """
-        from factloom.operations import upkeep
+        from factloom.operations.revert import revert
 
-        return upkeep.revert(self._store, commit, self._with(settings), self._progress)
+        return revert(self._context(settings), commit)
 
     @verb("writes")
     def recluster(self, **settings: Unpack[o.WriteSettings]) -> r.IngestResult:
         """Find communities afresh."""
-        from factloom.operations import upkeep
+        from factloom.operations.rebuild import recluster
 
-        return upkeep.recluster(self._store, self._with(settings), self._progress)
+        return recluster(self._context(settings))
 
     @verb("writes")
     def rebuild(self, **settings: Unpack[o.BuildSettings]) -> r.IngestResult:
@@ -304,9 +314,9 @@ class Index:
 
         Give an `embedder` or an `ontology` to change the one that the index uses.
         """
-        from factloom.operations import upkeep
+        from factloom.operations.rebuild import rebuild
 
-        return upkeep.rebuild(self._store, self._with(settings), self._progress)
+        return rebuild(self._context(settings))
 
     @verb("reads")
     def verify(self) -> r.VerifyResult:
@@ -402,7 +412,7 @@ class Index:
 
         def read(view: View) -> r.QueryResult:
             asking = ask(view, self._lance, text, mode, settings, meter)
-            return answer(asking, top_k, settings, meter, self._progress.on_answer)
+            return answer(asking, top_k, settings, meter, self._on_answer)
 
         return self._read(filters, read).model_copy(update={"usage": meter.usage()})
 
@@ -457,7 +467,7 @@ class Index:
         filters = self._filters_and_settings(options)[0]
         usage, warnings = r.Usage(), list[str]()
         if judge or options.get("model") not in (None, NO_MODEL):
-            usage, warnings = curation.judge_candidates(self._writer(_without_filters(options)), limit)
+            usage, warnings = curation.judge_candidates(self._context(_without_filters(options)), limit)
         result = self._read(filters, lambda view: review(view, limit, offset))
         return result.model_copy(update={"usage": usage, "warnings": result.warnings + warnings})
 
@@ -471,7 +481,7 @@ class Index:
         """
         from factloom.operations import curation
 
-        return curation.decide(self._writer(settings), "merge", curation.merging(a, b))
+        return curation.decide(self._context(settings), curation.merging(a, b))
 
     @verb("writes", flags={"document": "--document"})
     def split(self, name: str, document: Strings, **settings: Unpack[o.WriteSettings]) -> r.DecisionResult:
@@ -483,7 +493,7 @@ class Index:
         """
         from factloom.operations import curation
 
-        return curation.decide(self._writer(settings), "split", curation.splitting(name, as_list(document)))
+        return curation.decide(self._context(settings), curation.splitting(name, as_list(document)))
 
     @verb(
         "destroys",
@@ -501,7 +511,7 @@ class Index:
         """
         from factloom.operations import curation
 
-        return curation.decide(self._writer(settings), "retract", curation.retracting(fact_id))
+        return curation.decide(self._context(settings), curation.retracting(fact_id))
 
     @verb("writes")
     def undo(self, decision_id: str, **settings: Unpack[o.WriteSettings]) -> r.DecisionResult:
@@ -512,7 +522,7 @@ class Index:
         """
         from factloom.operations import curation
 
-        return curation.decide(self._writer(settings), "undo", curation.undoing(decision_id))
+        return curation.decide(self._context(settings), curation.undoing(decision_id))
 
     @verb("reads", flags={"ontology": None, "date_from": None})
     def tune(
@@ -535,7 +545,10 @@ class Index:
         from factloom.operations import tuning
 
         return tuning.tune(
-            self._store, _paths(paths), Path(output).expanduser(), sample, self._with(settings), self._progress
+            self._context(settings),
+            _paths(paths),
+            Path(output).expanduser(),
+            sample,
         )
 
     @verb(
@@ -866,9 +879,9 @@ class Index:
             name: The name of the source.
             path: The file, folder or URL that it has moved to.
         """
-        from factloom.operations import upkeep
+        from factloom.operations.sources import move_source
 
-        upkeep.move_source(self._store, name, path, self._settings, self._progress)
+        move_source(self._context({}), name, path)
         return self.sources()
 
     @verb("reads", ignores=["at", "published", "source", "where", "relation"])
@@ -929,16 +942,16 @@ class Index:
     def _read(self, filters: Filters, reader: Callable[[View], T]) -> T:
         from factloom.query.view import View
 
-        return self._store.read(lambda head: reader(View(head, filters)))
+        return self._context({}).read(lambda head: reader(View(head, filters)))
 
     def _filters_and_settings(self, options: Mapping[str, Any]) -> tuple[Filters, Settings]:
         filters = {name: options[name] for name in Filters.__optional_keys__ & options.keys()}
         return cast(Filters, filters), self._with(_without_filters(options))
 
-    def _writer(self, settings: Mapping[str, Any]) -> Writer:
-        from factloom.operations import upkeep
+    def _context(self, settings: Mapping[str, Any]) -> Context:
+        from factloom.repository.context import Context
 
-        return upkeep.open_writer(self._store, self._with(settings), self._progress)
+        return Context(self._store, self._with(settings), self._progress, self._executor)
 
     def _asking(
         self, view: View, text: str, mode: str, settings: Settings, meter: Meter
@@ -980,7 +993,12 @@ def health(index: Index) -> r.HealthResult:
     return check(index._store, index._lance, index._settings)
 
 
-def watched(index: Index, progress: Progress) -> Index:
-    """Let an app follow an index's long operations, and run their stages."""
-    index._progress = progress
+def watched(
+    index: Index,
+    progress: Progress | None = None,
+    executor: Executor | None = None,
+    on_answer: Callable[[str], None] | None = None,
+) -> Index:
+    """Let an app follow an index's long operations, run their stages, and see a model's answer each time it grows."""
+    index._progress, index._executor, index._on_answer = progress or Progress(), executor or Executor(), on_answer
     return index

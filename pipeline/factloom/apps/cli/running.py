@@ -38,14 +38,15 @@ def run(verb: str, index: str | None, config: str | None, as_json: bool, **optio
     import_module("factloom.query.lookups")
     opened = Index(index, config=config)
     gc.freeze()
+    # Rows come by the thousand and form no cycles. This process is the command's own, so it may collect less often.
+    gc.set_threshold(200_000)
     gc.enable()
     # An option that was not given is None, an empty tuple or False, and must not override a default or a config file.
     arguments = {name: value for name, value in options.items() if value not in (None, ()) and value is not False}
     streamed = _Stream()
     with progress_bars() as progress:
-        if verb == "query" and sys.stdout.isatty() and not as_json:
-            progress.on_answer = streamed.extend
-        result = getattr(watched(opened, progress), verb)(**arguments)
+        on_answer = streamed.extend if sys.stdout.isatty() and not as_json else None
+        result = getattr(watched(opened, progress, on_answer=on_answer), verb)(**arguments)
 
     if streamed.text:
         streamed.finish(result.answer)
