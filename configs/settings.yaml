@@ -99,7 +99,7 @@ encoding: null
 # Skip a file that takes longer than this to parse.
 parse_seconds: 600
 
-# --- The settings that apply to a whole `Index`, and that no single call can change. ---
+# --- What applies to a whole `Index`. These go in the config file, or to `Index` itself. ---
 # The folder of the index. FACTLOOM_INDEX overrides a config file's, and the default is `outputs/index`.
 index: null
 # Make every ingest, such as a scheduled one, act as if it were given `--prune`.

@@ -17,7 +17,7 @@ from factloom import Document, Index, errors, results
 from factloom.apps.cli import factloom
 from factloom.apps.cli.commands import COMMON
 from factloom.core import options
-from factloom.core.verbs import REQUIRED, declared, explanations
+from factloom.core.verbs import REQUIRED, declared, explanations, section
 from factloom.index import VERBS
 
 ROOT = Path(__file__).parents[1]
@@ -210,9 +210,8 @@ def type_name(type, results_page="results.md"):
 
 
 def prose(documented):
-    """Return a docstring without its section on arguments, with each paragraph on one line."""
-    text = re.split(r"\n\n(?:Args|Attributes):", inspect.cleandoc(documented.__doc__))[0]
-    return re.sub(r"(?<!\n)\n(?!\n)", " ", text)
+    """Return a docstring without its sections, with each paragraph on one line."""
+    return re.sub(r"(?<!\n)\n(?!\n)", " ", section(documented))
 
 
 def listed(names):

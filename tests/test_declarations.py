@@ -41,7 +41,8 @@ def test_every_public_method_is_a_verb_that_explains_each_argument():
         assert verb.summary.endswith("."), verb.name
         assert explanations(verb.method).keys() == {o.name for o in verb.options.values() if not o.setting}, verb.name
         assert all(option.help for option in verb.options.values()), verb.name
-        assert {*verb.flags, *verb.local, *verb.ignores} <= verb.options.keys(), verb.name
+        assert {*verb.flags, *verb.no_flags, *verb.local, *verb.ignores} <= verb.options.keys(), verb.name
+        assert bool(verb.tool) == bool(verbs.section(verb.method, "Tool")), verb.name
         assert verb.name == "table" or typing.get_type_hints(verb.method)["return"] is verb.result
     assert list(explanations(Index)) == list(inspect.signature(Index).parameters)
     assert list(explanations(Document)) == list(Document.model_fields)

@@ -1,6 +1,7 @@
 """`Index`, the public API. Each of its verbs is declared here, and every other interface is built from that.
 
-The command line imports this module to print its help, so a method imports what it needs when it is called.
+The command line imports this module to print its help, so it loads nothing slow. A method either imports what it
+needs when it is called, or uses one of the lazy modules below.
 """
 
 from __future__ import annotations
@@ -15,7 +16,7 @@ from factloom.core import options as o
 from factloom.core.options import Filters, Pairs, Strings, StrPath, When, as_list, key_values
 from factloom.core.progress import Executor, Progress
 from factloom.core.verbs import VERBS as VERBS
-from factloom.core.verbs import LazyModule, Tool, verb
+from factloom.core.verbs import Tool, lazy_modules, verb
 from factloom.errors import UsageError
 
 if TYPE_CHECKING:
@@ -25,14 +26,18 @@ if TYPE_CHECKING:
     from factloom import results as r
     from factloom.core.settings import Settings
     from factloom.models.meter import Meter
-    from factloom.query import history, lookups, walks
+    from factloom.operations import curation, evaluation, init, rebuild, remove, revert, sources, tuning
+    from factloom.query import history, lookups, review, stats, subgraph, tables, walks
     from factloom.query.view import View
     from factloom.repository.context import Context
     from factloom.search.candidates import Candidates
     from factloom.search.question import Question
 else:
-    d, r = LazyModule("factloom.document"), LazyModule("factloom.results")
-    history, lookups, walks = (LazyModule(f"factloom.query.{name}") for name in ("history", "lookups", "walks"))
+    d, r = lazy_modules("factloom", "document results")
+    curation, evaluation, init, rebuild = lazy_modules("factloom.operations", "curation evaluation init rebuild")
+    remove, revert, sources, tuning = lazy_modules("factloom.operations", "remove revert sources tuning")
+    history, lookups, review, stats = lazy_modules("factloom.query", "history lookups review stats")
+    subgraph, tables, walks = lazy_modules("factloom.query", "subgraph tables walks")
 
 T = TypeVar("T")
 
@@ -125,16 +130,10 @@ class Index:
 
     @verb(
         "writes",
-        flags={
-            "tags": "--tag",
-            **dict.fromkeys(["metadata", "ontology", "embedder", "meta", "on_change", "max_skipped"]),
-        },
+        flags={"tags": "--tag"},
+        no_flags=["metadata", "ontology", "embedder", "meta", "on_change", "max_skipped"],
         stdin="text",
-        tool=Tool(
-            "Keep a note or a conversation as it was said; facts are extracted from it. Give `speaker` if it says I. "
-            "If you know the subject, relation and object, put_fact is more exact. Returns the id that remove takes.",
-            obvious=["tags", "metadata"],
-        ),
+        tool=Tool(obvious=["tags", "metadata"]),
     )
     def remember(
         self,
@@ -156,6 +155,10 @@ class Index:
             speaker: Who "I" is.
             tags: Labels for the note, which the filter `where` matches under the key `tags`.
             metadata: Other values for the filter `where` to match.
+
+        Tool:
+            Keep a note or a conversation as it was said; facts are extracted from it. Give `speaker` if it says I. If
+            you know the subject, relation and object, put_fact is more exact. Returns the id that remove takes.
         """
         from factloom.operations.memory import notes
 
@@ -163,14 +166,7 @@ class Index:
         note = notes.Note(text, id, date, speaker, tags, metadata)
         return notes.remember(self._context(settings), note)
 
-    @verb(
-        "writes",
-        command=False,
-        tool=Tool(
-            "Make an entity, or change some of its properties; the others stay, and history keeps the old values. "
-            "Use it for attributes, such as a role or a status. For a link between two things, use put_fact."
-        ),
-    )
+    @verb("writes", command=False, tool=Tool())
     def put_entity(
         self,
         name: str | None = None,
@@ -198,17 +194,14 @@ class Index:
             ref: The URI of a record that is kept elsewhere. Give the same URI to update or remove the entity.
             valid_from: Since when the properties hold, such as 2025-06. The default is now.
             valid_to: Until when they hold.
+
+        Tool:
+            Make an entity, or change some of its properties; the others stay, and history keeps the old values. Use it
+            for attributes, such as a role or a status. For a link between two things, use put_fact.
         """
         return self.write(entities=[_arguments(locals())])
 
-    @verb(
-        "writes",
-        command=False,
-        tool=Tool(
-            "State one fact. Reuse the names and relations that the graph has. When something has changed, such as an "
-            "address, set replace=true: the old fact ends and stays in history. Returns the id that remove takes."
-        ),
-    )
+    @verb("writes", command=False, tool=Tool())
     def put_fact(
         self,
         subject: str,
@@ -238,32 +231,29 @@ class Index:
             tags: Labels, which the filter `where` matches under the key `tags`.
             subject_type: The subject's type, which chooses between entities that share a name.
             object_type: The object's type. With `text`, the object is a value and not an entity.
+
+        Tool:
+            State one fact. Reuse the names and relations that the graph has. When something has changed, such as an
+            address, set replace=true: the old fact ends and stays in history. Returns the id that remove takes.
         """
         return self.write(facts=[_arguments(locals())])
 
-    @verb(
-        "writes", command=False, tool=Tool("Write many entities and facts in one call. All of them are kept, or none.")
-    )
+    @verb("writes", command=False, tool=Tool())
     def write(self, entities: o.EntityWrites = (), facts: o.FactWrites = ()) -> r.WriteResult:
         """Write many entities and facts in one commit, or none of them.
 
         Args:
             entities: Each has the arguments of put_entity.
             facts: Each has the arguments of put_fact.
+
+        Tool:
+            Write many entities and facts in one call. All of them are kept, or none.
         """
         from factloom.operations.memory.write import write
 
         return write(self._context({}), entities, facts)
 
-    @verb(
-        "destroys",
-        local=["purge"],
-        tool=Tool(
-            "Forget writes or documents by id, with the facts that only they state. Use it to undo a write. For a fact "
-            "that has stopped being true, use put_fact with replace.",
-            hidden=["source", "where"],
-        ),
-    )
+    @verb("destroys", local=["purge"], tool=Tool(hidden=["source", "where"]))
     def remove(
         self,
         ids: Strings = (),
@@ -282,11 +272,13 @@ class Index:
             where: Remove the documents with this metadata or these tags.
             purge: Erase them from history and caches too, and pass them over in later ingests.
             dry_run: Only list what would go.
-        """
-        from factloom.operations.remove import remove
 
+        Tool:
+            Forget writes or documents by id, with the facts that only they state. Use it to undo a write. For a fact
+            that has stopped being true, use put_fact with replace.
+        """
         chosen = Filters(source=source, where=where)
-        return remove(self._context(settings), as_list(ids), chosen, purge=purge, dry_run=dry_run)
+        return remove.remove(self._context(settings), as_list(ids), chosen, purge=purge, dry_run=dry_run)
 
     @verb("destroys")
     def revert(self, commit: int, **settings: Unpack[o.WriteSettings]) -> r.IngestResult:
@@ -297,16 +289,12 @@ class Index:
         Args:
             commit: The number of the commit to undo, as `log` lists it.
         """
-        from factloom.operations.revert import revert
-
-        return revert(self._context(settings), commit)
+        return revert.revert(self._context(settings), commit)
 
     @verb("writes")
     def recluster(self, **settings: Unpack[o.WriteSettings]) -> r.IngestResult:
         """Find communities afresh."""
-        from factloom.operations.rebuild import recluster
-
-        return recluster(self._context(settings))
+        return rebuild.recluster(self._context(settings))
 
     @verb("writes")
     def rebuild(self, **settings: Unpack[o.BuildSettings]) -> r.IngestResult:
@@ -314,9 +302,7 @@ class Index:
 
         Give an `embedder` or an `ontology` to change the one that the index uses.
         """
-        from factloom.operations.rebuild import rebuild
-
-        return rebuild(self._context(settings))
+        return rebuild.rebuild(self._context(settings))
 
     @verb("reads")
     def verify(self) -> r.VerifyResult:
@@ -332,24 +318,14 @@ class Index:
         Args:
             folder: Where to write the files, which are yours to edit. A file that is already there is left as it is.
         """
-        from factloom.operations import init as project
-
-        return project.init(self._store, Path(folder).expanduser().absolute())
+        return init.init(self._store, Path(folder).expanduser().absolute())
 
     @verb(
         "reads",
-        flags={
-            "top_k": "--top-k --limit",
-            **dict.fromkeys(["limit", "concurrency", "tokens_per_minute", "token_budget"]),
-        },
+        flags={"top_k": "--top-k --limit"},
+        no_flags=["limit", "concurrency", "tokens_per_minute", "token_budget"],
         lane="searches",
-        tool=Tool(
-            "Find the passages, facts and entities that bear on a question, following links across documents. Start "
-            "here when you have no exact name. Pass the whole question. Use mode keyword for codes and exact words.",
-            defaults={"top_k": 5},
-            hidden=["limit"],
-            obvious=["text"],
-        ),
+        tool=Tool(defaults={"top_k": 5}, hidden=["limit"], obvious=["text"]),
     )
     def search(
         self,
@@ -370,6 +346,10 @@ class Index:
             top_k: How many passages.
             limit: Another name for top_k.
             offset: Skip this many passages first.
+
+        Tool:
+            Find the passages, facts and entities that bear on a question, following links across documents. Start here
+            when you have no exact name. Pass the whole question. Use mode keyword for codes and exact words.
         """
         from factloom.answer.asking import ask
         from factloom.models.meter import Meter
@@ -381,16 +361,7 @@ class Index:
             filters, lambda view: search(*ask(view, self._lance, text, mode, settings, meter), count, offset)
         )
 
-    @verb(
-        "reads",
-        flags={"top_k": "--top-k --limit"},
-        lane="answers",
-        tool=Tool(
-            "Get a finished answer with citations. Use it for broad questions, such as the main themes. It may call a "
-            "paid model: to read the evidence yourself, use search.",
-            obvious=["text"],
-        ),
-    )
+    @verb("reads", flags={"top_k": "--top-k --limit"}, lane="answers", tool=Tool(obvious=["text"]))
     def query(
         self, text: o.LongText, *, mode: o.QueryMode = "auto", top_k: o.Passages = 10, **options: Unpack[o.QueryOptions]
     ) -> r.QueryResult:
@@ -403,6 +374,10 @@ class Index:
             mode: Where the evidence comes from. `global` reads the reports on communities, `drift` follows them up
                 with searches, a mode of `search` reads what that search finds, and `auto` picks `local` or `global`.
             top_k: How many passages.
+
+        Tool:
+            Get a finished answer with citations. Use it for broad questions, such as the main themes. It may call a
+            paid model: to read the evidence yourself, use search.
         """
         from factloom.answer.asking import answer, ask
         from factloom.models.meter import Meter
@@ -416,7 +391,7 @@ class Index:
 
         return self._read(filters, read).model_copy(update={"usage": meter.usage()})
 
-    @verb("reads", flags={"context_tokens": None})
+    @verb("reads", no_flags=["context_tokens"])
     def eval(
         self,
         questions: StrPath,
@@ -437,7 +412,6 @@ class Index:
             limit: Ask only this many questions, from the start of the file.
         """
         from factloom.models.meter import Meter
-        from factloom.operations import evaluation
         from factloom.search.modes import SEARCH_MODES
 
         filters, settings = self._filters_and_settings(options)
@@ -461,14 +435,12 @@ class Index:
             offset: Skip this many of each kind first.
         """
         from factloom.core.settings import NO_MODEL
-        from factloom.operations import curation
-        from factloom.query.review import review
 
         filters = self._filters_and_settings(options)[0]
         usage, warnings = r.Usage(), list[str]()
         if judge or options.get("model") not in (None, NO_MODEL):
             usage, warnings = curation.judge_candidates(self._context(_without_filters(options)), limit)
-        result = self._read(filters, lambda view: review(view, limit, offset))
+        result = self._read(filters, lambda view: review.review(view, limit, offset))
         return result.model_copy(update={"usage": usage, "warnings": result.warnings + warnings})
 
     @verb("writes")
@@ -479,8 +451,6 @@ class Index:
             a: The name, alias or id of one entity.
             b: The name, alias or id of the other.
         """
-        from factloom.operations import curation
-
         return curation.decide(self._context(settings), curation.merging(a, b))
 
     @verb("writes", flags={"document": "--document"})
@@ -491,26 +461,18 @@ class Index:
             name: The name that stands for two different things.
             document: The ids of the documents that mean the other thing.
         """
-        from factloom.operations import curation
-
         return curation.decide(self._context(settings), curation.splitting(name, as_list(document)))
 
-    @verb(
-        "destroys",
-        tool=Tool(
-            "Take out one fact that was never true, by the id that facts gives. "
-            "Its documents and their other facts stay.",
-            obvious=["fact_id"],
-        ),
-    )
+    @verb("destroys", tool=Tool(obvious=["fact_id"]))
     def retract(self, fact_id: str, **settings: Unpack[o.WriteSettings]) -> r.DecisionResult:
         """Take a fact out of the graph. Its documents stay.
 
         Args:
             fact_id: The id of the fact, as `facts` lists it.
-        """
-        from factloom.operations import curation
 
+        Tool:
+            Take out one fact that was never true, by the id that facts gives. Its documents and their other facts stay.
+        """
         return curation.decide(self._context(settings), curation.retracting(fact_id))
 
     @verb("writes")
@@ -520,11 +482,9 @@ class Index:
         Args:
             decision_id: The id that `merge`, `split` or `retract` returned, or one that `review` lists.
         """
-        from factloom.operations import curation
-
         return curation.decide(self._context(settings), curation.undoing(decision_id))
 
-    @verb("reads", flags={"ontology": None, "date_from": None})
+    @verb("reads", no_flags=["ontology", "date_from"])
     def tune(
         self,
         paths: o.Paths,
@@ -542,23 +502,9 @@ class Index:
             output: The file to write the ontology to. It must not exist yet.
             sample: How many chunks to extract.
         """
-        from factloom.operations import tuning
+        return tuning.tune(self._context(settings), _paths(paths), Path(output).expanduser(), sample)
 
-        return tuning.tune(
-            self._context(settings),
-            _paths(paths),
-            Path(output).expanduser(),
-            sample,
-        )
-
-    @verb(
-        "reads",
-        tool=Tool(
-            "Look up one person or thing: its description, properties and facts. "
-            "An ambiguous name lists ids to pick from.",
-            defaults={"limit": 10},
-        ),
-    )
+    @verb("reads", tool=Tool(defaults={"limit": 10}))
     def entity(
         self, name: str, *, limit: int | None = None, offset: int = 0, **filters: Unpack[Filters]
     ) -> r.EntityResult:
@@ -568,17 +514,14 @@ class Index:
             name: A name, an alias or an id.
             limit: Return at most this many facts.
             offset: Skip this many facts first.
+
+        Tool:
+            Look up one person or thing: its description, properties and facts. An ambiguous name lists ids to pick
+            from.
         """
         return self._read(filters, lambda view: lookups.entity(view, name, limit, offset))
 
-    @verb(
-        "reads",
-        tool=Tool(
-            "List entities by words or type, the best-connected first. Use it to find the exact name or id of a thing.",
-            defaults={"limit": 20},
-            obvious=["type"],
-        ),
-    )
+    @verb("reads", tool=Tool(defaults={"limit": 20}, obvious=["type"]))
     def entities(
         self,
         text: str | None = None,
@@ -595,17 +538,13 @@ class Index:
             type: Only entities of this type.
             limit: Return at most this many entities.
             offset: Skip this many entities first.
+
+        Tool:
+            List entities by words or type, the best-connected first. Use it to find the exact name or id of a thing.
         """
         return self._read(filters, lambda view: lookups.entities(view, text, type, limit, offset))
 
-    @verb(
-        "reads",
-        tool=Tool(
-            "List an entity's facts, with their dates, ids and source sentences. Narrow them by `relation`, and by "
-            'at="now" for what still holds.',
-            defaults={"limit": 15},
-        ),
-    )
+    @verb("reads", tool=Tool(defaults={"limit": 15}))
     def facts(
         self, name: str | None = None, *, limit: int | None = None, offset: int = 0, **filters: Unpack[Filters]
     ) -> r.FactsResult:
@@ -615,18 +554,14 @@ class Index:
             name: A name, an alias or an id. With none, every fact is listed.
             limit: Return at most this many facts.
             offset: Skip this many facts first.
+
+        Tool:
+            List an entity's facts, with their dates, ids and source sentences. Narrow them by `relation`, and by
+            at="now" for what still holds.
         """
         return self._read(filters, lambda view: lookups.facts(view, name, limit, offset))
 
-    @verb(
-        "reads",
-        tool=Tool(
-            "List the facts within `depth` steps of an entity (2 by default), the nearest first. Use it to explore "
-            "what surrounds a thing; narrow it by `relation` and `direction`.",
-            defaults={"limit": 20},
-            obvious=["depth"],
-        ),
-    )
+    @verb("reads", tool=Tool(defaults={"limit": 20}, obvious=["depth"]))
     def traverse(
         self,
         name: str,
@@ -647,13 +582,14 @@ class Index:
             order: Walk breadth first (`bfs`) or depth first (`dfs`).
             limit: Return at most this many facts. A page never holds more than 500.
             offset: Skip this many facts first.
+
+        Tool:
+            List the facts within `depth` steps of an entity (2 by default), the nearest first. Use it to explore what
+            surrounds a thing; narrow it by `relation` and `direction`.
         """
         return self._read(filters, lambda view: walks.traverse(view, name, depth, direction, order, limit, offset))
 
-    @verb(
-        "reads",
-        tool=Tool("Find how two entities are connected: a shortest chain of facts between them.", obvious=["depth"]),
-    )
+    @verb("reads", tool=Tool(obvious=["depth"]))
     def path(
         self, a: str, b: str, *, depth: int = 10, direction: o.Direction = "both", **filters: Unpack[Filters]
     ) -> r.PathResult:
@@ -664,17 +600,13 @@ class Index:
             b: A name, an alias or an id. The chain ends there.
             depth: The most facts that the chain may have, up to 10.
             direction: Follow facts from subject to object (`out`), from object to subject (`in`), or both ways.
+
+        Tool:
+            Find how two entities are connected: a shortest chain of facts between them.
         """
         return self._read(filters, lambda view: walks.path(view, a, b, depth, direction))
 
-    @verb(
-        "reads",
-        tool=Tool(
-            "See how an entity changed: its facts in the order of time, ended ones too, and the versions of its "
-            "properties. Use it for questions with before, since or when.",
-            defaults={"limit": 15},
-        ),
-    )
+    @verb("reads", tool=Tool(defaults={"limit": 15}))
     def history(
         self, name: str, *, limit: int | None = None, offset: int = 0, **filters: Unpack[Filters]
     ) -> r.HistoryResult:
@@ -684,6 +616,10 @@ class Index:
             name: A name, an alias or an id.
             limit: Return at most this many facts.
             offset: Skip this many facts first.
+
+        Tool:
+            See how an entity changed: its facts in the order of time, ended ones too, and the versions of its
+            properties. Use it for questions with before, since or when.
         """
         return self._read(filters, lambda view: history.history(view, name, limit, offset))
 
@@ -725,15 +661,7 @@ class Index:
         compare = history.recorded_diff if recorded else history.valid_diff
         return self._read(filters, lambda view: compare(view, name, since, until, limit, offset))
 
-    @verb(
-        "reads",
-        lane="searches",
-        tool=Tool(
-            "Recall what holds now, as a block of dated facts. Call it at the start of a task, with the `name` of a "
-            "user or a project, or the `text` of the task, or neither for the newest facts.",
-            defaults={"context_tokens": 800},
-        ),
-    )
+    @verb("reads", lane="searches", tool=Tool(defaults={"context_tokens": 800}))
     def context(
         self,
         name: str | None = None,
@@ -750,6 +678,10 @@ class Index:
             name: A name, an alias or an id. Its facts come first, and then those of its neighbours.
             text: A task or a message that the facts should bear on.
             context_tokens: The most tokens that the block may take. The default is the setting of that name.
+
+        Tool:
+            Recall what holds now, as a block of dated facts. Call it at the start of a task, with the `name` of a user
+            or a project, or the `text` of the task, or neither for the newest facts.
         """
         from factloom.answer.asking import ask
         from factloom.answer.context import context
@@ -768,12 +700,7 @@ class Index:
         flags={"params": "--param"},
         stdin="query",
         lane="answers",
-        tool=Tool(
-            "Run a read-only Cypher query, for joins, counts and patterns that the other tools cannot express. Call "
-            "schema first. Pass values as $parameters, and return only the columns that you need.",
-            defaults={"limit": 50},
-            obvious=["query"],
-        ),
+        tool=Tool(defaults={"limit": 50}, obvious=["query"]),
     )
     def cypher(
         self,
@@ -792,17 +719,22 @@ class Index:
                 text.
             limit: Return at most this many rows.
             offset: Skip this many rows first.
+
+        Tool:
+            Run a read-only Cypher query, for joins, counts and patterns that the other tools cannot express. Call
+            schema first. Pass values as $parameters, and return only the columns that you need.
         """
         from factloom.cypher import cypher
 
         return self._read(filters, lambda view: cypher(view, query, params, limit, offset, self._settings))
 
-    @verb(
-        "reads",
-        tool=Tool("Learn the labels, columns and relations of this graph, with examples. Call it before cypher."),
-    )
+    @verb("reads", tool=Tool())
     def schema(self, **filters: Unpack[Filters]) -> r.SchemaResult:
-        """Show what a Cypher query can use, with examples."""
+        """Show what a Cypher query can use, with examples.
+
+        Tool:
+            Learn the labels, columns and relations of this graph, with examples. Call it before cypher.
+        """
         from factloom.cypher import schema
 
         return self._read(filters, schema)
@@ -820,9 +752,7 @@ class Index:
             community: The id of a community to draw.
             limit: Return at most this many nodes.
         """
-        from factloom.query.subgraph import subgraph
-
-        return self._read(filters, lambda view: subgraph(view, as_list(names), community, limit))
+        return self._read(filters, lambda view: subgraph.subgraph(view, as_list(names), community, limit))
 
     @verb("reads", command=False, served=True, ignores=["at", "relation"])
     def document(
@@ -879,9 +809,7 @@ class Index:
             name: The name of the source.
             path: The file, folder or URL that it has moved to.
         """
-        from factloom.operations.sources import move_source
-
-        move_source(self._context({}), name, path)
+        sources.move_source(self._context({}), name, path)
         return self.sources()
 
     @verb("reads", ignores=["at", "published", "source", "where", "relation"])
@@ -897,9 +825,7 @@ class Index:
     @verb("reads", served=True)
     def stats(self, **filters: Unpack[Filters]) -> r.StatsResult:
         """Count what the index holds, and what is still to catch up."""
-        from factloom.query.stats import stats
-
-        return self._read(filters, lambda view: stats(view, self._lance))
+        return self._read(filters, lambda view: stats.stats(view, self._lance))
 
     @verb("reads", command=False)
     def table(self, name: str, **filters: Unpack[Filters]) -> pandas.DataFrame:
@@ -908,8 +834,6 @@ class Index:
         Args:
             name: One of `documents`, `passages`, `mentions`, `entities`, `facts`, `communities` and `reports`.
         """
-        from factloom.query import tables
-
         return self._read(filters, lambda view: tables.data_frame(view, name))
 
     @verb("reads")

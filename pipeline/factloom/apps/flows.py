@@ -90,7 +90,7 @@ class _ClusterTasks(_Tasks):
         return self._cluster.map(stage, work, cut(items, size, self._cluster.threads))
 
     def delegate(self, embedder: T) -> T:
-        from factloom.apps.dask.embedding import SpreadEmbedder
+        from factloom.apps.dask.mapping import SpreadEmbedder
 
         return cast(T, SpreadEmbedder(cast(Embedder, embedder), self._cluster))
 

@@ -249,7 +249,7 @@ class IngestSettings(ReadSettings, AddSettings):
 
 
 class AllSettings(IngestSettings, AnswerSettings, total=False):
-    """The settings that apply to a whole `Index`, and that no single call can change.
+    """What applies to a whole `Index`. These go in the config file, or to `Index` itself.
 
     Attributes:
         index: The folder of the index. FACTLOOM_INDEX overrides a config file's, and the default is `outputs/index`.

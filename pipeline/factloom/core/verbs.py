@@ -34,16 +34,14 @@ class Option(NamedTuple):
 
 
 class Tool(NamedTuple):
-    """How a verb is offered to a model over MCP.
+    """How a verb is offered to a model over MCP. The `Tool:` section of its docstring tells the model when to use it.
 
     Attributes:
-        description: Tells the model when to use the tool.
         defaults: Values that replace the method's defaults, so that a result fits in a prompt.
         hidden: The arguments that the tool does not take.
         obvious: The arguments whose descriptions are left out to save tokens.
     """
 
-    description: str
     defaults: Mapping[str, Any] = {}
     hidden: Collection[str] = ()
     obvious: Collection[str] = ()
@@ -56,7 +54,8 @@ class Verb:
     Attributes:
         effect: Whether the verb only reads the index, writes to it, or takes something out of it.
         command: Whether the command line has it.
-        flags: The spellings of the command's options where they are not `--name`. None leaves an option out.
+        flags: The spellings of the command's options where they are not `--name`.
+        no_flags: The options that the command leaves out.
         stdin: The argument that the command reads from standard input when it is given as `-`.
         served: Whether it has an HTTP route. A verb with a `tool` always has one.
         tool: How it is offered over MCP, if it is.
@@ -68,7 +67,8 @@ class Verb:
     method: Callable[..., Any]
     effect: Effect
     command: bool = True
-    flags: Mapping[str, str | None] = field(default_factory=dict)
+    flags: Mapping[str, str] = field(default_factory=dict)
+    no_flags: Collection[str] = ()
     stdin: str | None = None
     served: bool = False
     tool: Tool | None = None
@@ -82,7 +82,7 @@ class Verb:
 
     @property
     def summary(self) -> str:
-        return (self.method.__doc__ or "").partition("\n")[0]
+        return section(self.method).partition("\n")[0]
 
     @property
     def result(self) -> Any:
@@ -109,7 +109,7 @@ class Verb:
 
     def has_flag(self, option: Option) -> bool:
         """Tell whether the command line offers one of the verb's options."""
-        return bool(self.flags.get(option.name, not option.setting or option.setting.flag))
+        return option.name not in self.no_flags and bool(not option.setting or option.setting.flag)
 
     def unused(self, given: Mapping[str, object]) -> list[str]:
         """Return a warning for each option of a call that the verb accepts but cannot use."""
@@ -153,10 +153,16 @@ def declared(group: type) -> dict[str, Option]:
     return found
 
 
+def section(documented: object, heading: str = "") -> str:
+    """Return the part of a docstring under a heading such as `Args:`, or by default the part before any heading."""
+    parts = ["", *re.split(r"\n\n(Args|Attributes|Tool):\n", inspect.cleandoc(documented.__doc__ or ""))]
+    return dict(zip(parts[::2], parts[1::2], strict=True)).get(heading, "")
+
+
 def explanations(documented: object) -> dict[str, str]:
     """Return what the `Args:` or `Attributes:` section of a docstring says about each name."""
-    section = re.split(r"^(?:Args|Attributes):$", inspect.cleandoc(documented.__doc__ or ""), flags=re.MULTILINE)[1:]
-    entries = re.findall(r"^    \**(\w+): (.*(?:\n {8}.*)*)", "".join(section), flags=re.MULTILINE)
+    listed = section(documented, "Args") or section(documented, "Attributes")
+    entries = re.findall(r"^    \**(\w+): (.*(?:\n {8}.*)*)", listed, flags=re.MULTILINE)
     return {name: " ".join(text.split()) for name, text in entries}
 
 
@@ -171,7 +177,12 @@ def _without_none(annotation: Any) -> Any:
     return reduce(operator.or_, (member for member in members if member is not NoneType))
 
 
-class LazyModule:
+def lazy_modules(package: str, names: str) -> list[Any]:
+    """Return a stand-in for each of a package's modules, whose names are separated by spaces."""
+    return [_LazyModule(f"{package}.{name}") for name in names.split()]
+
+
+class _LazyModule:
     """A stand-in for a module, which imports it when one of its names is first used."""
 
     def __init__(self, name: str) -> None:

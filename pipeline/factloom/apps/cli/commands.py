@@ -1,6 +1,5 @@
 """Build a command from the declaration of each verb."""
 
-import inspect
 import sys
 from collections.abc import Sequence
 from typing import Any, Literal, get_args, get_origin
@@ -10,7 +9,7 @@ import click
 from factloom.apps.cli.running import run
 from factloom.apps.cli.terminal import say
 from factloom.core import options as o
-from factloom.core.verbs import REQUIRED, Option, Verb
+from factloom.core.verbs import REQUIRED, Option, Verb, section
 from factloom.index import VERBS
 
 _ROWS_FOR_PEOPLE = 50
@@ -37,7 +36,7 @@ class _Command(click.Command):
         self._is_paged = {"limit", "offset"} <= {option.name for option in offered}
         params = [self._parameter(option) for option in offered]
         arguments = [self._explained(param.name) for param in params if isinstance(param, click.Argument)]
-        help = "\n\n".join([inspect.cleandoc(verb.method.__doc__ or "").partition("\n\nArgs:")[0], *arguments])
+        help = "\n\n".join([section(verb.method), *arguments])
         super().__init__(verb.name, params=[*params, *COMMON], help=help, callback=self.call)
 
     def call(self, **options: Any) -> int:

@@ -3,14 +3,16 @@
 import pickle
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from contextvars import copy_context
 from importlib.metadata import version
+from math import ceil
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
+import numpy as np
 from distributed import KilledWorker
 from prefect import Task
 from prefect.cache_policies import NO_CACHE
@@ -23,12 +25,16 @@ from factloom.apps.dask.coordinator import Coordinator
 from factloom.apps.dask.packing import Job, pack
 from factloom.apps.dask.tasks import Order, check_keys, run_once, run_part
 from factloom.errors import FactloomError
+from factloom.models.embedder import Embedder, OnDone, Vector
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 # With this many parts in flight no thread waits for the flow, and a whole source is never in memory at once.
 _PARTS_FOR_A_THREAD = 2
+# An endpoint's replies are cached by the call, so parts hold whole calls: the same ones on any cluster, or none.
+_TEXTS_IN_A_CALL = 128
+_MOST_CALLS_IN_A_PART = 8
 
 
 @contextmanager
@@ -184,3 +190,27 @@ class Cluster:
                 last_fine = time.monotonic()
             elif time.monotonic() - last_fine > self._patience:
                 raise no_workers(self._address, self._patience)
+
+
+class SpreadEmbedder:
+    """An embedder whose work is done by a cluster's workers."""
+
+    def __init__(self, embedder: Embedder, cluster: Cluster) -> None:
+        self.name = embedder.name
+        self._embedder, self._cluster = embedder, cluster
+
+    def load(self) -> None:
+        self._cluster.everywhere(self._embedder.load)
+
+    def embed(self, texts: Sequence[str], on_done: OnDone = lambda texts: None) -> Vector:
+        if not texts:
+            return np.zeros((0, 0), dtype=np.float32)
+        calls = min(ceil(len(texts) / _TEXTS_IN_A_CALL / self._cluster.threads), _MOST_CALLS_IN_A_PART)
+        step = calls * _TEXTS_IN_A_CALL
+        parts = [list(texts[at : at + step]) for at in range(0, len(texts), step)]
+        vectors = np.concatenate(list(self._cluster.map("embed", self._embedder.embed, parts)))
+        on_done(texts)
+        return vectors
+
+    def embed_questions(self, texts: Sequence[str]) -> Vector:
+        return self._embedder.embed_questions(texts)

@@ -1,27 +1,31 @@
 """Put the HTTP application together."""
 
 import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 
 from fastapi import FastAPI, Request, Response
+from mcp.server.transport_security import TransportSecuritySettings
 from starlette.exceptions import HTTPException
 from starlette.routing import Route
+from starlette.types import Receive, Scope, Send
 
 from factloom import __version__
 from factloom.apps.serve.arguments import SERVED
 from factloom.apps.serve.failures import Refusal, as_refusal
-from factloom.apps.serve.guard import Guard, Rules, refused
+from factloom.apps.serve.guard import GRANT, Guard, Rules, refused
 from factloom.apps.serve.pages import add_pages
 from factloom.apps.serve.readiness import add_probes
 from factloom.apps.serve.routes import add_verbs, declare_token
 from factloom.apps.serve.service import Service
-from factloom.apps.serve.streamable import McpEndpoint
+from factloom.apps.serve.tools import ToolServer
 from factloom.errors import FactloomError, did_you_mean
 
 _VERB_ROUTE = re.compile(r"/v1/indexes/[^/]+/([^/]{1,64})")
 
 
 def application(service: Service, rules: Rules) -> FastAPI:
-    mcp = McpEndpoint(service, rules.most_bytes)
+    mcp = _McpEndpoint(service, rules.most_bytes)
     app = FastAPI(
         title="factloom",
         summary="A knowledge graph of dated facts.",
@@ -56,3 +60,32 @@ async def _unrouted(request: Request, error: HTTPException) -> Response:
     else:
         message = f"there is no route {path!r}; verbs are at /v1/indexes/NAME/VERB, and /docs lists them"
     return refused(Refusal(error.status_code, message, error.headers))
+
+
+class _McpEndpoint:
+    """MCP over streamable HTTP. It keeps no sessions, so each request is judged by its own token."""
+
+    def __init__(self, service: Service, most_bytes: int) -> None:
+        self._service = service
+        self._servers = {writes: ToolServer(service, writes=writes) for writes in (False, True)}
+        for server in self._servers.values():
+            # This makes the session manager. The guard has checked Host and Origin already.
+            server.streamable_http_app(
+                json_response=True,
+                stateless_http=True,
+                max_request_body_size=most_bytes,
+                transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
+            )
+
+    @asynccontextmanager
+    async def running(self, _: object) -> AsyncIterator[None]:
+        async with self._servers[False].session_manager.run(), self._servers[True].session_manager.run():
+            yield
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        name = scope["path_params"].get("name", self._service.indexes.only)
+        if name is None:
+            raise Refusal(404, "this server holds a folder of indexes; connect to /v1/indexes/NAME/mcp")
+        self._service.admitted(scope[GRANT], name)
+        server = self._servers[self._service.may_write(scope[GRANT])]
+        await server.session_manager.handle_request(scope, receive, send)

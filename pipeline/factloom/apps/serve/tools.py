@@ -17,6 +17,7 @@ from factloom.apps.serve.schemas import output_schema, trimmed
 from factloom.apps.serve.service import Service
 from factloom.apps.serve.tokens import Grant
 from factloom.apps.serve.truncation import for_a_prompt
+from factloom.core.verbs import section
 from factloom.errors import did_you_mean
 
 _INSTRUCTIONS = (
@@ -84,4 +85,5 @@ def _tool(name: str) -> Tool:
     if fact := gives.get("$defs", {}).get("Fact"):
         fact["properties"]["more_evidence"] = {"type": "integer"}
     hints = ToolAnnotations(read_only_hint=reads, destructive_hint=verb.effect == "destroys", open_world_hint=False)
-    return Tool(name=name, description=offer.description, input_schema=takes, output_schema=gives, annotations=hints)
+    description = " ".join(section(verb.method, "Tool").split())
+    return Tool(name=name, description=description, input_schema=takes, output_schema=gives, annotations=hints)
