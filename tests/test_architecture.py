@@ -27,8 +27,8 @@ LAYERS = [
     {"read", "extract", "store"},
     {"models", "graph"},
     {"core.settings", "core.ontology"},
-    {"core.resources", "core.writes", "document"},
-    {"text"},
+    {"core.resources", "core.writes", "core.verbs", "document"},
+    {"text", "core.options"},
     {"core.records", "core.periods", "core.progress", "results", "errors"},
     {"core.caches", "core"},
 ]
