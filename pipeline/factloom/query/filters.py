@@ -1,10 +1,10 @@
 """The filters that every read takes, checked and parsed."""
 
 import json
-from collections.abc import Collection, Mapping, Sequence
-from datetime import date
-from typing import NamedTuple, TypedDict
+from collections.abc import Collection
+from typing import NamedTuple
 
+from factloom.core.options import Filters, Strings, When, as_list, key_values
 from factloom.core.periods import Period, between, now, period_of
 from factloom.core.records import HOLDING_KINDS, KINDS, DocumentRow
 from factloom.document import jsonable
@@ -12,21 +12,6 @@ from factloom.errors import NotFoundError, UsageError, did_you_mean
 from factloom.repository.setup import sources_of
 from factloom.repository.tables import Repository
 from factloom.text.dates import read_date
-
-When = str | int | date
-
-
-class Filters(TypedDict, total=False):
-    """`at` is valid time, `published` the document's date, and `known_at` or `commit` recorded time."""
-
-    at: When | None
-    known_at: When | None
-    commit: int | None
-    published: When | None
-    source: str | Sequence[str] | None
-    where: Mapping[str, object] | str | Sequence[str] | None
-    relation: str | Sequence[str] | None
-    kind: str | Sequence[str] | None
 
 
 class Timespan(NamedTuple):
@@ -53,20 +38,7 @@ def read_timespan(value: When, option: str) -> Timespan:
     return Timespan("..".join(texts), period)
 
 
-def as_list(value: str | Sequence[str] | None) -> list[str]:
-    return [value] if isinstance(value, str) else list(value or ())
-
-
-def key_values(pairs: Mapping[str, object] | str | Sequence[str] | None, option: str) -> list[tuple[str, object]]:
-    if isinstance(pairs, Mapping):
-        return list(pairs.items())
-    for pair in as_list(pairs):
-        if "=" not in pair:
-            raise UsageError(f"{option}: {pair!r} has no value; write it as KEY=VALUE")
-    return [(key, value) for key, _, value in (pair.partition("=") for pair in as_list(pairs))]
-
-
-def read_kinds(value: str | Sequence[str] | None) -> frozenset[str]:
+def read_kinds(value: Strings | None) -> frozenset[str]:
     """States and events by default, so that a program that knows no kinds never takes a denial for a fact."""
     for kind in set(as_list(value)) - {*KINDS, "all"}:
         raise UsageError(f"there is no kind of fact {kind!r}; {did_you_mean(str(kind), [*KINDS, 'all'])}")
