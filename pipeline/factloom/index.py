@@ -166,7 +166,7 @@ class Index:
         note = notes.Note(text, id, date, speaker, tags, metadata)
         return notes.remember(self._context(settings), note)
 
-    @verb("writes", command=False, tool=Tool())
+    @verb("writes", command=False, tool=Tool(obvious=["metadata"]))
     def put_entity(
         self,
         name: str | None = None,
@@ -179,6 +179,7 @@ class Index:
         ref: str | None = None,
         valid_from: When | None = None,
         valid_to: When | None = None,
+        metadata: Mapping[str, Any] | None = None,
     ) -> r.WriteResult:
         """Make an entity or change a part of it, with no chat call.
 
@@ -194,6 +195,7 @@ class Index:
             ref: The URI of a record that is kept elsewhere. Give the same URI to update or remove the entity.
             valid_from: Since when the properties hold, such as 2025-06. The default is now.
             valid_to: Until when they hold.
+            metadata: Other values for the filter `where` to match. A record keeps them from one update to the next.
 
         Tool:
             Make an entity, or change some of its properties; the others stay, and history keeps the old values. Use it
@@ -201,7 +203,7 @@ class Index:
         """
         return self.write(entities=[_arguments(locals())])
 
-    @verb("writes", command=False, tool=Tool())
+    @verb("writes", command=False, tool=Tool(obvious=["metadata"]))
     def put_fact(
         self,
         subject: str,
@@ -216,6 +218,8 @@ class Index:
         tags: Sequence[str] | None = None,
         subject_type: str | None = None,
         object_type: str | None = None,
+        kind: o.Kind | None = None,
+        metadata: Mapping[str, Any] | None = None,
     ) -> r.WriteResult:
         """State a fact, with no chat call.
 
@@ -231,27 +235,34 @@ class Index:
             tags: Labels, which the filter `where` matches under the key `tags`.
             subject_type: The subject's type, which chooses between entities that share a name.
             object_type: The object's type. With `text`, the object is a value and not an entity.
+            kind: By default the fact is a state. An `event` happened on `valid_from`. A `plan`, a `claim` or a `denial`
+                never holds, and a denial ends the state that it denies.
+            metadata: Other values for the filter `where` to match.
 
         Tool:
             State one fact. Reuse the names and relations that the graph has. When something has changed, such as an
-            address, set replace=true: the old fact ends and stays in history. Returns the id that remove takes.
+            address, set replace=true: the old fact ends and stays in history. A denial ends what it denies. Returns
+            the id that remove takes.
         """
         return self.write(facts=[_arguments(locals())])
 
-    @verb("writes", command=False, tool=Tool())
-    def write(self, entities: o.EntityWrites = (), facts: o.FactWrites = ()) -> r.WriteResult:
+    @verb("writes", command=False, tool=Tool(obvious=["metadata"]))
+    def write(
+        self, entities: o.EntityWrites = (), facts: o.FactWrites = (), *, metadata: Mapping[str, Any] | None = None
+    ) -> r.WriteResult:
         """Write many entities and facts in one commit, or none of them.
 
         Args:
             entities: Each has the arguments of put_entity.
             facts: Each has the arguments of put_fact.
+            metadata: Metadata for every item. An item's own overrides it.
 
         Tool:
             Write many entities and facts in one call. All of them are kept, or none.
         """
         from factloom.operations.memory.write import write
 
-        return write(self._context({}), entities, facts)
+        return write(self._context({}), entities, facts, metadata)
 
     @verb("destroys", local=["purge"], tool=Tool(hidden=["source", "where"]))
     def remove(
@@ -557,7 +568,7 @@ class Index:
 
         Tool:
             List an entity's facts, with their dates, ids and source sentences. Narrow them by `relation`, and by
-            at="now" for what still holds.
+            at="now" for what still holds. kind="all" adds plans, claims and denials.
         """
         return self._read(filters, lambda view: lookups.facts(view, name, limit, offset))
 
@@ -754,7 +765,7 @@ class Index:
         """
         return self._read(filters, lambda view: subgraph.subgraph(view, as_list(names), community, limit))
 
-    @verb("reads", command=False, served=True, ignores=["at", "relation"])
+    @verb("reads", command=False, served=True, ignores=["at", "relation", "kind"])
     def document(
         self, id: str, *, start: int = 0, end: int | None = None, **filters: Unpack[Filters]
     ) -> r.DocumentResult:
@@ -784,7 +795,7 @@ class Index:
         """
         return self._read(filters, lambda view: lookups.communities(view, level, limit, offset))
 
-    @verb("reads", served=True, ignores=["at", "relation"])
+    @verb("reads", served=True, ignores=["at", "relation", "kind"])
     def documents(self, *, limit: int | None = None, offset: int = 0, **filters: Unpack[Filters]) -> r.DocumentsResult:
         """List documents, without their text.
 
@@ -794,7 +805,7 @@ class Index:
         """
         return self._read(filters, lambda view: lookups.documents(view, limit, offset))
 
-    @verb("reads", ignores=["at", "relation"])
+    @verb("reads", ignores=["at", "relation", "kind"])
     def sources(self, **filters: Unpack[Filters]) -> r.SourcesResult:
         """List sources, with their paths and remembered settings."""
         return self._read(filters, lookups.sources)
@@ -812,7 +823,7 @@ class Index:
         sources.move_source(self._context({}), name, path)
         return self.sources()
 
-    @verb("reads", ignores=["at", "published", "source", "where", "relation"])
+    @verb("reads", ignores=["at", "published", "source", "where", "relation", "kind"])
     def log(self, *, limit: int | None = None, offset: int = 0, **filters: Unpack[Filters]) -> r.LogResult:
         """List commits, the newest first.
 

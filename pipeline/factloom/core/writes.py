@@ -18,7 +18,9 @@ from pydantic import (
     model_validator,
 )
 
+from factloom.core.options import Kind
 from factloom.core.periods import now, period_of
+from factloom.core.records import HOLDING_KINDS
 from factloom.errors import UsageError
 from factloom.text.dates import read_date
 from factloom.text.encoding import one_line, storable
@@ -58,6 +60,12 @@ def _finite(value: Any) -> Any:
     return value
 
 
+def _without_ref(metadata: dict[str, Any]) -> dict[str, Any]:
+    if "ref" in metadata:
+        raise ValueError("the key ref is kept for the URI of a record")
+    return metadata
+
+
 Name = Annotated[str, Field(min_length=1, max_length=_LONGEST_NAME), BeforeValidator(_line)]
 _Uri = Annotated[str, Field(min_length=1, max_length=_LONGEST_URI), BeforeValidator(_line)]
 _Word = Annotated[Name, AfterValidator(_worded)]
@@ -65,6 +73,7 @@ _Text = Annotated[str, BeforeValidator(lambda value: storable(value) if isinstan
 _Bound = Annotated[str | None, BeforeValidator(_bound)]
 _Names = Annotated[list[Name], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 _Properties = Annotated[dict[_Word, Annotated[Any, AfterValidator(_finite)]], BeforeValidator(lambda v: v or {})]
+_Metadata = Annotated[dict[str, Annotated[Any, AfterValidator(_finite)]], AfterValidator(_without_ref)]
 
 
 class _Checked(BaseModel):
@@ -77,6 +86,7 @@ class _Write(_Checked):
     tags: _Names | None = Field(None, description="Labels, which the filter where={'tags': ...} matches.")
     valid_from: _Bound = Field(None, description="Since when it holds: 2025, 2025-06 or 2025-06-03. By default, now.")
     valid_to: _Bound = Field(None, description="Until when it holds.")
+    metadata: _Metadata = Field({}, description="Other values for `where` to match.")
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:
@@ -107,6 +117,19 @@ class FactWrite(_Write):
     subject_type: _Word | None = None
     object_type: _Word | None = None
     replace: bool = Field(False, description="End the subject's earlier facts on this relation.")
+    kind: Kind | None = Field(None, description="By default, a state. A plan, a claim or a denial never holds.")
+
+    @model_validator(mode="after")
+    def _can_replace(self) -> Self:
+        if self.replace and self.kind not in (None, *HOLDING_KINDS):
+            raise ValueError(f"a {self.kind} never holds, so it cannot replace other facts")
+        return self
+
+
+class Batch(_Checked):
+    """What a write says about all of its items."""
+
+    metadata: _Metadata = {}
 
 
 class Message(_Checked):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from factloom.core.periods import Period, period_of
-from factloom.core.records import EVENT, EvidenceRow
+from factloom.core.records import DENIAL, EVENT, EvidenceRow
 from factloom.graph.endings import Endings, Slot, exclusive_slots, is_past, slots_ending, write_order
 from factloom.graph.relations import INTERIM, Vocabulary
 
@@ -255,6 +255,11 @@ class Timeline:
             bound = Bound(date, row.document, row.kind != EVENT or bool(row.valid_from), is_limit=not row.valid_from)
             if spell.last and spell.last.period.precedes(bound.period):
                 found.append(bound)
+            elif row.kind == DENIAL and write_order(row) > spell.last_write:
+                # As with `replace`, where the dates do not say which came first, the later write wins.
+                if not spell.last or spell.last.period.overlaps(bound.period):
+                    times = [date, *([spell.first.text] if spell.first else [])]
+                    found.append(bound._replace(text=max(times, key=lambda text: period_of(text).start)))
             elif row.kind == EVENT and (not spell.last or spell.last.period.overlaps(bound.period)):
                 is_fresh = spell.first and spell.members[0].is_start and spell.first.period.overlaps(bound.period)
                 if not spell.last:

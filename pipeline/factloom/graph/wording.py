@@ -1,5 +1,6 @@
 """Facts in words, as people and models see them."""
 
+import json
 from collections.abc import Iterable, Mapping
 from textwrap import shorten
 
@@ -37,6 +38,22 @@ def fact_text(fact: FactRow, entities: Mapping[str, EntityRow]) -> str:
     target = fact.object if fact.value_type else entities[fact.object].name
     dates = dates_of(fact)
     return f"{entities[fact.subject].name} {fact.relation} {target}" + (f" ({dates})" if dates else "")
+
+
+def labelled(relation: str, kind: str) -> str:
+    """Return a relation for an arrow or an edge, followed by its fact's kind if that does not hold."""
+    return f"{relation} ({_LABELS[kind]})" if kind in _LABELS else relation
+
+
+def statement_opening(kind: str) -> str:
+    """Return the words that keep a plan, a claim or a denial from reading as a fact."""
+    return f"It is {_LABELS[kind]} that " if kind in _LABELS else ""
+
+
+def plain_statement(subject: str, relation: str, target: object, kind: str) -> str:
+    """Return the statement of a fact that no model has worded."""
+    shown = target if isinstance(target, str) else json.dumps(target, ensure_ascii=False)
+    return f"{statement_opening(kind)}{subject} {relation.replace('_', ' ')} {shown}"
 
 
 def wording_of(fact: FactRow, evidence: Iterable[EvidenceRow]) -> str:

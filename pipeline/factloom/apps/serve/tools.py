@@ -79,7 +79,7 @@ def _tool(name: str) -> Tool:
         if key in obvious or "enum" in node:
             node.pop("description", None)
     if name == "write":
-        for member in takes["properties"].values():
+        for member in (takes["properties"][key] for key in ("entities", "facts")):
             member["items"] = trimmed(member["items"], "description")
     gives["properties"]["truncated"] = {"type": "boolean"}
     if fact := gives.get("$defs", {}).get("Fact"):

@@ -7,7 +7,7 @@ from typing import Any
 
 from factloom.core.ontology import Ontology
 from factloom.core.periods import between, later, period_of
-from factloom.core.records import NO_VALUE, WRITTEN, DocumentRow, Entry, digest, grouped, place_mark
+from factloom.core.records import EVENT, NO_VALUE, STATE, WRITTEN, DocumentRow, Entry, digest, grouped, place_mark
 from factloom.core.writes import EntityWrite, FactWrite
 from factloom.document import jsonable
 from factloom.errors import NotFoundError, UsageError
@@ -17,7 +17,7 @@ from factloom.extract.split import split_document
 from factloom.extract.values import as_value
 from factloom.graph.forms import SET_APART
 from factloom.graph.profiles import Profile, patched
-from factloom.graph.wording import dates_text, quotation
+from factloom.graph.wording import dates_text, quotation, statement_opening
 from factloom.operations.memory.meanings import Meaning, Meanings
 from factloom.repository.joins import content_of
 from factloom.repository.ledger import read_entries
@@ -107,7 +107,8 @@ class Composer:
         )
         page.findings.names[0] = page.findings.names[0]._replace(profile=profile.packed())
         versions = (*earlier.document.versions, as_version(earlier).document.id) if earlier else ()
-        self._file(id, page, meaning.shown, {"tags": tags, "ref": item.ref}, versions)
+        metadata = (_metadata_of(earlier) if earlier else {}) | item.metadata
+        self._file(id, page, meaning.shown, metadata, {"tags": tags, "ref": item.ref}, versions)
         written = meaning._replace(type=type or meaning.type, is_type_written=bool(type) or meaning.is_type_written)
         self._meanings.note(written._replace(ref=item.ref or meaning.ref), item.aliases or [])
 
@@ -155,6 +156,7 @@ class Composer:
         subject = self._end(item.subject, item.subject_type, id)
         value, relation = self._value_in(item, subject), item.relation
         page = _Page()
+        page.add(statement_opening(item.kind or STATE))
         page.name(subject)
         page.add(f" {relation.replace('_', ' ')} ")
         target: Name | Value
@@ -169,16 +171,29 @@ class Composer:
                 other = other._replace(name=other.name._replace(text=f"{other.shown} ({SET_APART}other)"))
             page.name(other)
             target = other.name
-        page.add(f" ({dates})." if (dates := dates_text(item.valid_from, item.valid_to, "")) else ".")
+        page.add(f" ({dates})." if (dates := self._dates_text(item)) else ".")
         properties = json.dumps(jsonable(item.properties), ensure_ascii=False) if item.properties else ""
-        is_past = self._ontology.is_past(item.relation)
-        held = (item.valid_from, item.valid_to, not item.valid_to) if is_past else (*self._dates(item), False)
-        said = subject.name, relation, target, *held, item.replace, properties
-        page.findings.facts.append(FoundFact(0, len(page.text), *said))
+        said = subject.name, relation, target, *self._when(item), item.replace, properties
+        page.findings.facts.append(FoundFact(0, len(page.text), *said, kind=item.kind or ""))
         for name, detail in item.properties.items():
             page.line(name, detail)
         page.content(item.content)
-        self._file(id, page, None, {"tags": item.tags}, ())
+        self._file(id, page, None, item.metadata, {"tags": item.tags}, ())
+
+    def _when(self, item: FactWrite) -> tuple[str | None, str | None, bool]:
+        """Return a fact's start, its end, and whether it is over at some unknown time."""
+        if self._ontology.is_past(item.relation):
+            return item.valid_from, item.valid_to, not item.valid_to
+        if item.kind == EVENT:
+            return item.valid_from or item.valid_to or self.clock, item.valid_from and item.valid_to, False
+        # The clock tells when a plan, a claim or a denial was made, and not the time that it is about.
+        return *(self._dates(item) if item.kind in (None, STATE) else (item.valid_from, item.valid_to)), False
+
+    def _dates_text(self, item: FactWrite) -> str:
+        if item.kind != EVENT:
+            return dates_text(item.valid_from, item.valid_to, "")
+        start, end, _ = self._when(item)
+        return dates_text(self.clock.partition("T")[0] if start == self.clock else start, end, "", EVENT)
 
     def _end(self, text: str, type: str | None, place: str) -> Meaning:
         meaning = self._meanings.of(text, self._ontology.canonical_type(type or ""), place)
@@ -206,13 +221,25 @@ class Composer:
         return item.valid_from or (None if is_over else self.clock), item.valid_to
 
     def _file(
-        self, id: str, page: _Page, title: str | None, labels: Mapping[str, object], versions: tuple[str, ...]
+        self,
+        id: str,
+        page: _Page,
+        title: str | None,
+        given: Mapping[str, object],
+        labels: Mapping[str, object],
+        versions: tuple[str, ...],
     ) -> None:
-        metadata = json.dumps({name: v for name, v in labels.items() if v}, sort_keys=True, ensure_ascii=False)
+        kept = {name: v for name, v in given.items() if v is not None} | {name: v for name, v in labels.items() if v}
+        metadata = json.dumps(jsonable(kept), sort_keys=True, ensure_ascii=False)
         row = DocumentRow(
             id, None, None, title, self.clock, "written", metadata, digest(page.text), WRITTEN, (), (), versions
         )
         self.entries[id] = make_entry(row, split_document(id, title, self.clock, page.text), page.findings)
+
+
+def _metadata_of(record: Entry) -> dict[str, Any]:
+    """Return a record's metadata without its tags, which are carried over with the rest of its state."""
+    return {name: value for name, value in json.loads(record.document.metadata).items() if name != "tags"}
 
 
 def _typed(value: object) -> Value:

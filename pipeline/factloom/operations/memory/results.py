@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from factloom.core.records import EVENT, STATE
 from factloom.query.lookups import in_reading_order
 from factloom.query.present import present_entities, present_facts
 from factloom.query.view import View
@@ -25,6 +26,11 @@ def written(
             f"{entities[fact.subject].name} {fact.relation} ends at {fact.valid_to}, where a fact of {fact.end_cause} "
             "starts; if it holds now, state it with no date"
             for fact in overtaken[:_MOST_NOTES]
+        ]
+        events = {row.id for row in repo.statements.find(document=order) if row.written and row.kind == EVENT}
+        notes += [
+            f"{relation} holds one at a time, so the event was kept as the state that it began"
+            for relation in sorted({row.relation for row in evidence if row.statement in events and row.kind == STATE})
         ]
         return WriteResult(
             id=id,

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from factloom.core.records import WRITE_PREFIX, mint_id
 from factloom.core.resources import first_problem
-from factloom.core.writes import EntityWrite, FactWrite
+from factloom.core.writes import Batch, EntityWrite, FactWrite
 from factloom.errors import NotFoundError, UsageError
 from factloom.operations.memory.compose import Composer
 from factloom.operations.memory.results import written
@@ -35,13 +35,15 @@ class _Written(Change):
     warnings: Sequence[str]
 
 
-def write(context: Context, entities: Items, facts: Items) -> WriteResult:
+def write(context: Context, entities: Items, facts: Items, metadata: Mapping[str, Any] | None) -> WriteResult:
     items: list[EntityWrite | FactWrite] = [
         *checked(EntityWrite, entities, "entity"),
         *checked(FactWrite, facts, "fact"),
     ]
     if not items:
         raise UsageError("there is nothing to write; give entities or facts")
+    (batch,) = checked(Batch, [{"metadata": metadata}], "write")
+    items = [item.model_copy(update={"metadata": batch.metadata | item.metadata}) for item in items]
     resume_purge(context.store)
     writer = Writer.open(context).connected(wants_chat=False)
 
