@@ -4,6 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, JsonValue
 
+from factloom.core.options import Kind
+
 
 class _Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
@@ -52,6 +54,11 @@ class Fact(_Frozen):
     If it has a `value_type`, its `object` is a value and not an entity. `start_cause` and `end_cause` name the document
     from which that bound was inferred. `first_stated` and `last_stated` are the dates of the earliest and the latest
     document that states it. It is `uncertain` if it matches the filter `at` only because its start is unknown.
+
+    `statement` says the fact in a sentence, which is the model's if a model extracted it, and `properties` hold its
+    qualifiers. Of the kinds, a state holds over a period, an event happened on `valid_from`, and a plan, a claim or a
+    denial never holds. `inferred` names the bounds that no text spells out. With `end_is_limit`, all that is known is
+    that the fact had ended by `valid_to`. `evidence_total` counts its evidence, even where only a part is listed.
     """
 
     id: str
@@ -72,7 +79,7 @@ class Fact(_Frozen):
     properties: dict[str, JsonValue] = {}
     evidence: list[Evidence]
     statement: str = ""
-    kind: Literal["state", "event", "plan", "claim", "denial"] = "state"
+    kind: Kind = "state"
     inferred: list[Literal["valid_from", "valid_to"]] = []
     end_is_limit: bool = False
     evidence_total: int = 0
@@ -305,7 +312,7 @@ class StatsResult(Result):
 
     `components` counts the connected parts among the entities that have a fact. `degree_distribution` counts entities
     by their number of facts. `lag` says what is still to catch up: a number of commits for `search_index` and
-    `communities`, and a number of `reports`.
+    `communities`, and a number of `reports`. `kinds` counts the facts by their kind.
     """
 
     commit: int
@@ -326,6 +333,7 @@ class StatsResult(Result):
     largest_component: int
     degree_distribution: dict[int, int]
     lag: dict[str, int]
+    kinds: dict[str, int] = {}
 
 
 class FilesResult(Result):
@@ -370,7 +378,9 @@ class Pair(_Frozen):
 
 
 class Decision(_Frozen):
-    """A merge, split or retraction. If it has a `model`, it is that model's verdict.
+    """A merge, split, retraction or alignment. If it has a `model`, it is that model's verdict.
+
+    The action `align` is a verdict on the name of a relation, and `effect` says what it does.
 
     It is `dormant` while the documents or names that it was made on are gone, and applies again if they return.
     """
@@ -436,7 +446,10 @@ class HistoryResult(Page):
 
 
 class Event(_Frozen):
-    """The start or the end of a fact. A fact with no known start is `stated` on the date of its first document."""
+    """The start or the end of a fact. A fact with no known start is `stated` on the date of its first document.
+
+    Only a state has an end here. A fact of any other kind has one entry, which is `started` if the fact has a date.
+    """
 
     date: str
     event: Literal["started", "ended", "stated"]
@@ -573,6 +586,8 @@ class Edge(_Frozen):
     valid_from: str | None
     valid_to: str | None
     status: Literal["open", "ended", "conflicting"]
+    kind: Kind = "state"
+    end_is_limit: bool = False
 
 
 class SubgraphResult(Result):

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from itertools import islice
 
+from factloom.core.records import EVENT, STATE
 from factloom.cypher.dialect import FACT, NAMED_IN
 from factloom.cypher.graph import COMMON_PROPERTIES, Graph, graph_of
 from factloom.export.flat import END, START, TEXT, Sheet
@@ -32,6 +33,9 @@ Notes
 - A relation is a relationship type, and an entity type is a label: (a:person)-[:works_at]->(b). -[f]-> is any fact.
 - Names match exactly. Try lower(e.name) CONTAINS 'x', or 'X' IN e.aliases.
 - Ended facts are included. f.status is open, ended or conflicting; the `at` filter keeps those that held then.
+- f.{kind} is state or event. Plans, claims and denials never hold, and are here only if the `kind` filter asks.
+- f.{statement} says a fact in a sentence. Its qualifiers are columns too.
+- f.{inferred} lists the dates that no text spells out. With f.{end_is_limit}, it had ended by valid_to.
 - Text dates keep their precision ('2024', '2024-03'). Compare dates with first_day, last_day and day, null if unknown.
 - f.documents has the ids of a fact's documents, and f.evidence its latest sentence.
 - An entity's own columns hold its current values. Each past or present value is also a fact that leads to a Value.
@@ -49,6 +53,7 @@ def schema(view: View) -> SchemaResult:
     examples = _examples(graph)
     text = _TEXT.format(
         **{label: _listed(columns) + _rarer(sheets[label]) for label, columns in (nodes | relationships).items()},
+        **graph.flat.facts.details,
         types=_counted(graph.types, _TYPES_SHOWN),
         relations=_counted(graph.relations, _RELATIONS_SHOWN),
         examples="\n".join(f"  {example}" for example in examples),
@@ -93,6 +98,8 @@ def _examples(graph: Graph) -> list[str]:
         relation = _name(fact["relation"])
     word = _string(relation.strip("`").split("_")[0])
     day = max((row["day"] for row in graph.flat.documents.rows if row["day"]), default="2025-01-31")
+    details = graph.flat.facts.details
+    kind = EVENT if any(row[details["kind"]] == EVENT for row in graph.flat.facts.rows) else STATE
     return [
         f"MATCH (a:Entity {{name: {a}}})-[f:{relation}]->(b) RETURN b.name, f.valid_from, f.valid_to, f.evidence",
         f"MATCH (a:Entity {{name: {a}}})-[*1..2]-(b:Entity) RETURN DISTINCT b.name, b.type LIMIT 20",
@@ -101,6 +108,8 @@ def _examples(graph: Graph) -> list[str]:
         f"MATCH (a)-[f]->(b), (a)-[:NAMED_IN]->(d:Document) WHERE d.id IN f.documents AND d.day > date('{day}') - 7 "
         "RETURN a.name, f.relation, b.name, d.title LIMIT 20",
         f"MATCH ()-[f]->() WHERE f.relation CONTAINS {word} RETURN f.relation, count(*)",
+        f"MATCH ()-[f]->() WHERE f.{details['kind']} = '{kind}' "
+        f"RETURN f.valid_from, f.{details['statement']} ORDER BY f.first_day LIMIT 20",
     ]
 
 

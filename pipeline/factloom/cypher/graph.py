@@ -101,7 +101,7 @@ def _key(view: View) -> Hashable:
     """Filters are known by what passes them, since what passes `now` changes with no commit."""
     files = frozenset(file.sha256 for file in view.head.manifest.all_files)
     if not view.is_filtered:
-        return files, view.repo.commit
+        return files, view.repo.commit, view.kinds
     facts = tuple((row.id, view.inverse_name(row.relation)) for row in view.keep_facts(view.repo.facts.all()))
     documents = tuple(row.id for row in view.repo.documents.all() if view.allows(row))
     return files, view.repo.commit, view.at and view.at.text, facts, documents

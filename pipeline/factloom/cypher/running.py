@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from typing import Any
 
-from factloom.core.records import digest
+from factloom.core.records import HOLDING_KINDS, digest
 from factloom.core.settings import Settings
 from factloom.cypher import guard
 from factloom.cypher.dialect import Translation, column_names, everywhere, table_of, with_limit
@@ -76,6 +76,9 @@ def cypher(
 
     columns = _columns(column_names(tokens), reply["columns"])
     warnings = [*view.warnings, *_absent(graph, translation, view.is_filtered)]
+    # A program that asks for no other kinds means its own property, and needs no warning.
+    if not view.kinds.issubset(HOLDING_KINDS):
+        warnings += graph.flat.facts.notes
     if reply["truncated"] and len(reply["rows"]) != limit:
         warnings.append(f"the result was cut at {len(reply['rows']):,} rows, by cypher_rows or by its size")
     rows = [dict(zip(columns, row, strict=True)) for row in reply["rows"]]

@@ -7,8 +7,8 @@ from datetime import date, timedelta
 from itertools import chain
 from typing import Any, NamedTuple
 
-from factloom.core.periods import period_of
-from factloom.core.records import DocumentRow, EntityRow, FactRow, grouped
+from factloom.core.periods import between, period_of
+from factloom.core.records import EVENT, DocumentRow, EntityRow, FactRow, grouped
 from factloom.graph.cluster import degrees_in
 from factloom.graph.profiles import profile_of
 from factloom.graph.reconcile import validity
@@ -43,6 +43,8 @@ FACT = {
     "evidence": TEXT,
     "properties": TEXT,
 }
+# Users' properties had columns of these names first, and so keep them. See `_detail_columns`.
+FACT_DETAILS = {"statement": TEXT, "kind": TEXT, "inferred": TEXTS, "end_is_limit": TRUTH}
 # The keys of a relationship's ends. No property can take them, since its name is in snake case.
 START, END = ":start", ":end"
 
@@ -50,17 +52,28 @@ _DAY_TICKS = 86_400_000_000
 
 
 class Sheet(NamedTuple):
-    """`extras` are the columns made from users' properties, the most used first. Rows lack those they have not."""
+    """`extras` are the columns made from users' properties, the most used first. Rows lack those they have not.
+
+    `details` gives the name of the column that holds each of `FACT_DETAILS`.
+    """
 
     columns: dict[str, str]
     rows: list[Row]
     extras: dict[str, str]
+    details: Mapping[str, str] = {}
 
     @property
     def used(self) -> dict[str, str]:
-        """The columns, with those extras that some row has."""
+        """The columns, with those extras that some row has. The details come last."""
         names = {name for row in self.rows for name in row}
-        return self.columns | {name: kind for name, kind in self.extras.items() if name in names}
+        used = self.columns | {name: kind for name, kind in self.extras.items() if name in names}
+        return dict(sorted(used.items(), key=lambda column: column[0] in self.details.values()))
+
+    @property
+    def notes(self) -> list[str]:
+        """A line for each detail whose usual column is a user's property."""
+        moved = ((name, column) for name, column in self.details.items() if name != column)
+        return [f"`{name}` is a written property here, so a fact's own {name} is `{column}`" for name, column in moved]
 
 
 class FlatGraph(NamedTuple):
@@ -77,9 +90,8 @@ def flatten(view: View) -> FlatGraph:
     every_fact, every_document = view.repo.facts.all(), view.repo.documents.all()
     rows, documents = view.keep_facts(every_fact), list(filter(view.allows, every_document))
     facts = present_facts(view, rows)
-    entities = _sheet(
-        ENTITY, _entities(view, rows), ({row.relation: value_of(row)} for row in every_fact if row.value_type)
-    )
+    values = ({row.relation: value_of(row)} for row in every_fact if row.value_type and row.can_hold)
+    entities, details = _sheet(ENTITY, _entities(view, rows), values), _detail_columns(view, every_fact)
     return FlatGraph(
         entities,
         Sheet(VALUE, [_value(row) for row in rows if row.value_type], {}),
@@ -89,12 +101,30 @@ def flatten(view: View) -> FlatGraph:
             (json.loads(row.metadata) for row in every_document),
         ),
         _sheet(
-            FACT,
-            [(_fact(row, fact), fact.properties) for row, fact in zip(rows, facts, strict=True)],
+            FACT | {column: FACT_DETAILS[name] for name, column in details.items()},
+            [(_fact(row, fact, details), fact.properties) for row, fact in zip(rows, facts, strict=True)],
             (json.loads(row.properties) for row in every_fact if row.properties),
-        ),
+        )._replace(details=details),
         _named_in(view, {row["id"] for row in entities.rows}, {row.id for row in documents}),
     )
+
+
+def _detail_columns(view: View, facts: Iterable[FactRow]) -> dict[str, str]:
+    """Name a column for each detail. It gets the prefix `fact_` if a direct write gave a property its name.
+
+    A model's qualifier takes no name from a detail, so that what a document says cannot change what a query means.
+    """
+
+    def names_in(properties: str) -> set[str]:
+        return set(map(snake_case, json.loads(properties))) if properties else set()
+
+    clashing = (f.id for f in facts if any(name.endswith(tuple(FACT_DETAILS)) for name in names_in(f.properties)))
+    taken = {name for row in view.repo.evidence.find(fact=clashing) if row.written for name in names_in(row.properties)}
+
+    def free(name: str) -> str:
+        return free(f"fact_{name}") if name in taken else name
+
+    return {name: free(name) for name in FACT_DETAILS}
 
 
 def _entities(view: View, facts: Sequence[FactRow]) -> list[tuple[Row, Properties]]:
@@ -148,8 +178,9 @@ def _document(view: View, row: DocumentRow) -> Row:
     return copied | {"day": day, "uri": uri_of(view, row)}
 
 
-def _fact(row: FactRow, fact: Fact) -> Row:
-    period = validity(row)
+def _fact(row: FactRow, fact: Fact, details: Mapping[str, str]) -> Row:
+    # An event stays true for ever, but its last day is the one that it was given.
+    period = between(row.valid_from, row.valid_to) if row.kind == EVENT else validity(row)
     copied = ("id", "relation", "status", "valid_from", "valid_to", "first_stated", "last_stated")
     return {name: getattr(fact, name) for name in copied} | {
         START: fact.subject_id,
@@ -159,6 +190,7 @@ def _fact(row: FactRow, fact: Fact) -> Row:
         "documents": list(dict.fromkeys(span.document for span in fact.evidence)),
         "evidence": fact.evidence[-1].text if fact.evidence else None,
         "properties": _json(fact.properties),
+        **{column: getattr(fact, name) for name, column in details.items()},
     }
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from factloom.export.files import opening
 from factloom.export.flat import END, REAL, START, TRUTH, WHOLE, Row, Sheet, flatten
+from factloom.graph.wording import labelled
 from factloom.query.view import View
 
 _OPENING = (
@@ -23,7 +24,8 @@ def render(view: View) -> tuple[bytes, list[str]]:
     graph = flatten(view)
     # Gephi shows nodes and edges by their `label`, so no property may take that name.
     nodes = [{"label": row["name"]} | row for row in graph.entities.rows]
-    edges = [{"label": row["relation"]} | row for row in graph.facts.rows if row[END] != row["id"]]
+    kind = graph.facts.details["kind"]
+    edges = [{"label": labelled(row["relation"], row[kind])} | row for row in graph.facts.rows if row[END] != row["id"]]
     node_keys, edge_keys = _keys("n", graph.entities), _keys("e", graph.facts)
     lines = [
         *_declarations("node", node_keys),
@@ -37,7 +39,8 @@ def render(view: View) -> tuple[bytes, list[str]]:
         "</graph>\n</graphml>\n",
     ]
     text, replaced = _ILLEGAL.subn("\ufffd", _OPENING + "\n".join(lines))
-    return text.encode(), [f"{replaced:,} characters that XML cannot hold became U+FFFD"] if replaced else []
+    changes = [f"{replaced:,} characters that XML cannot hold became U+FFFD"] if replaced else []
+    return text.encode(), [*changes, *graph.facts.notes]
 
 
 def is_own(path: Path) -> bool:

@@ -34,7 +34,7 @@ def render(view: View) -> tuple[dict[str, bytes], list[str]]:
             "Document", graph.named_in, (row | {_TYPE: "NAMED_IN"} for row in graph.named_in.rows)
         ),
     }
-    return files, [_CHANGES[change].format(count) for change, count in writer.changes.items()]
+    return files, [*(_CHANGES[change].format(count) for change, count in writer.changes.items()), *graph.facts.notes]
 
 
 def is_own(path: Path) -> bool:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from factloom.core.options import When
 from factloom.core.periods import ALWAYS, Period, period_of
-from factloom.core.records import FactRow
+from factloom.core.records import EVENT, STATE, FactRow
 from factloom.errors import NotFoundError, UsageError
 from factloom.graph.reconcile import is_merely_past, validity
 from factloom.query.filters import check_commit, commit_before, read_timespan
@@ -24,7 +24,7 @@ def history(view: View, name: str, limit: int | None, offset: int) -> HistoryRes
     entity = find_entity(view.repo, name)
     facts = sorted(in_reading_order(view, view.facts_of([entity.id])), key=_position)
     part, cut = page(facts, limit, offset)
-    versions = _versions([fact for fact in facts if fact.value_type])
+    versions = _versions([fact for fact in facts if fact.value_type and fact.can_hold])
     return HistoryResult(
         name=entity.name, facts=present_facts(view, part), versions=versions, **cut, warnings=view.warnings
     )
@@ -60,7 +60,9 @@ def valid_diff(
         raise _backwards(since, until)
     facts = sorted(in_reading_order(view, named_facts(view, name)), key=_position)
     events = [event for fact in facts for event in _events(fact) if period_of(event[0]).overlaps(window)]
-    added, ended = ([fact for _, what, fact in events if what == wanted] for wanted in ("started", "ended"))
+    # A plan, a claim or a denial with no date of its own came about when it was stated.
+    added = [fact for _, what, fact in events if what == "started" or not fact.can_hold]
+    ended = [fact for _, what, fact in events if what == "ended"]
     pages = [page(rows, limit, offset) for rows in (added, ended)]
     return DiffResult(
         axis="valid",
@@ -118,6 +120,11 @@ def _position(fact: FactRow) -> int:
 
 
 def _events(fact: FactRow) -> list[_Event]:
+    if fact.kind != STATE:
+        # Only a state ends, so any other fact has one entry.
+        if date := fact.valid_from or (fact.valid_to if fact.kind == EVENT else None):
+            return [(date, "started", fact)]
+        return [(fact.first_stated, "stated", fact)] if fact.first_stated else []
     events: list[_Event] = []
     if fact.valid_from:
         events.append((fact.valid_from, "started", fact))
@@ -132,7 +139,8 @@ def _events(fact: FactRow) -> list[_Event]:
 def _versions(facts: Sequence[FactRow]) -> list[Version]:
     """The entity's properties, for each stretch of time in which none of them changed."""
     periods = {fact: validity(fact) for fact in facts}
-    labels = {periods[f].stop: f.valid_to for f in facts} | {periods[f].start: f.valid_from for f in facts}
+    stops = {periods[f].stop: None if f.kind == EVENT else f.valid_to for f in facts}
+    labels = stops | {periods[f].start: f.valid_from for f in facts}
     versions = []
     for start, stop in pairwise(sorted(labels)):
         if held := [fact for fact in facts if periods[fact].overlaps(Period(start, stop))]:

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, TypeVar, cast
 from factloom.core.periods import now, period_of
 from factloom.core.records import DocumentRow, EntityRow, EvidenceRow, FactRow, grouped
 from factloom.errors import UsageError
-from factloom.graph.reconcile import is_merely_past
-from factloom.graph.wording import wording_of
+from factloom.graph.reconcile import is_merely_past, merged_properties
+from factloom.graph.wording import labelled, plain_statement, wording_of
 from factloom.query.view import View
 from factloom.results import Entity, Evidence, Fact, FactPath
 
@@ -84,33 +84,37 @@ def present_spans(view: View, spans: Collection[Span]) -> dict[Span, Evidence]:
 def present_facts(view: View, facts: Sequence[FactRow], only: list[EvidenceRow] | None = None) -> list[Fact]:
     """With all of their evidence, or `only` this."""
     entities = view.repo.entities.get(id for fact in facts for id in fact.entities)
-    rows = view.evidence_of(facts) if only is None else only
+    passing = view.evidence_of(facts)
+    rows = passing if only is None else only
     spans = present_spans(view, set(map(span_of, rows)))
     evidence = grouped(rows, lambda row: row.fact)
+    support = evidence if only is None else grouped(passing, lambda row: row.fact)
 
     def as_result(fact: FactRow) -> Fact:
         quoted = [spans[span] for span in set(map(span_of, evidence.get(fact.id, ())))]
+        supporting = support.get(fact.id, [])
+        # The stored properties come from every document, including those that the filters leave out.
+        properties = fact.properties if len(supporting) == fact.support else merged_properties(supporting)
         fields = fact._asdict() | {
             "subject": entities[fact.subject].name,
             "subject_id": fact.subject,
             "object": value_of(fact) if fact.value_type else entities[fact.object].name,
             "object_id": None if fact.value_type else fact.object,
             "status": status_now(fact),
-            "properties": json.loads(fact.properties or "{}"),
+            "properties": json.loads(properties or "{}"),
             # Format 1 stored neither of these two, but its causes tell them.
             "inferred": fact.inferred or [name for name, cause in _causes(fact) if cause],
             "end_is_limit": fact.end_is_limit or bool(fact.valid_to and is_merely_past(fact)),
             "uncertain": view.is_uncertain(fact),
             "evidence": sorted(quoted, key=lambda e: (e.date or "", e.document, e.start, e.end)),
+            "evidence_total": len(set(map(span_of, supporting))),
         }
-        target = fact.object if fact.value_type else fields["object"]
-        plain = f"{entities[fact.subject].name} {fact.relation.replace('_', ' ')} {target}"
-        fields |= {"statement": wording_of(fact, evidence.get(fact.id, ())) or plain, "evidence_total": len(quoted)}
         if (inverse := view.inverse_name(fact.relation)) and not fact.value_type:
             fields["relation"] = inverse
             for one, other in (("subject", "object"), ("subject_id", "object_id")):
                 fields[one], fields[other] = fields[other], fields[one]
-        return Fact.model_validate(fields)
+        plain = plain_statement(fields["subject"], fields["relation"], fields["object"], fact.kind)
+        return Fact.model_validate(fields | {"statement": wording_of(fact, evidence.get(fact.id, ())) or plain})
 
     return list(map(as_result, facts))
 
@@ -144,7 +148,8 @@ def present_walks(view: View, walks: Sequence[Walk]) -> list[FactPath]:
             is_forward = fact.subject_id == at
             at = fact.object_id if is_forward else fact.subject_id
             names.append(str(fact.object) if is_forward else fact.subject)
-            text += f" ─{fact.relation}→ {names[-1]}" if is_forward else f" ←{fact.relation}─ {names[-1]}"
+            relation = labelled(fact.relation, fact.kind)
+            text += f" ─{relation}→ {names[-1]}" if is_forward else f" ←{relation}─ {names[-1]}"
         paths.append(FactPath(entities=names, facts=steps, text=text))
     return paths
 

@@ -35,6 +35,7 @@ def stats(view: View, lance: Lance) -> StatsResult:
         conflicts=sum(fact.status == "conflicting" for fact in known),
         entity_types=dict(Counter(row.type or "untyped" for row in named).most_common()),
         relations=dict(Counter(fact.relation for fact in known).most_common()),
+        kinds=dict(Counter(fact.kind for fact in known).most_common()),
         components=len(parts),
         largest_component=len(parts[0]) if parts else 0,
         degree_distribution=dict(sorted(Counter(degrees[row.id] for row in named).items())),

@@ -20,6 +20,8 @@ Rows = list[dict[str, Any]]
 _TEXT, _NUMBER, _TEXTS = pa.string(), pa.int64(), pa.list_(pa.string())
 _SPAN = {"document": _TEXT, "start": _NUMBER, "end": _NUMBER}
 _EVIDENCE = pa.struct(_SPAN | {"text": _TEXT, "date": _TEXT, "uri": _TEXT, "page": _NUMBER, "metadata": _TEXT})
+_FINDING = pa.struct({"text": _TEXT, "fact_ids": _TEXTS})
+_DTYPES = {_NUMBER: "int64", pa.bool_(): "bool"}
 
 
 def _texts(names: str) -> dict[str, pa.DataType]:
@@ -103,10 +105,16 @@ _TABLES: dict[str, tuple[Callable[[View], Rows], dict[str, pa.DataType]]] = {
         _facts,
         _texts("id subject relation object subject_id object_id value_type valid_from valid_to start_cause end_cause")
         | _texts("status first_stated last_stated properties")
-        | {"evidence": pa.list_(_EVIDENCE)},
+        | {"evidence": pa.list_(_EVIDENCE)}
+        | _texts("statement kind")
+        | {"inferred": _TEXTS, "end_is_limit": pa.bool_(), "evidence_total": _NUMBER},
     ),
     "communities": (_communities, {"id": _TEXT, "level": _NUMBER, "parent": _TEXT, "entity_ids": _TEXTS}),
-    "reports": (_reports, _texts("community_id title summary") | {"fact_ids": _TEXTS, "model": _TEXT}),
+    "reports": (
+        _reports,
+        _texts("community_id title summary")
+        | {"fact_ids": _TEXTS, "model": _TEXT, "rating": _NUMBER, "findings": pa.list_(_FINDING)},
+    ),
 }
 TABLE_NAMES = tuple(_TABLES)
 
@@ -119,13 +127,15 @@ def arrow_table(view: View, name: str) -> pa.Table:
 
 
 def data_frame(view: View, name: str) -> "pandas.DataFrame":
-    """Lists stay Python lists and missing text stays None, so that rows compare and test as they read."""
+    """Lists stay Python lists and a missing value stays None, so that rows compare and test as they read."""
     import pandas
 
     table = arrow_table(view, name)
     return pandas.DataFrame(
         {
-            field.name: pandas.Series(table[field.name].to_pylist(), dtype="int64" if field.type == _NUMBER else object)
-            for field in table.schema
+            name: pandas.Series(
+                column.to_pylist(), dtype=object if column.null_count else _DTYPES.get(column.type, object)
+            )
+            for name, column in zip(table.column_names, table.columns, strict=True)
         }
     )

@@ -8,9 +8,9 @@ import yaml
 from rich.markup import escape
 
 from factloom import results as r
+from factloom.apps.cli.facts import dated, show_details, show_events, show_fact, show_facts
 from factloom.apps.cli.layout import Screen
 from factloom.apps.cli.terminal import printable, say
-from factloom.graph.wording import dates_text
 from factloom.text.encoding import one_line
 
 _KINDS_SHOWN = 12
@@ -87,7 +87,7 @@ def _entity(result: r.EntityResult, screen: Screen) -> None:
     }
     screen.table(["", ""], (pair for pair in details.items() if pair[1]))
     screen.line()
-    _facts_table(result.facts, screen)
+    show_facts(result.facts, screen)
 
 
 @_draw.register
@@ -98,7 +98,7 @@ def _entities(result: r.EntitiesResult, screen: Screen) -> None:
 
 @_draw.register
 def _facts(result: r.FactsResult, screen: Screen) -> None:
-    _facts_table(result.facts, screen)
+    show_facts(result.facts, screen)
 
 
 @_draw.register
@@ -106,8 +106,12 @@ def _communities(result: r.CommunitiesResult, screen: Screen) -> None:
     for community in result.communities:
         screen.line(community.title or "(no report yet)", "bold")
         writer = f"written by {community.model}" if community.model else "quoted"
-        screen.line(f"{community.id}, level {community.level}, {community.size:,} entities, {writer}", "dim", 2)
+        rated = "" if community.rating is None else f", rated {community.rating} of 10"
+        screen.line(f"{community.id}, level {community.level}, {community.size:,} entities, {writer}{rated}", "dim", 2)
         screen.line(community.summary, indent=2)
+        # A report made of quotations may have said the same in its summary.
+        for finding in (finding for finding in community.findings if finding.text not in community.summary):
+            screen.line(f"- {one_line(finding.text)}", indent=2)
         screen.line()
 
 
@@ -138,6 +142,8 @@ def _log(result: r.LogResult, screen: Screen) -> None:
 def _stats(result: r.StatsResult, screen: Screen) -> None:
     rows: list[tuple[str, object]] = []
     for name, value in result.model_dump(exclude={"warnings"}).items():
+        if name == "kinds" and value.keys() <= {"state"}:
+            continue
         if name == "degree_distribution":
             value = {f"with {degree}": count for degree, count in value.items()}
         if isinstance(value, dict):
@@ -175,7 +181,7 @@ def _files(result: r.FilesResult, screen: Screen) -> None:
 def _written(result: r.WriteResult, screen: Screen) -> None:
     screen.line(f"Kept as {result.id}, at commit {result.commit}" + (":" if result.facts else ", with no fact in it."))
     for fact in result.facts:
-        screen.line(_dated(_drawn(fact), fact), indent=2)
+        show_fact(fact, screen, 2)
     _usage(result.usage, screen)
 
 
@@ -214,28 +220,28 @@ def _review(result: r.ReviewResult, screen: Screen) -> None:
         about = ", ".join(filter(None, [entity.type, _clipped(entity.description, 40), f"mentions: {entity.mentions}"]))
         return f"{entity.name} ({about})\n{entity.id}"
 
+    def topic(made: r.Decision) -> str:
+        return made.names[0] if made.action == "align" else f" {made.relation or 'and'} ".join(made.names)
+
     if result.pairs:
         screen.heading("May be one entity: `factloom merge A B`")
         screen.table(["A", "B", "why"], ((side(pair.first), side(pair.second), pair.reason) for pair in result.pairs))
     if result.conflicts:
         screen.heading("Conflicting facts: `factloom retract ID`")
-        _facts_table(result.conflicts, screen)
+        show_facts(result.conflicts, screen)
     if result.decisions:
         screen.heading("Decisions: `factloom undo ID`")
-        rows = (
-            (d.id, d.action, f" {d.relation or 'and'} ".join(d.names), d.model, "dormant" * d.dormant)
-            for d in result.decisions
-        )
-        screen.table(["id", "decision", "on", "by model", "state"], rows)
+        rows = ((d.id, d.action, topic(d), d.effect, d.model, "dormant" * d.dormant) for d in result.decisions)
+        screen.table(["id", "decision", "on", "effect", "by model", "state"], rows)
     _usage(result.usage, screen)
 
 
 @_draw.register
 def _traverse(result: r.TraverseResult, screen: Screen) -> None:
     for fact, step in zip(result.facts, result.steps, strict=True):
-        is_forward = fact.subject_id == step.from_id
-        drawn = _drawn(fact) if is_forward else f"{fact.object} ←{fact.relation}─ {fact.subject}"
-        screen.line(_dated(drawn, fact), indent=2 * (step.depth - 1))
+        screen.line(dated(fact, is_forward=fact.subject_id == step.from_id), indent=2 * (step.depth - 1))
+        # The details go further in than the next step does, so that they are not taken for it.
+        show_details(fact, screen, 2 * step.depth + 2)
     if result.truncated or not result.facts:
         screen.line("There is more; --limit and --offset show it." if result.truncated else "No facts.", "dim")
 
@@ -245,13 +251,13 @@ def _path(result: r.PathResult, screen: Screen) -> None:
     screen.line(result.paths[0].text if result.paths else "No path.", "bold")
     for fact in result.facts:
         screen.line()
-        screen.line(_dated(_drawn(fact), fact))
+        show_fact(fact, screen)
         screen.line(f"{_place(fact.evidence[0])}: {_clipped(fact.evidence[0].text, 300)}", "dim", 2)
 
 
 @_draw.register
 def _history(result: r.HistoryResult, screen: Screen) -> None:
-    _facts_table(result.facts, screen)
+    show_facts(result.facts, screen)
     if result.versions:
         screen.heading("Properties")
     rows = (
@@ -263,7 +269,7 @@ def _history(result: r.HistoryResult, screen: Screen) -> None:
 
 @_draw.register
 def _timeline(result: r.TimelineResult, screen: Screen) -> None:
-    screen.table(["date", "event", "fact"], ((event.date, event.event, _drawn(event.fact)) for event in result.events))
+    show_events(result.events, screen)
 
 
 @_draw.register
@@ -276,12 +282,13 @@ def _diff(result: r.DiffResult, screen: Screen) -> None:
     ):
         if facts:
             screen.heading(title)
-            _facts_table(facts, screen)
+            show_facts(facts, screen)
     if result.changed:
         screen.heading("Revised")
     for change in result.changed:
         for label, fact in (("was", change.before), ("now", change.after)):
-            screen.line(f"{label} {_dated(_drawn(fact), fact)}, sources: {len(fact.evidence)}", indent=2)
+            screen.line(f"{label} {dated(fact)}, sources: {len(fact.evidence)}", indent=2)
+            show_details(fact, screen, 6)
 
 
 @_draw.register
@@ -309,34 +316,6 @@ def _eval(result: r.EvalResult, screen: Screen) -> None:
             screen.line(_clipped(miss.question, 200), indent=2)
             screen.line(f"missing: {_clipped('; '.join(miss.missing), 200)}", "dim", 4)
     _usage(result.usage, screen)
-
-
-def _drawn(fact: r.Fact) -> str:
-    return f"{fact.subject} ─{fact.relation}→ {fact.object}"
-
-
-def _dates(fact: r.Fact) -> str:
-    notes = [dates_text(fact.valid_from, fact.valid_to, fact.status), "start unknown" * fact.uncertain]
-    return ", ".join(filter(None, notes))
-
-
-def _dated(text: str, fact: r.Fact) -> str:
-    return f"{text}  ({dates})" if (dates := _dates(fact)) else text
-
-
-def _facts_table(facts: Sequence[r.Fact], screen: Screen) -> None:
-    def source(fact: r.Fact) -> str:
-        first, more = fact.evidence[0], len(fact.evidence) - 1
-        causes = (("start", fact.start_cause), ("end", fact.end_cause))
-        inferred = [f"{bound} inferred from {cause}" for bound, cause in causes if cause and cause != first.document]
-        return "\n".join([f"{first.document}:{first.start}-{first.end}" + (f" +{more}" if more else ""), *inferred])
-
-    if screen.is_wide:
-        screen.table(["fact", "dates", "source", "id"], ((_drawn(f), _dates(f), source(f), f.id) for f in facts))
-        return
-    for fact in facts:
-        screen.line(_dated(_drawn(fact), fact))
-        screen.line(f"{fact.id}  {source(fact)}", "dim", 2)
 
 
 def _paths(paths: Sequence[r.FactPath], screen: Screen) -> None:

@@ -1,5 +1,6 @@
 // The source of data in an exported file: the server's verbs, answered from what the file holds.
 import { searchIn } from "./matching.js";
+import { canHold } from "./words.js";
 
 /** From the first millisecond of a bound up to, but not including, its end. */
 function span(bound) {
@@ -19,6 +20,7 @@ function holdingAt(at) {
   const [first, last = first] = at.split("..");
   const [start, stop] = [first ? span(first)[0] : -Infinity, last ? span(last)[1] : Infinity];
   return (fact) =>
+    canHold(fact) &&
     (fact.start ?? -Infinity) < stop && start < (fact.stop ?? Infinity) && !(fact.merely_past && at === "now");
 }
 
@@ -59,9 +61,9 @@ export function embedded(data) {
 
     entities: ({ text, ...page }) => paged("entities", text ? searchIn(data, text).entities : data.entities, page),
 
-    entity({ name, at, ...page }) {
+    entity({ name, at, kind, ...page }) {
       const found = entity(name);
-      const facts = factsOf.get(name).filter(holdingAt(at));
+      const facts = factsOf.get(name).filter(kind ? (fact) => kind.includes(fact.kind) : canHold).filter(holdingAt(at));
       const values = Object.groupBy(facts.filter((fact) => fact.value_type), (fact) => fact.relation);
       const then = Object.entries(values).map(([key, held]) => [key, held.map((fact) => fact.object)]);
       const properties = at ? Object.fromEntries(then) : found.properties;

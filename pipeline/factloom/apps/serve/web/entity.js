@@ -3,14 +3,15 @@ import { h, outward } from "./dom.js";
 import { dot } from "./legend.js";
 import { back, entityLink, growing, heading, notes, properties, quotes, section } from "./parts.js";
 import { changed, toPanel, toScene } from "./route.js";
-import { count, date, dotted, period, spaced } from "./words.js";
+import { LABELS, count, date, dotted, period, spaced } from "./words.js";
 
 const PAGE = 25;
 
 /** The entity's own name is left out where it is the subject. */
-function statement(fact, id) {
+function triple(fact, id) {
   const isOwn = fact.subject_id === id;
   return [
+    fact.kind !== "state" && [h("span.kind", { "data-kind": fact.kind }, LABELS[fact.kind] ?? fact.kind), " "],
     !isOwn && [entityLink(fact.subject_id, fact.subject), " "],
     h("span.quiet", spaced(fact.relation)),
     " ",
@@ -19,21 +20,41 @@ function statement(fact, id) {
   ];
 }
 
+/** A fact that no model has worded has a statement that only repeats its parts. */
+function statement(fact) {
+  const opening = LABELS[fact.kind] ? `It is ${LABELS[fact.kind]} that ` : "";
+  const object = typeof fact.object === "string" ? fact.object : JSON.stringify(fact.object);
+  // Python spaces JSON differently, and writes a whole float with ".0".
+  const bare = (text) => text.replace(/\s|\.0\b/g, "");
+  const isPlain = bare(fact.statement) === bare(`${opening}${fact.subject} ${spaced(fact.relation)} ${object}`);
+  return !isPlain && h("p.statement", { dir: "auto" }, fact.statement);
+}
+
+/** A limit is always inferred, and "ended by" says so already. */
+function inferredMark(fact) {
+  const bounds = { valid_from: ["start", fact.start_cause], valid_to: ["end", fact.end_cause] };
+  const reasons = fact.inferred
+    .filter((bound) => bound === "valid_from" || !fact.end_is_limit)
+    .map((bound) => bounds[bound])
+    .map(([name, cause]) => `The ${name} is inferred${cause ? ` from ${cause}` : ": the text does not spell it out"}.`);
+  return reasons.length > 0 && [" ", h("span.inferred", { title: reasons.join(" ") }, "inferred")];
+}
+
 function when(fact) {
   const cause = fact.end_cause ?? fact.start_cause;
   const text = dotted(period(fact), fact.uncertain && "start unknown");
-  return h("span.small", { title: cause && `Inferred from ${cause}` }, text);
+  return h("span.small", { title: cause && `Inferred from ${cause}` }, text, inferredMark(fact));
 }
 
 function factRow(fact, id) {
-  const line = h("p.row", h("span.grow", statement(fact, id)), when(fact));
-  return h("li", line, properties(fact.properties), quotes(fact.evidence));
+  const line = h("p.row", h("span.grow", triple(fact, id)), when(fact));
+  return h("li", line, statement(fact), properties(fact.properties), quotes(fact.evidence));
 }
 
 function historyRow(fact, id) {
   const time = period(fact) || (fact.first_stated ? `stated ${date(fact.first_stated)}` : "undated");
-  const parts = [h("p.small", time), h("p", statement(fact, id)), quotes(fact.evidence)];
-  return h(fact.status === "ended" ? "li.ended" : "li", parts);
+  const lines = [h("p.small", time, inferredMark(fact)), h("p", triple(fact, id)), statement(fact)];
+  return h(fact.status === "ended" ? "li.ended" : "li", lines, properties(fact.properties), quotes(fact.evidence));
 }
 
 async function factList(selector, ask, row) {
@@ -48,6 +69,14 @@ async function factList(selector, ask, row) {
 async function facts(call, { entity: name, at }, id) {
   const list = await factList("ul.rows", (page) => call("entity", { name, at, ...page }), (fact) => factRow(fact, id));
   return list || h("p.quiet", at ? "No fact about it held at that time." : "No fact mentions it.");
+}
+
+/** They never hold, so the slider's time has no bearing on them. */
+const unheld = (call, name, page) => call("entity", { name, kind: Object.keys(LABELS), ...page });
+
+async function said(call, { entity: name }, id) {
+  const list = await factList("ul.rows", (page) => unheld(call, name, page), (fact) => factRow(fact, id));
+  return list || h("p.quiet", "No plan, claim or denial mentions it.");
 }
 
 async function history(call, { entity: name }, id) {
@@ -65,8 +94,9 @@ function sceneName({ ask, search, community }) {
 }
 
 export async function entityPanel(call, route) {
-  const [entity, { communities }] = await Promise.all([
+  const [entity, others, { communities }] = await Promise.all([
     call("entity", { name: route.entity, at: route.at, limit: PAGE, offset: 0 }),
+    unheld(call, route.entity, { limit: PAGE, offset: 0 }),
     call("communities"),
   ]);
   const { id, aliases } = entity;
@@ -89,7 +119,12 @@ export async function entityPanel(call, route) {
     about.length > 0 && h("dl.properties", about.map(([name, held]) => [h("dt", name), h("dd", held)])),
     route.around !== id && h("a.button", { href: toScene({ around: id, entity: id }) }, "Show only its neighbours"),
     Object.keys(entity.properties).length > 0 && [h("h2", "Properties"), properties(entity.properties)],
-    h("nav.tabs", tab(dotted(count(entity.total, "fact"), date(route.at))), tab("History", "history")),
-    await (route.tab === "history" ? history : facts)(call, route, id),
+    h(
+      "nav.tabs",
+      tab(dotted(count(entity.total, "fact"), date(route.at))),
+      tab("History", "history"),
+      (others.total > 0 || route.tab === "said") && tab("Plans, claims, denials", "said"),
+    ),
+    await (route.tab === "history" ? history : route.tab === "said" ? said : facts)(call, route, id),
   ];
 }

@@ -2,7 +2,7 @@
 import { placeLabels, widthOf } from "./labels.js";
 import { layOut } from "./layout.js";
 import { look, themed } from "./look.js";
-import { shortened, spaced } from "./words.js";
+import { canHold, relation, shortened } from "./words.js";
 
 const MARGIN = { x: 64, y: 32 };
 const SCALES = { least: 0.1, legible: 0.8, close: 1.1, fitted: 1.9, most: 12 };
@@ -97,6 +97,7 @@ export class Graph {
         edge.toggleClass("lit", isLit).toggleClass("found", found.length > 0).toggleClass("aside", hasFocus && !isLit);
         edge.toggleClass("absent", !holding.length);
         edge.toggleClass("ended", !held && told.every((fact) => fact.status === "ended"));
+        edge.toggleClass("unheld", !told.some(canHold));
       }
       for (const node of cy.nodes().toArray()) {
         const edges = node.connectedEdges();
@@ -150,8 +151,8 @@ export class Graph {
   /** Point the line the way that its first fact reads, and name it after its relations. */
   #describe(edge, facts, font) {
     const [{ subject_id: source, object_id: target }] = facts;
-    const relations = [...new Set(facts.map((fact) => spaced(fact.relation)))];
-    const label = shortened(relations[0], 22) + (relations.length > 1 ? ` +${relations.length - 1}` : "");
+    const relations = [...new Set(facts.map((fact) => relation(fact, 22)))];
+    const label = relations[0] + (relations.length > 1 ? ` +${relations.length - 1}` : "");
     const mutual = facts.some((fact) => fact.subject_id !== source);
     if (edge.data("source") !== source) edge.move({ source, target });
     if (edge.data("label") !== label || edge.data("mutual") !== mutual) {

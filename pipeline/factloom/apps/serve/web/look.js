@@ -30,6 +30,7 @@ export function look() {
     },
     "edge.crowded": { "line-opacity": 0.5 },
     "edge.ended": { "line-style": "dashed", "line-dash-pattern": [4, 3] },
+    "edge.unheld": { "line-style": "dotted" },
     "node.aside": { "background-opacity": 0.65, color: quiet, "font-size": 11 },
     "edge.aside": { "line-opacity": 0.75 },
     "edge.aside.crowded": { "line-opacity": 0.4 },

@@ -2,7 +2,7 @@
 import { h } from "./dom.js";
 import { entityChips, entityLink, notes, quote, section, toSource } from "./parts.js";
 import { answerOf, resultsOf } from "./scene.js";
-import { date, dotted, spaced } from "./words.js";
+import { date, dotted, relation } from "./words.js";
 
 const asked = (kicker, text) => [h("p.kicker", kicker), h("h1.question", { dir: "auto" }, text)];
 
@@ -12,7 +12,7 @@ function path({ entities, facts }) {
   return h("li.path", start, facts.map((fact, place) => {
     const isForward = fact.subject_id === at;
     at = isForward ? fact.object_id : fact.subject_id;
-    const step = isForward ? `${spaced(fact.relation)} →` : `← ${spaced(fact.relation)}`;
+    const step = isForward ? `${relation(fact)} →` : `← ${relation(fact)}`;
     return [" ", h("span.step", step), " ", entityLink(at, entities[place + 1])];
   }));
 }

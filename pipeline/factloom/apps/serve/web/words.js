@@ -26,7 +26,18 @@ export function date(bound) {
   return [Number(day), MONTHS[month - 1], year, time && `${time} UTC`].filter(Boolean).join(" ");
 }
 
-export function period({ valid_from: from, valid_to: to, status }) {
+/** The kinds of fact that never hold, each with the word that it is shown with. */
+export const LABELS = { plan: "planned", claim: "claimed", denial: "denied" };
+export const canHold = (fact) => !LABELS[fact.kind];
+
+/** A fact's relation, as an arrow or a line names it. The label is never cut. */
+export function relation(fact, most = Infinity) {
+  return shortened(spaced(fact.relation), most) + (canHold(fact) ? "" : ` (${LABELS[fact.kind]})`);
+}
+
+export function period({ valid_from: from, valid_to: to, status, kind = "state", end_is_limit: isLimit }) {
+  if (to && isLimit) return `${from ? `from ${date(from)}, ` : ""}ended by ${date(to)}`;
+  if (from && kind !== "state" && (!to || to === from)) return kind === "event" ? `on ${date(from)}` : date(from);
   if (from && to) return from === to ? date(from) : `${date(from)} – ${date(to)}`;
   if (from) return status === "ended" ? `from ${date(from)}, ended` : `since ${date(from)}`;
   if (to) return `until ${date(to)}`;
