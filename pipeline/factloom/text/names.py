@@ -1,11 +1,14 @@
 """Name keys: what two spellings of one name have in common."""
 
 import re
+import unicodedata
+from collections.abc import Iterator
+from typing import cast
 
 from factloom.core.caches import shared_cache
 from factloom.text.terms import UNSPACED, fold
 
-NAME_KEY_VERSION = 1
+NAME_KEY_VERSION = 2
 
 HONORIFICS = frozenset({"dr", "mr", "mrs", "ms", "miss", "mx", "prof", "professor", "sir", "dame", "rev"})
 # "Mrs Cratchit" is not "Mr Cratchit", so before a lone name these are part of it.
@@ -25,9 +28,67 @@ _IMPERSONAL_WORDS = """
 _IMPERSONAL = frozenset(_IMPERSONAL_WORDS.split()) | LEGAL_SUFFIXES
 
 # Symbols stay, so that C, C++ and C# differ; so does the point in a version number.
-NAME_WORD = re.compile(rf"[{UNSPACED}]|\d+(?:\.\d+)+|[^\W_{UNSPACED}]+[+#]*|&")
+_PLAIN_WORD = re.compile(rf"[{UNSPACED}]|\d+(?:\.\d+)+|[^\W_{UNSPACED}]+[+#]*|&")
+# Letters that no space parts from the next word, or in Korean from a particle. Each syllable counts as a word.
+_UNSPACED = rf"[[{UNSPACED}]||[[\p{{L}}\p{{Nl}}]&&[\p{{Han}}\p{{Hangul}}\p{{Katakana}}\p{{Line_Break=SA}}]]]"
+_LEADING_VOWEL = r"\p{Logical_Order_Exception}"
+_VOWEL_LETTER = rf"[[\p{{Indic_Syllabic_Category=Vowel_Dependent}}&&\p{{L}}]--{_LEADING_VOWEL}]"
+_SYLLABLE = rf"{_LEADING_VOWEL}?(?={_UNSPACED})\X(?:(?={_VOWEL_LETTER})\X)*"
+_LETTER = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}]"
+_ANY_WORD = rf"{_SYLLABLE}|\d+(?:\.\d+)+|{_LETTER}(?:{_LETTER}|[\p{{M}}\u00ad\u200c\u200d])*[+#]*|&"
+# What a writer may leave out: accents, the vowel points of Arabic and Hebrew, the nukta, and what is not seen.
+# The vowel signs of Indic and South-East Asian scripts, and the voicing marks of kana, are letters of the name.
+_OPTIONAL_MARK = (
+    r"[[\p{Mn}&&[\p{Inherited}\p{Arabic}\p{Hebrew}\p{Syriac}\p{ccc=Nukta}]--\p{ccc=Kana_Voicing}]"
+    r"||[\p{Default_Ignorable_Code_Point}--\u200b]||\u0640]"
+)
 _DOTTED_INITIALS = re.compile(r"\b(?:[^\W\d_]\.){2,}|\b(?:[^\W\d_]\.)+[^\W\d_]\b")
+_OTHER_DIGIT = re.compile(r"[^\D0-9]")
 _QUALIFIER = re.compile(r"(.*\S)\s*\(([^()]+)\)\s*", re.DOTALL)
+
+
+@shared_cache()
+def _compiled(pattern: str) -> re.Pattern[str]:
+    """Only the `regex` package knows Unicode's properties. It is slow to import, and ASCII text never needs it."""
+    import regex
+
+    return cast(re.Pattern[str], regex.compile(pattern, regex.VERSION1))
+
+
+class _WordPattern:
+    """The words of a name in any script, with the methods of a compiled pattern."""
+
+    @staticmethod
+    def _for(text: str) -> re.Pattern[str]:
+        return _PLAIN_WORD if text.isascii() else _compiled(_ANY_WORD)
+
+    def findall(self, text: str) -> list[str]:
+        return self._for(text).findall(text)
+
+    def finditer(self, text: str) -> Iterator[re.Match[str]]:
+        return self._for(text).finditer(text)
+
+    def search(self, text: str) -> re.Match[str] | None:
+        return self._for(text).search(text)
+
+
+NAME_WORD = _WordPattern()
+
+
+def is_unspaced(word: str) -> bool:
+    """Whether it opens in a script whose words are not set apart, so that `NAME_WORD` gives its syllables."""
+    return not word.isascii() and bool(_compiled(_UNSPACED).match(word))
+
+
+def fold_name(text: str) -> str:
+    """Drop case and optional marks, and write digits of any script in ASCII.
+
+    Turkish pairs I with ı and İ with i, and other languages I with i, so all four are made one.
+    """
+    if text.isascii():
+        return text.lower()
+    bare = _compiled(_OPTIONAL_MARK).sub("", unicodedata.normalize("NFKD", text)).casefold().replace("ı", "i")
+    return unicodedata.normalize("NFC", _OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), bare))
 
 
 def split_qualifier(name: str) -> tuple[str, str]:
@@ -37,8 +98,17 @@ def split_qualifier(name: str) -> tuple[str, str]:
 
 
 def name_words(text: str) -> list[str]:
-    undotted = _DOTTED_INITIALS.sub(lambda match: match[0].replace(".", ""), fold(text))
-    return ["and" if word == "&" else word for word in NAME_WORD.findall(undotted)]
+    return _words(fold_name(text), NAME_WORD)
+
+
+def released_name_words(text: str) -> list[str]:
+    """The words of a name under version 1 of the keys."""
+    return _words(fold(text), _PLAIN_WORD)
+
+
+def _words(folded: str, pattern: re.Pattern[str] | _WordPattern) -> list[str]:
+    undotted = _DOTTED_INITIALS.sub(lambda match: match[0].replace(".", ""), folded)
+    return ["and" if word == "&" else word for word in pattern.findall(undotted)]
 
 
 def without_honorific(name: str) -> str:
@@ -49,14 +119,23 @@ def without_honorific(name: str) -> str:
 @shared_cache(200_000)
 def name_key(name: str) -> str:
     """A name without case, accents, punctuation, qualifier, article, honorific or legal suffix."""
-    words = name_words(split_qualifier(name)[0])
+    return _key(name_words(split_qualifier(name)[0])) or name.strip()
+
+
+@shared_cache(200_000)
+def released_name_key(name: str) -> str:
+    """A name's key under version 1, by which an older index is read and migrated. It must never change."""
+    return _key(released_name_words(split_qualifier(name)[0])) or name.strip()
+
+
+def _key(words: list[str]) -> str:
     if len(words) > 1 and words[0] == "the":
         del words[0]
     while len(words) > 1 and words[0] in HONORIFICS and (len(words) > 2 or words[0] not in _TELLING_HONORIFICS):
         del words[0]
     while len(words) > 1 and words[-1] in LEGAL_SUFFIXES:
         del words[-2 if len(words) > 2 and words[-2] == "and" else -1 :]
-    return " ".join(words) or name.strip()
+    return " ".join(words)
 
 
 def has_personal_shape(words: list[str]) -> bool:

@@ -25,8 +25,15 @@ class Sentence(NamedTuple):
     after: Break
 
 
+class Heading(NamedTuple):
+    start: int
+    level: int
+    text: str
+
+
 _LINE = re.compile(r"\S(?:[^\n]*\S)?")
 _HEADING = re.compile(r"#{1,6}\s")
+_HEADING_OR_FENCE = re.compile(r"^(?:(#{1,6})[ \t]+(\S.{0,199})|```)", re.MULTILINE)
 _BLOCK_START = re.compile(r"#{1,6}\s|[-*+•]\s|\d{1,3}[.)]\s|\||[A-Z][\w.]*(?: [A-Z][\w.]*){0,2}:\s")
 _STOP = re.compile(r"""(?<![.!?…])[.!?…]++["'”’)\]_*]*+(\s+)|[。！？]++[」』”）]*+(\s*)""")
 _LAST_WORD = re.compile(r"[^\W_]+(?= ?$)")
@@ -57,6 +64,16 @@ def find_sentences(text: str) -> list[Sentence]:
 
 def is_heading(sentence: str) -> bool:
     return bool(_HEADING.match(sentence))
+
+
+def find_headings(text: str) -> Iterator[Heading]:
+    """Markdown's headings. A line inside a code fence is a comment, and no heading."""
+    is_code = False
+    for match in _HEADING_OR_FENCE.finditer(text):
+        if not match[1]:
+            is_code = not is_code
+        elif not is_code:
+            yield Heading(match.start(), len(match[1]), match[2].strip())
 
 
 def _blocks(text: str) -> Iterator[Sentence]:
