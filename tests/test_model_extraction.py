@@ -17,7 +17,7 @@ def test_the_request_has_numbered_sentences_a_named_schema_and_no_file_name(mode
     model_index.add([Document(id="secret-name.md", title="News", date="2023-02-01", text=f"Hello there. {JOINED}")])
     (call,) = server.calls
     assert call.task == "extraction"
-    assert call.text == f"Title: News\nDate: 2023-02-01\n[1] Hello there.\n[2] {JOINED}"
+    assert call.text == f"Title: News\nDate: 2023-02-01 (Wednesday)\n[1] Hello there.\n[2] {JOINED}"
     assert call.body["store"] is False
     assert "temperature" not in call.body
     assert "secret-name" not in json.dumps(call.body)

@@ -1,13 +1,18 @@
 """What an extractor is given and what it returns. Spans are offsets into the document's text."""
 
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import NamedTuple
 
-from factloom.text.sentences import Sentence
+from factloom.text.sentences import Heading, Sentence
 
 
 class SplitDocument(NamedTuple):
-    """A document cut into passages, each a run of sentences. `speakers` are known to label its turns."""
+    """A document cut into passages, each a run of sentences.
+
+    `date` is in the writer's own time zone. `speakers` are known to label its turns. `headings` are the whole
+    document's, even where `passages` are only those of one chunk.
+    """
 
     id: str
     title: str | None
@@ -15,6 +20,15 @@ class SplitDocument(NamedTuple):
     text: str
     passages: list[list[Sentence]]
     speakers: tuple[str, ...] = ()
+    headings: tuple[Heading, ...] = ()
+
+    def headings_above(self) -> list[str]:
+        """The headings under which the first passage stands, from the outermost."""
+        start = self.passages[0][0].start if self.passages else 0
+        path: list[Heading] = []
+        for heading in takewhile(lambda heading: heading.start <= start, self.headings):
+            path = [*(outer for outer in path if outer.level < heading.level), heading]
+        return [heading.text for heading in path if heading.start < start]
 
 
 class Name(NamedTuple):

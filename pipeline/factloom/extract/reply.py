@@ -1,8 +1,10 @@
 """The `extraction` call: its schema, its input, and its reply as raw entities and facts, still to be checked."""
 
 import re
+from datetime import date
 from typing import Any, NamedTuple
 
+from factloom.core.records import CLAIM, DENIAL, KINDS, PLAN
 from factloom.errors import ReplyError
 from factloom.extract.findings import SplitDocument
 from factloom.extract.turns import Turns
@@ -18,10 +20,14 @@ from factloom.models.replies import (
     strict_object,
     without_thinking,
 )
+from factloom.text.dates import WEEKDAYS
 from factloom.text.encoding import one_line
+from factloom.text.names import snake_case
 
 _SECTIONS = ("entities", "facts", "relationships", "relations", "triples")
 _TRAILING_COMMA = re.compile(r",\s*([}\]])")
+# How a model that is not held to the schema may begin its own word for a kind. "" leaves the kind unsaid.
+_KINDS_BY_OPENING = {"nega": DENIAL, "deni": DENIAL, "deny": DENIAL, "plan": PLAN, "intent": PLAN, "relation": ""}
 
 
 class RawEntity(NamedTuple):
@@ -32,6 +38,8 @@ class RawEntity(NamedTuple):
 
 
 class RawFact(NamedTuple):
+    """`faults` says what was wrong with its optional fields, in the words that `dropped` counts by."""
+
     subject: str
     relation: str
     object: str
@@ -39,6 +47,10 @@ class RawFact(NamedTuple):
     valid_from: str
     valid_to: str
     ended: bool
+    statement: str = ""
+    kind: str = ""
+    qualifiers: tuple[tuple[str, str], ...] = ()
+    faults: tuple[str, ...] = ()
 
 
 class RawExtraction(NamedTuple):
@@ -48,13 +60,21 @@ class RawExtraction(NamedTuple):
 
 
 def render_chunk(chunk: SplitDocument) -> str:
-    header = [f"{label}: {one_line(value)}" for label, value in (("Title", chunk.title), ("Date", chunk.date)) if value]
+    section = " > ".join(heading for heading in chunk.headings_above() if heading != chunk.title)
+    labels = {"Title": chunk.title, "Section": section, "Date": chunk.date and _with_weekday(chunk.date)}
+    header = [f"{label}: {one_line(value)}" for label, value in labels.items() if value]
     spans = [sentence for passage in chunk.passages for sentence in passage]
     sentences = [chunk.text[start:end] for start, end, _ in spans]
     # A chunk may open in the middle of a long turn.
     if spans and (speaker := Turns(chunk).speaker_at(spans[0].start)) and not sentences[0].startswith(f"{speaker}:"):
         sentences[0] = f"{speaker}: {sentences[0]}"
     return "\n".join([*header, *(f"[{number}] {one_line(text)}" for number, text in enumerate(sentences, 1))])
+
+
+def _with_weekday(bound: str) -> str:
+    """A model cannot be relied on to work out the weekday, and needs it to date "on Friday"."""
+    day = bound.partition("T")[0]
+    return f"{day} ({WEEKDAYS[date.fromisoformat(day).weekday()].title()})" if day.count("-") == 2 else day
 
 
 def parse_extraction(reply: str) -> RawExtraction:
@@ -100,7 +120,38 @@ def _fact(item: object) -> RawFact | None:
         return None
     bounds = as_text(fields.get("valid_from")), as_text(fields.get("valid_to"))
     ended = as_text(fields.get("ended")).lower() in ("true", "yes", "1")
-    return RawFact(subject, relation, target, as_numbers(fields.get("sentences")), *bounds, ended)
+    statement = fields.get("statement")
+    kind, is_known = _kind(fields.get("kind"))
+    qualifiers, malformed = _qualifiers(fields.get("qualifiers"))
+    faults = ["unknown kinds"] * (not is_known) + ["malformed qualifiers"] * malformed
+    faults += ["malformed statements"] * (not isinstance(statement, str | None))
+    wording = as_text(statement) if isinstance(statement, str) else ""
+    cited = as_numbers(fields.get("sentences"))
+    return RawFact(subject, relation, target, cited, *bounds, ended, wording, kind, qualifiers, tuple(faults))
+
+
+def _kind(given: object) -> tuple[str, bool]:
+    """The kind, and whether it was a known one. Any other is taken as a claim, so that it does not hold."""
+    word = as_text(given).lower()
+    if not given or word.removesuffix("s") in ("", *KINDS):
+        return word.removesuffix("s") if given else "", True
+    return next((kind for opening, kind in _KINDS_BY_OPENING.items() if word.startswith(opening)), CLAIM), False
+
+
+def _qualifiers(given: object) -> tuple[tuple[tuple[str, str], ...], int]:
+    """Names and values, from the schema's list or from a plain mapping, and how many items were neither."""
+    if isinstance(given, dict) and not given.keys() & {"name", "value"}:
+        given = [{"name": name, "value": value} for name, value in given.items()]
+    pairs, malformed = [], 0
+    for item in as_list(given or None):
+        name, value = (item.get("name"), item.get("value", [])) if isinstance(item, dict) else (None, [])
+        if value in (None, ""):
+            continue
+        if isinstance(name, str) and snake_case(name) and as_text(value):
+            pairs.append((snake_case(as_text(name)), as_text(value)))
+        else:
+            malformed += 1
+    return tuple(pairs), malformed
 
 
 _DATE = {"type": ["string", "null"]}
@@ -113,5 +164,8 @@ _FACT = strict_object(
     valid_from=_DATE,
     valid_to=_DATE,
     ended={"type": "boolean"},
+    statement=STRING,
+    kind={"type": "string", "enum": list(KINDS)},
+    qualifiers=array_of(strict_object(name=STRING, value=STRING)),
 )
 EXTRACTION = Task("extraction", strict_object(entities=array_of(_ENTITY), facts=array_of(_FACT)), parse_extraction)

@@ -10,8 +10,9 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 from zlib import crc32
 
+from factloom.extract.citable import citable_sentences
 from factloom.extract.findings import SplitDocument
-from factloom.text.sentences import Sentence, find_sentences
+from factloom.text.sentences import Sentence, find_headings, find_sentences
 
 _HASHED_CHARACTERS = 48
 
@@ -28,14 +29,16 @@ _CHUNK = _Size(reach=3_000, limit=8_000)
 def split_document(id: str, title: str | None, date: str | None, text: str) -> SplitDocument:
     sentences = find_sentences(text)
     runs = _runs(text, sentences, _PASSAGE)
-    return SplitDocument(id, title, date, text, [sentences[first:last] for first, last in runs])
+    passages = [sentences[first:last] for first, last in runs]
+    return SplitDocument(id, title, date, text, passages, headings=tuple(find_headings(text)))
 
 
 def chunks(document: SplitDocument) -> list[SplitDocument]:
     """The same document several times, each with the passages of one chunk."""
     spans = [passage[0]._replace(end=passage[-1].end) for passage in document.passages]
     runs = _runs(document.text, spans, _CHUNK)
-    return [document._replace(passages=document.passages[first:last]) for first, last in runs]
+    passages = [citable_sentences(document.text, passage) for passage in document.passages]
+    return [document._replace(passages=passages[first:last]) for first, last in runs]
 
 
 def _runs(text: str, pieces: Sequence[Sentence], size: _Size) -> list[tuple[int, int]]:

@@ -1,0 +1,9 @@
+"""Check a model's raw entities and facts against the text, and give those that hold their character spans.
+
+The checks stop inventions. They do not overrule a reader that knows the language, so what is plausible stands.
+"""
+
+from factloom.extract.grounding.facts import ground
+from factloom.extract.grounding.names import can_be_a_name
+
+__all__ = ["can_be_a_name", "ground"]

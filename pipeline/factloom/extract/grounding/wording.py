@@ -1,0 +1,111 @@
+"""Check the model's own words, in a statement, a qualifier or a phrase, for names and dates from nowhere."""
+
+import re
+from functools import cached_property
+
+from factloom.extract.grounding.dates import Dates
+from factloom.extract.grounding.text import ChunkText, content_words
+from factloom.text.amounts import find_numbers
+from factloom.text.calendars import time_mentions
+from factloom.text.languages import ENGLISH, could_be_in, is_plainly_english, language_of
+from factloom.text.locales import time_words
+from factloom.text.names import HONORIFICS, LEGAL_SUFFIXES, fold_name, name_words
+from factloom.text.terms import STOP_WORDS
+from factloom.text.words import words_of
+
+# Words that open an English sentence, and so have a capital, without being names.
+_OPENING_WORDS = """
+    according after all almost although among around because before between despite during each following many most
+    nearly neither no not once one only over several since some under until
+"""
+_OPENERS = frozenset(_OPENING_WORDS.split())
+_LONGEST_FUNCTION_WORD = 5
+_NOUN_CAPITALISING = ("de", "lb")
+_SHORTEST_PIECE = 4
+# A day, an hour or a count that the model made itself is no invented figure.
+_LEAST_FIGURE = 32
+_FEWEST_WORDS_TO_TELL = 2
+_YEAR = re.compile(r"\d{4}")
+
+
+class Wording:
+    def __init__(self, text: ChunkText, dates: Dates, rejected: list[str]) -> None:
+        """`rejected` are the names that the model listed and the text lacks. They show up even with no capitals."""
+        self._text, self._dates = text, dates
+        self._rejected = [
+            f" {' '.join(words)} " for name in rejected if not name.islower() if (words := name_words(name))
+        ]
+
+    def invents(self, words: str, granted: str = "") -> bool:
+        """Whether the words hold a name, a date or a figure that neither the text nor `granted` has."""
+        spaced = f" {' '.join(name_words(words))} "
+        granted_words = name_words(granted)
+        return (
+            any(name in spaced and name.strip() not in STOP_WORDS for name in self._rejected)
+            or self._has_a_strange_name(words, granted_words)
+            or (any(map(str.isnumeric, words)) and self._has_a_strange_figure(words))
+        )
+
+    def is_in_another_language(self, statement: str, names: str, numbers: list[int]) -> bool:
+        """Names are left out, being alike in any language. In a mixed text, the cited sentences count."""
+        named = set(name_words(names))
+        own = [word for word in content_words(statement) if not word.isdecimal() and not named >= set(name_words(word))]
+        if len(own) < _FEWEST_WORDS_TO_TELL or 2 * sum(bool(self._text.forms_of(word)) for word in own) > len(own):
+            return False
+        rest = statement
+        for folded, start, end in reversed(words_of(statement)):
+            rest = rest[:start] + rest[end:] if folded in named else rest
+        cited = " ".join(self._text.sentences[number] for number in numbers)
+        if is_plainly_english(cited) and is_plainly_english(rest):
+            return False
+        return not could_be_in(self._text.language, rest) and not could_be_in(language_of(cited), rest)
+
+    def _has_a_strange_name(self, words: str, granted: list[str]) -> bool:
+        for at, (folded, start, end) in enumerate(words_of(words)):
+            written = words[start:end]
+            if not written[0].isupper() or len(written) == 1 or folded in granted or self._text.forms_of(written):
+                continue
+            if folded in STOP_WORDS | HONORIFICS | LEGAL_SUFFIXES | _OPENERS or self._is_an_acronym(written):
+                continue
+            if time_words(ENGLISH).at([folded], 0) or time_words(self._text.language).at([folded], 0):
+                continue
+            if not at and self._text.language != ENGLISH and len(folded) <= _LONGEST_FUNCTION_WORD:
+                continue
+            if not self._is_made_of_the_text(folded):
+                return True
+        return False
+
+    def _is_an_acronym(self, written: str) -> bool:
+        return written.isupper() and fold_name(written) in self._initials
+
+    def _is_made_of_the_text(self, word: str) -> bool:
+        """Where every noun has a capital, one that shares a stem with the text is taken for a noun."""
+        pieces = word[:_SHORTEST_PIECE], word[-_SHORTEST_PIECE - 1 :]
+        return self._text.language in _NOUN_CAPITALISING and any(piece in self._letters for piece in pieces)
+
+    def _has_a_strange_figure(self, words: str) -> bool:
+        dates = time_mentions(words, ENGLISH).dates
+        if not is_plainly_english(words):
+            dates |= time_mentions(words, self._text.language).dates
+        # Of the readings of one year's dates, such as day first and month first, one must be plausible.
+        for year in {bound[:4] for bound in dates}:
+            readings = [bound for bound in dates if bound.startswith(year)]
+            finest = [bound for bound in readings if len(bound) == max(map(len, readings))]
+            is_a_count = finest == [year] and self._text.sentences_with(find_numbers(year, ENGLISH)[0].value)
+            if not is_a_count and not any(map(self._dates.is_plausible, finest)):
+                return True
+        return any(
+            number.value >= _LEAST_FIGURE
+            and words[number.start].isdecimal()
+            and not (dates and _YEAR.search(words, number.start, number.end))
+            and not any(map(self._text.sentences_with, (number.value, *number.parts)))
+            for number in find_numbers(words, ENGLISH)
+        )
+
+    @cached_property
+    def _initials(self) -> str:
+        return "".join(word.folded[:1] for word in self._text.words if word.folded not in STOP_WORDS)
+
+    @cached_property
+    def _letters(self) -> str:
+        return " ".join(word.folded for word in self._text.words)
