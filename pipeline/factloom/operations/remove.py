@@ -6,9 +6,10 @@ from dataclasses import replace
 from typing import Any
 
 from factloom import results
+from factloom.core.options import Filters
 from factloom.core.records import WRITE_PREFIX, DocumentRow, PurgedRow, digest, mint_id
 from factloom.errors import NotFoundError, UsageError
-from factloom.query.filters import DocumentFilter, Filters
+from factloom.query.filters import DocumentFilter
 from factloom.repository.context import Context
 from factloom.repository.erasure import PURGING, resume_purge
 from factloom.repository.rows import RowChange
