@@ -45,6 +45,8 @@ embedder_api_key_env: null
 prompts: null
 # Smaller communities get a report made of quotations, which costs no call.
 report_min_entities: 10
+# The most tokens of statements and of parts' reports that a model reads for one report.
+report_tokens: 4000
 # Cluster afresh once this share of the facts has changed. never: only on `factloom recluster`.
 recluster_share: 0.2
 

@@ -87,8 +87,18 @@ class Entity(_Frozen):
     degree: int
 
 
+class Finding(_Frozen):
+    """One point that a report makes. `fact_ids` are the facts behind it, which may be of any kind."""
+
+    text: str
+    fact_ids: list[str]
+
+
 class Community(_Frozen):
-    """`model` wrote the report, or is None if the report is made of quotations."""
+    """`model` wrote the report, or is None if the report is made of quotations.
+
+    `rating` says how much it matters, from 0 to 10. A report that an earlier release stored has none, and no findings.
+    """
 
     id: str
     level: int
@@ -99,6 +109,8 @@ class Community(_Frozen):
     summary: str
     fact_ids: list[str]
     model: str | None
+    rating: int | None = None
+    findings: list[Finding] = []
 
 
 class DocumentInfo(_Frozen):
@@ -434,7 +446,7 @@ class WriteResult(Result):
 
 
 class ContextResult(Result):
-    """`text` is a block for a prompt, with a line for each of `facts`."""
+    """`text` is a block for a prompt, with a line for each of `facts`, and labelled lines for other kinds."""
 
     text: str
     tokens: int

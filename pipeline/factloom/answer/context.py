@@ -5,8 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
 from factloom.core.periods import period_of
-from factloom.core.records import EntityRow, FactRow
-from factloom.graph.wording import dates_text
+from factloom.core.records import EntityRow, EvidenceRow, FactRow, grouped
+from factloom.graph.excerpts import qualifiers_beyond
+from factloom.graph.reconcile import merged_properties
+from factloom.graph.wording import dates_text, wording_of
 from factloom.models.tokens import count_tokens
 from factloom.query.names import find_entity
 from factloom.query.present import present_facts
@@ -29,14 +31,15 @@ def context(
     lines: list[str] = []
     chosen: list[FactRow] = []
     spent, is_cut = 0, False
-    for fact, line in _worded(view, _by_relevance(view, name, asking)):
+    every_kind = view.for_text()
+    for fact, line in _worded(every_kind, _by_relevance(every_kind, name, asking)):
         if is_cut := spent + (cost := count_tokens(f"{line}\n")) > budget:
             break
         spent += cost
         lines.append(line)
         chosen.append(fact)
     text = "\n".join(lines)
-    facts = present_facts(view, chosen)
+    facts = present_facts(view, [fact for fact in chosen if fact.kind in view.kinds and view.holds(fact)])
     return ContextResult(text=text, tokens=count_tokens(text), facts=facts, truncated=is_cut, warnings=view.warnings)
 
 
@@ -51,9 +54,12 @@ def _by_relevance(view: View, name: str | None, asking: tuple[Question, Candidat
         question, candidates, mode = asking
         if name is None:
             hits = find_passages(question, candidates, mode, _PASSAGES_READ)
-            near = [fact for _, fact in stated_facts(view, [hit.row for hit in hits])]
-            near += _newest_first(view.facts_of(question.entities))
-        near = ranked_facts(question, candidates, near)
+            stated = stated_facts(view, [hit.row for hit in hits])
+            near = [*(fact for _, fact in stated), *_newest_first(view.facts_of(question.entities))]
+        else:
+            by_id = {fact.id: fact for fact in near}
+            stated = [(row, by_id[row.fact]) for row in view.evidence_of(near)]
+        near = ranked_facts(question, candidates, near, stated)
     yield from near
     neighbours = list(dict.fromkeys(id for fact in near for id in fact.entities if id not in centre))
     seen = set(near)
@@ -71,17 +77,23 @@ def _newest_first(facts: Sequence[FactRow]) -> list[FactRow]:
 def _worded(view: View, facts: Iterator[FactRow]) -> Iterator[tuple[FactRow, str]]:
     while part := list(islice(facts, _FACTS_AT_ONCE)):
         entities = view.repo.entities.get(id for fact in part for id in fact.entities)
-        yield from ((fact, _line(fact, entities)) for fact in part)
+        evidence = grouped(view.evidence_of(part), lambda row: row.fact)
+        yield from ((fact, _line(fact, evidence[fact.id], entities)) for fact in part)
 
 
-def _line(fact: FactRow, entities: Mapping[str, EntityRow]) -> str:
+def _line(fact: FactRow, evidence: Sequence[EvidenceRow], entities: Mapping[str, EntityRow]) -> str:
     """Instants are cut to their day, which is all that a prompt needs of them."""
     start, end, stated = (
         date and date.partition("T")[0] for date in (fact.valid_from, fact.valid_to, fact.last_stated)
     )
-    notes = [f"as of {stated}" if stated and not start and not end else "", dates_text(start, end, fact.status)]
-    properties = json.loads(fact.properties or "{}")
+    notes = [dates_text(start, end, fact.status, fact.kind, fact.end_is_limit)]
+    if stated and not start and not end:
+        notes.insert(0 if fact.can_hold else 1, f"as of {stated}")
+    wording = wording_of(fact, evidence)
+    # From the evidence and not the fact, whose own include those of documents that are filtered out.
+    properties = qualifiers_beyond(wording, merged_properties(evidence))
     notes += [f"{name}: {json.dumps(value, ensure_ascii=False)}" for name, value in properties.items()]
-    said = f": {fact.object}" if fact.value_type else f" {entities[fact.object].name}"
+    target = f": {fact.object}" if fact.value_type else f" {entities[fact.object].name}"
+    said = wording or f"{entities[fact.subject].name} {fact.relation.replace('_', ' ')}{target}"
     details = f" ({'; '.join(filter(None, notes))})" if any(notes) else ""
-    return one_line(f"- {entities[fact.subject].name} {fact.relation.replace('_', ' ')}{said}{details}")
+    return one_line(f"- {said}{details}")

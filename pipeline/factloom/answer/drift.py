@@ -4,19 +4,23 @@ from collections.abc import Sequence
 from itertools import zip_longest
 
 from factloom.answer.citations import Answer, OnText, unmarked
+from factloom.answer.items import heading_of, items_of, sources_of
 from factloom.answer.local import asking, model_answer
 from factloom.answer.overview import quote_themes
 from factloom.answer.themes import Theme
-from factloom.core.records import PassageRow
+from factloom.core.records import Finding, PassageRow, ReportRow
 from factloom.errors import ReplyError
 from factloom.models.chat import Chat, Task
 from factloom.models.replies import STRING, array_of, as_list, as_text, object_with, strict_object
 from factloom.search.candidates import Candidates
 from factloom.search.modes import find_passages
 from factloom.search.question import Question
+from factloom.text.terms import terms
 
 _REPORTS_READ = 8
 _FOLLOW_UPS = 4
+_FINDINGS_AS_LEADS = 5
+_FINDINGS_OFFERED = 32
 _PASSAGES_A_FOLLOW_UP = 4
 
 
@@ -35,12 +39,26 @@ def drift(
             for theme in themes[:_FOLLOW_UPS]
         ]
         return quote_themes(question, candidates, deeper) if deeper else Answer()
-    reports = "\n\n".join(unmarked(f"Report: {theme.report.title}\n{theme.report.summary}") for theme in themes)
+    reports = "\n\n".join(_told(theme.report) for theme in themes)
     leads = chat.ask(FOLLOW_UPS, f"{reports}\n\n{asking(view, question)}") if themes else []
     rankings = [follow_up(text) for text in (question.text, *leads[:_FOLLOW_UPS])]
     passages = list(dict.fromkeys(row for rank in zip_longest(*rankings) for row in rank if row))
-    findings = [finding for theme in themes for finding in theme.findings[:2]]
-    return model_answer(question, candidates, passages, chat, on_text, findings) if passages else Answer()
+    if not passages:
+        return Answer()
+    # The reports take turns, each with what is nearest to the question first, as only so many lines fit.
+    nearest = [
+        sorted(items_of(view, question, theme._replace(passages=[])), key=lambda i: -question.share(terms(i.text)))
+        for theme in themes
+    ]
+    items = [item for rank in zip_longest(*nearest) for item in rank if item][:_FINDINGS_OFFERED]
+    sources = sources_of(view, [(item.text, [item]) for item in items])
+    findings = [(item.text, spans) for item, spans in zip(items, sources, strict=True)]
+    return model_answer(question, candidates, passages, chat, on_text, findings)
+
+
+def _told(report: ReportRow) -> str:
+    findings = [f"- {Finding.unpacked(packed).text}" for packed in report.findings] if report.model else []
+    return "\n".join([heading_of(report), *map(unmarked, [report.summary, *findings[:_FINDINGS_AS_LEADS]])])
 
 
 def _parse_questions(reply: str) -> list[str]:

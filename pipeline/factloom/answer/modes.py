@@ -75,13 +75,13 @@ def _local(
     return (
         model_answer(question, candidates, passages, chat, on_text)
         if chat
-        else quote_answer(candidates.view, question, passages)
+        else quote_answer(candidates.view.for_text(), question, passages)
     )
 
 
 def _stating_asked_facts(question: Question, candidates: Candidates) -> list[PassageRow]:
     """A fact with the question's entity and relation bears on it, however its passage is worded."""
-    view = candidates.view
+    view = candidates.view.for_text()
     facts = [fact for fact in view.facts_of(question.entities) if question.relation_share(fact)]
     chosen = ranked_facts(question, candidates, sorted(facts, key=lambda fact: -fact.support))[:_FACTS_FOLLOWED]
     witnesses = {row.fact: row.passage for row in view.evidence_of(chosen)}

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from factloom.answer.citations import Answer, Numbering, unmarked
+from factloom.answer.labels import labels_for
 from factloom.core.records import EvidenceRow, FactRow, PassageRow, cover, grouped
 from factloom.graph.reconcile import validity
-from factloom.graph.wording import dates_text, quotation
+from factloom.graph.wording import dates_of, quotation
 from factloom.query.present import Span
 from factloom.query.view import View
 from factloom.search.paths import find_walks
@@ -15,6 +16,7 @@ from factloom.search.question import Question
 from factloom.search.reading import read
 from factloom.search.relations import relation_terms
 from factloom.text.sentences import is_heading
+from factloom.text.subjects import terms_stated
 from factloom.text.terms import terms
 
 _LONGEST_CHAIN = 5
@@ -58,8 +60,10 @@ def quote_answer(view: View, question: Question, passages: Sequence[PassageRow])
         return Answer()
     quoted = _with_alternatives(view, question, chain, sentences)
     numbering = Numbering()
+    labels = labels_for(view, [s.span for s in quoted])
     text = "\n".join(
-        f"{unmarked(quotation(s.text))}{_dates_note(question, s)} {numbering.mark(s.span)}" for s in quoted
+        f"{unmarked(quotation(s.text) + labels[s.span])}{_dates_note(question, s)} {numbering.mark(s.span)}"
+        for s in quoted
     )
     return Answer(text, numbering.spans, find_walks(view, question, [pair for s in quoted for pair in s.stated]))
 
@@ -90,6 +94,7 @@ def _sentences(view: View, question: Question, passages: Sequence[PassageRow]) -
             entities = frozenset([*(form.entity for form in named), *(id for fact in facts for id in fact.entities)])
             said = {*words, *heading, *(term for id in entities for term in asked.get(id, ()))}
             said.update(term for fact in facts for term in relation_terms(view.ontology, fact.relation))
+            said.update(term for row, _ in kept for term in terms_stated(row))
             kinds = (word for form in named for word in (form.type, *view.ontology.type(form.type).synonyms))
             context = {*reading.title_terms, *terms(" ".join(kinds))}
             cost = _SENTENCE_COST + _RANK_COST * rank + 0.00002 * (end - start) - 0.01 * bool(facts)
@@ -199,6 +204,7 @@ def _with_alternatives(
         for _, fact in sentence.stated:
             if (
                 slots(fact) & wanted
+                and fact.can_hold
                 and question.is_timely(fact)
                 and sentence not in earlier
                 and len(answers) < _ALTERNATIVES
@@ -216,8 +222,8 @@ def _with_alternatives(
 def _dates_note(question: Question, sentence: _Sentence) -> str:
     """A sentence cannot know that a later document ended or disputes what it says."""
     facts = _asked_facts(question, sentence) or [fact for _, fact in sentence.stated]
-    noted = [fact for fact in facts if fact.status == "conflicting" or fact.end_is_exclusive or fact.valid_to]
+    noted = [f for f in facts if f.can_hold and (f.status == "conflicting" or f.end_is_exclusive or f.valid_to)]
     is_own = any(row.valid_to or row.ended for row, fact in sentence.stated if fact in noted[:1])
     if not noted and sentence.is_superseded:
         return " (from a superseded version)"
-    return "" if not noted or is_own else f" ({dates_text(noted[0].valid_from, noted[0].valid_to, noted[0].status)})"
+    return "" if not noted or is_own else f" ({dates_of(noted[0])})"

@@ -1,25 +1,31 @@
 """Choose the community reports that matter to a question, at a cost that does not grow with the corpus."""
 
 from collections import Counter
+from collections.abc import Sequence
 from math import log
 from typing import NamedTuple
 
-from factloom.core.records import CommunityRow, PassageRow, ReportRow, grouped
-from factloom.graph.summarize import Finding
+from factloom.answer.labels import labels_for
+from factloom.core.records import UNRATED, CommunityRow, PassageRow, ReportRow, grouped
+from factloom.graph.excerpts import Excerpt
+from factloom.graph.summarize import HIGHEST_RATING
 from factloom.graph.wording import quotation
 from factloom.query.present import Span, span_of
 from factloom.query.reports import reports_in_view
-from factloom.repository.findings import findings_of
+from factloom.query.view import View
+from factloom.repository.excerpts import excerpts_of
 from factloom.repository.joins import members_of, with_ancestors
 from factloom.search.candidates import Candidates
 from factloom.search.modes import find_passages
 from factloom.search.question import Question
 from factloom.search.reading import read
-from factloom.text.subjects import searched_text
+from factloom.text.subjects import searched_terms, searched_text
 from factloom.text.terms import terms
 
 _CANDIDATES = 60
 _SIZE_WEIGHT = 0.03
+# Three points of rating count for about as much as twice the entities.
+_RATING_WEIGHT = 0.25
 _VOTE_WEIGHT = 0.5
 _VOTERS = 60
 _LEAST_SHARE_OF_BEST_COSINE = 0.7
@@ -39,7 +45,6 @@ class Theme(NamedTuple):
 
     community: CommunityRow
     report: ReportRow
-    findings: list[Finding]
     passages: list[PassageRow]
 
 
@@ -50,7 +55,7 @@ def find_themes(question: Question, candidates: Candidates) -> list[Theme]:
     if not top:
         return []
     if view.is_filtered:
-        passing = Counter(id for fact in view.keep_facts(repo.facts.all()) for id in fact.entities)
+        passing = Counter(id for fact in view.for_text().keep_facts(repo.facts.all()) for id in fact.entities)
         sizes = {id: sum(entity in passing for entity in entities) for id, entities in members_of(repo, top).items()}
         top = [row._replace(size=sizes[row.id]) for row in top if sizes[row.id]]
     near = [
@@ -69,24 +74,33 @@ def find_themes(question: Question, candidates: Candidates) -> list[Theme]:
     vectors |= dict(zip(unembedded, candidates.embedder.embed(list(map(searched_text, unembedded))), strict=True))
 
     def worth(report: ReportRow) -> float:
-        keywords = question.share(set(terms(searched_text(report))))
-        size = log(1 + communities[report.community].size)
+        keywords = question.share(set(searched_terms(report)))
+        # A quoted report's rating only counts its evidence, which its size tells already.
+        is_rated = report.model and report.rating != UNRATED
+        rating = report.rating - HIGHEST_RATING / 2 if is_rated else 0
+        size = log(1 + communities[report.community].size) + _RATING_WEIGHT * rating
         voted = (votes.get(report.community, 0) / max(votes.values(), default=1)) ** 0.5
         match = float(vectors[report] @ question.vector) + _KEYWORD_WEIGHT * keywords + _VOTE_WEIGHT * voted
         return match + _SIZE_WEIGHT * size if has_a_topic else size
 
     has_a_topic = bool(topic_terms(question))
     chosen: list[ReportRow] = []
+    overlapping: list[ReportRow] = []
     cited: set[str] = set()
     for report in sorted(reports.values(), key=lambda report: (-worth(report), report.community)):
         if len(cited.intersection(report.facts)) < _MOST_SHARED_FACTS * len(report.facts):
             chosen.append(report)
             cited.update(report.facts)
-    findings = findings_of(repo, repo.facts.get(cited).values(), view.keep_evidence)
-    return [
-        Theme(communities[r.community], r, [findings[id][0] for id in r.facts], voters.get(r.community, []))
-        for r in chosen
-    ]
+        elif report.model and report.findings:
+            overlapping.append(report)
+    # A parent cites its children's facts and tells less of them, so such reports are still read if there is room.
+    return [Theme(communities[r.community], r, voters.get(r.community, [])) for r in (*chosen, *overlapping)]
+
+
+def cited_excerpts(view: View, ids: Sequence[str]) -> list[Excerpt]:
+    """The clearest excerpt that passes the filters, for each of these facts of a report."""
+    excerpts = excerpts_of(view.repo, view.repo.facts.get(ids).values(), view.keep_evidence)
+    return [excerpts[id][0] for id in ids]
 
 
 def topic_terms(question: Question) -> set[str]:
@@ -94,7 +108,7 @@ def topic_terms(question: Question) -> set[str]:
     return question.weights.keys() - _ASKING_TERMS
 
 
-def sentences_of(question: Question, theme: Theme) -> list[tuple[str, Span]]:
+def sentences_of(view: View, question: Question, theme: Theme) -> list[tuple[str, Span]]:
     """The sentence nearest to the question in each of a theme's passages."""
     topic, found = topic_terms(question), []
     for row in theme.passages:
@@ -106,14 +120,20 @@ def sentences_of(question: Question, theme: Theme) -> list[tuple[str, Span]]:
         ]
         if whole and (best := max(whole))[0]:
             found.append((quotation(row.text[best[1] : best[2]]), Span(row.id, *best[1:])))
-    return found
+    labels = labels_for(view, [span for _, span in found])
+    return [(quote + labels[span], span) for quote, span in found]
 
 
-def evidence_of(question: Question, theme: Theme) -> list[tuple[str, Span]]:
+def evidence_of(view: View, question: Question, theme: Theme) -> list[tuple[str, Span]]:
     """Sentences on the question first, then those that the report cites."""
     topic = topic_terms(question)
-    cited = sorted(theme.findings, key=lambda finding: -question.share(topic.intersection(terms(finding.quote))))
-    return [*sentences_of(question, theme), *((finding.quote, span_of(finding.evidence)) for finding in cited)]
+    excerpts = cited_excerpts(view, theme.report.facts)
+    labels = labels_for(view, [span_of(excerpt.evidence) for excerpt in excerpts])
+    cited = [
+        (e.text if e.evidence.wording else e.quote + labels[span_of(e.evidence)], span_of(e.evidence)) for e in excerpts
+    ]
+    cited.sort(key=lambda pair: -question.share(topic.intersection(terms(pair[0]))))
+    return [*sentences_of(view, question, theme), *cited]
 
 
 def _votes(question: Question, candidates: Candidates) -> tuple[dict[str, float], dict[str, list[PassageRow]]]:

@@ -19,6 +19,8 @@ WRITTEN = "written"
 WRITE_PREFIX = "write-"
 # The `value_type` of a statement that only ends a property.
 NO_VALUE = "null"
+# The `rating` of a report that was stored before reports had one.
+UNRATED = -1
 
 STATE, EVENT, PLAN, CLAIM, DENIAL = KINDS = "state", "event", "plan", "claim", "denial"
 # The kinds of fact that are true of the world. The others record only that something was planned, claimed or denied.
@@ -124,10 +126,13 @@ class TextRow(NamedTuple):
 
 
 class PassageRow(NamedTuple):
+    """`statement_terms` are the search terms, between spaces, that its live statements have and its text lacks."""
+
     id: str
     document: str
     text: str
     title: str | None
+    statement_terms: str = ""
 
 
 class MentionRow(NamedTuple):
@@ -396,8 +401,26 @@ class MemberRow(NamedTuple):
     leaf: str
 
 
+class Finding(NamedTuple):
+    """One point that a report makes, with the ids of the facts behind it."""
+
+    text: str
+    facts: tuple[str, ...]
+
+    def packed(self) -> str:
+        return f"{' '.join(self.facts)}\t{self.text}"
+
+    @classmethod
+    def unpacked(cls, packed: str) -> "Finding":
+        facts, _, text = packed.partition("\t")
+        return cls(text, tuple(facts.split()))
+
+
 class ReportRow(NamedTuple):
-    """`basis` hashes each fact in `shown` as the writer saw it, with its quotation. `facts` are those cited."""
+    """`basis` hashes each fact in `shown` as the writer saw it, with its quotation. `facts` are those cited.
+
+    A parent's `shown` includes those of the children's reports that it was written from. `findings` are packed.
+    """
 
     community: str
     title: str
@@ -406,6 +429,8 @@ class ReportRow(NamedTuple):
     shown: tuple[str, ...]
     basis: tuple[str, ...]
     model: str | None
+    rating: int = UNRATED
+    findings: tuple[str, ...] = ()
 
 
 class CitationRow(NamedTuple):

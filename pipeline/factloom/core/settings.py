@@ -84,6 +84,7 @@ class Settings(SourceOptions):
     ontology: Path | None
     prompts: Path | None
     report_min_entities: PositiveInt
+    report_tokens: PositiveInt
     recluster_share: PositiveFloat | Literal["never"]
     prune: bool
     reextract: bool

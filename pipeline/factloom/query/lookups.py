@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 
-from factloom.core.records import CommunityRow, DocumentRow, EntityRow, FactRow
+from factloom.core.records import UNRATED, CommunityRow, DocumentRow, EntityRow, FactRow, Finding
 from factloom.errors import NotFoundError, UsageError
 from factloom.graph.cluster import degrees_in
 from factloom.graph.profiles import profile_of
@@ -31,6 +31,7 @@ from factloom.results import (
     SourcesResult,
     Usage,
 )
+from factloom.results import Finding as PresentedFinding
 from factloom.text.terms import fold, terms
 
 
@@ -107,9 +108,11 @@ def present_communities(view: View, rows: Sequence[CommunityRow]) -> list[Commun
     # Between the commits of a long ingest, a community may still list entities that are gone.
     live = view.repo.entities.get(id for ids in members.values() for id in ids)
     reports = reports_in_view(view, rows)
+    cited = view.repo.facts.get(id for report in reports.values() for id in report.facts)
     presented = []
     for row in rows:
         ids, report = sorted(id for id in members[row.id] if id in live), reports.get(row.id)
+        findings = map(Finding.unpacked, report.findings if report else ())
         presented.append(
             Community(
                 id=row.id,
@@ -119,8 +122,10 @@ def present_communities(view: View, rows: Sequence[CommunityRow]) -> list[Commun
                 entity_ids=ids,
                 title=report.title if report else "",
                 summary=report.summary if report else "",
-                fact_ids=list(report.facts) if report else [],
+                fact_ids=[id for id in report.facts if cited[id].kind in view.kinds] if report else [],
                 model=report.model if report else None,
+                rating=report.rating if report and report.rating != UNRATED else None,
+                findings=[PresentedFinding(text=text, fact_ids=list(ids)) for text, ids in findings],
             )
         )
     return presented

@@ -25,6 +25,7 @@ from factloom.repository.joins import all_forms, facts_of
 from factloom.repository.setup import ontology_of, sources_of
 from factloom.repository.tables import Repository
 from factloom.text.names import snake_case
+from factloom.text.subjects import with_statements
 
 
 def holds_in(fact: FactRow, timespan: Timespan) -> bool:
@@ -148,9 +149,17 @@ class View:
             for p in passages
             if self.allows(row := documents[p.document]) and (self.with_versions or not row.is_version)
         ]
-        if not self.at and not self._relations:
+        if not self.at and not self._relations and not self._are_kinds_chosen:
             return kept
         stated = grouped(self.stated_in(kept), lambda pair: pair[0].passage)
+        # A statement that is filtered out must not lead a search to its passage.
+        passing = set(self.for_text().keep_facts({f for p in kept if p.statement_terms for _, f in stated[p.id]}))
+        kept = [
+            with_statements(p, (row for row, fact in stated[p.id] if fact in passing)) if p.statement_terms else p
+            for p in kept
+        ]
+        if not self.at and not self._relations:
+            return kept
 
         def passes(passage: PassageRow) -> bool:
             facts = [fact for _, fact in stated.get(passage.id, ())]

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from factloom.core.records import Entry, PassageRow, SubjectRow, TermRow, TextRow, grouped
 from factloom.repository.tables import Draft, Repository
-from factloom.text.subjects import PASSAGE_COUNT, TERM_COUNT, searched_text, subject_keys
+from factloom.text.subjects import PASSAGE_COUNT, TERM_COUNT, searched_text, subject_keys, with_statements
 from factloom.text.terms import terms
 
 
@@ -40,7 +40,27 @@ def index_passages(draft: Draft, gone: Sequence[PassageRow], new: Sequence[Passa
     draft.subjects.replace(subjects_of(gone), subjects_of(new))
     changes = term_counts(new)
     changes.subtract(term_counts(gone))
-    draft.terms.replace([], [TermRow(term, draft.commit, change) for term, change in changes.items() if change])
+    _count_terms(draft, changes)
+
+
+def index_statements(draft: Draft) -> None:
+    """Give the passages whose statements this commit changes the terms of those that now count."""
+    ids = {row.passage for row, _, _ in draft.evidence.pending() if not row.written and (row.wording or row.properties)}
+    ids.update(row.id for row, _, _ in draft.passages.pending() if row.statement_terms)
+    old = list(draft.passages.get(ids).values())
+    evidence = grouped(draft.evidence.find(document=(row.document for row in old)), lambda row: row.passage)
+    new = [with_statements(row, evidence.get(row.id, ())) for row in old]
+    draft.passages.replace(old, new)
+    changes = Counter(term for row in new for term in row.statement_terms.split())
+    changes.subtract(term for row in old for term in row.statement_terms.split())
+    _count_terms(draft, changes)
+
+
+def _count_terms(draft: Draft, changes: Mapping[str, int]) -> None:
+    """A commit has one row for a term, so a further change is added to it."""
+    earlier = {row.term: row for row in draft.terms.added() if row.term in changes} if changes else {}
+    totals = {term: change + (earlier[term].change if term in earlier else 0) for term, change in changes.items()}
+    draft.terms.replace(earlier.values(), [TermRow(term, draft.commit, n) for term, n in totals.items() if n])
 
 
 def reindex_passages(draft: Draft) -> None:
@@ -59,6 +79,6 @@ def term_counts(passages: Iterable[PassageRow]) -> Counter[str]:
     counts: Counter[str] = Counter()
     for passage in passages:
         found = terms(searched_text(passage))
-        counts.update(set(found))
+        counts.update({*found, *passage.statement_terms.split()})
         counts.update({PASSAGE_COUNT: 1, TERM_COUNT: len(found)})
     return counts

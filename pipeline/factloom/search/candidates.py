@@ -8,9 +8,9 @@ from factloom.core.caches import shared_cache
 from factloom.core.records import EntityRow, PassageRow, ReportRow
 from factloom.models.embedder import Embedder, Vector
 from factloom.query.view import View
+from factloom.search.reading import read
 from factloom.store.lance import Lance, LanceFault, Mark
-from factloom.text.subjects import searched_text
-from factloom.text.terms import terms
+from factloom.text.subjects import searched_terms, searched_text
 
 Row = TypeVar("Row", bound=PassageRow | EntityRow | ReportRow)
 
@@ -71,6 +71,9 @@ class Candidates:
                 )
                 break
             kept = self._keep(kind, list(self.view.repo.searched[kind].get(ids).values()))
+            if kind is PassageRow and isinstance(wanted, dict):
+                # LanceDB still has the terms of statements that were since retracted, or that are filtered out.
+                kept = [row for row in kept if not read(row).terms.keys().isdisjoint(wanted)]
             if len(kept) >= count or len(ids) < limit:
                 return kept
             limit *= _WIDENING
@@ -104,7 +107,7 @@ class Candidates:
 
 @shared_cache(_LAG_WORTH_A_WARNING)
 def _terms_of(row: Any) -> frozenset[str]:
-    return frozenset(terms(searched_text(row)))
+    return frozenset(searched_terms(row))
 
 
 def _key(kind: type, wanted: Vector | dict[str, float], limit: int) -> object:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from factloom.core.records import EntityRow, FactRow, PassageRow
+from factloom.core.records import EntityRow, EvidenceRow, FactRow, PassageRow
 from factloom.errors import UsageError, did_you_mean
 from factloom.models.embedder import Vector
 from factloom.query.present import Span, check_page, present_entities, present_facts, present_spans, present_walks
@@ -64,7 +64,7 @@ def search(question: Question, candidates: Candidates, mode: str, top_k: int, of
     hits = find_passages(question, candidates, mode, top_k and top_k + offset)[offset:]
     stated = stated_facts(view, [hit.row for hit in hits])
     walks = find_walks(view, question, stated)
-    facts = ranked_facts(question, candidates, [*(f for walk in walks for f in walk.facts), *(f for _, f in stated)])
+    facts = ranked_facts(question, candidates, [f for walk in walks for f in walk.facts], stated)
     spans = present_spans(view, [whole(hit.row) for hit in hits])
     return SearchResult(
         mode=mode,
@@ -82,16 +82,24 @@ def whole(passage: PassageRow) -> Span:
     return Span(passage.id, 0, len(passage.text))
 
 
-def ranked_facts(question: Question, candidates: Candidates, facts: Sequence[FactRow]) -> list[FactRow]:
-    """Those about the question's entities and relations first, and otherwise in the given order."""
+def ranked_facts(
+    question: Question,
+    candidates: Candidates,
+    facts: Sequence[FactRow],
+    stated: Sequence[tuple[EvidenceRow, FactRow]] = (),
+) -> list[FactRow]:
+    """The facts, then the `stated` ones, with those first whose entities, relation or statement fit the question."""
     view = candidates.view
+    worded: dict[FactRow, float] = {}
+    for row, fact in stated:
+        worded[fact] = max(worded.get(fact, 0.0), question.statement_share(row))
 
     def order(fact: FactRow) -> tuple[bool, bool, float]:
         is_asked_about = not question.entities.keys().isdisjoint(fact.entities)
-        fit = question.relation_share(fact) + 0.2 * is_asked_about
+        fit = max(question.relation_share(fact), worded.get(fact, 0.0)) + 0.2 * is_asked_about
         return not question.is_timely(fact), view.is_uncertain(fact), -fit
 
-    return sorted(dict.fromkeys(facts), key=order)
+    return sorted(dict.fromkeys([*facts, *worded]), key=order)
 
 
 def _by_keyword(question: Question, candidates: Candidates, count: int) -> list[Hit]:

@@ -24,7 +24,7 @@ def stated_facts(view: View, passages: Sequence[PassageRow]) -> list[tuple[Evide
 
 def find_walks(view: View, question: Question, stated: Sequence[tuple[EvidenceRow, FactRow]]) -> list[Walk]:
     """The walks whose relations cover most of the question, each reaching a passage that the better ones do not."""
-    facts = list(dict.fromkeys(fact for _, fact in stated))
+    facts = list(dict.fromkeys(fact for _, fact in stated if fact.can_hold))
     passages = grouped(stated, lambda pair: pair[1])
     leaving = grouped(((entity, fact) for fact in facts for entity in fact.entities), lambda pair: pair[0])
 

@@ -73,7 +73,7 @@ class Pool:
                 vector=vectors.get(row, unembedded),
                 term_scores=question.statistics.bm25(reading, question.weights),
                 entities=frozenset(entities.get(row.id, ())),
-                facts=[fact for _, fact in stated.get(row.id, ())],
+                facts=[fact for _, fact in stated.get(row.id, ()) if fact.can_hold],
                 date=document.date,
                 in_long_document=len(document.passages) > 2,
             )

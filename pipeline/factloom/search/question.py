@@ -8,7 +8,7 @@ from typing import cast
 
 import numpy as np
 
-from factloom.core.records import EntityRow, FactRow, SubjectRow, document_mark
+from factloom.core.records import STATE, EntityRow, EvidenceRow, FactRow, SubjectRow, document_mark
 from factloom.errors import UsageError
 from factloom.models.embedder import Embedder, Vector
 from factloom.query.filters import Timespan
@@ -20,6 +20,7 @@ from factloom.search.spelling import respelt
 from factloom.search.timing import period_in
 from factloom.text.encoding import one_line, storable
 from factloom.text.names import NAME_WORD, name_words
+from factloom.text.subjects import terms_stated
 from factloom.text.terms import terms
 
 _MOST_CHARACTERS = 2_000
@@ -66,6 +67,11 @@ class Question:
             )
         asked = self._relation_terms[fact.relation]
         return self.share([term for term in asked if term not in besides]) if asked else 0.0
+
+    def statement_share(self, row: EvidenceRow) -> float:
+        """How much of the question, apart from its names, a model's statement and qualifiers cover."""
+        stated = terms_stated(row)
+        return self.share(stated - self.name_terms) if stated else 0.0
 
     @cached_property
     def _clauses(self) -> list[str]:
@@ -143,7 +149,8 @@ class Question:
         return self._time[0]
 
     def is_timely(self, fact: FactRow) -> bool:
-        return self.period is None or holds_in(fact, self.period)
+        """Whether a fact is about the period, even if it is a plan, a claim or a denial and so never holds."""
+        return self.period is None or holds_in(fact if fact.can_hold else fact._replace(kind=STATE), self.period)
 
     @cached_property
     def period_terms(self) -> set[str]:

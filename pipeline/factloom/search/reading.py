@@ -60,7 +60,10 @@ class Reading:
     def __init__(self, row: PassageRow) -> None:
         self.row = row
         self.terms = Counter(terms(searched_text(row)))
+        # Statements repeat the text, so they do not make a passage longer.
         self.length = self.terms.total()
+        self.statement_terms = row.statement_terms.split()
+        self.terms.update(self.statement_terms)
 
     @cached_property
     def subjects(self) -> frozenset[str]:
@@ -92,13 +95,13 @@ class Reading:
         return years_in(self.row.text)
 
     def best_window(self, weights: dict[str, float]) -> float:
-        """The most weight that two adjacent sentences hold, with the title."""
+        """The most weight that two adjacent sentences hold, with the title and the statements."""
         wanted = [term for term in weights if term in self.terms]
-        title = self.title_terms if self.row.title else ()
+        always = [*(self.title_terms if self.row.title else ()), *self.statement_terms]
         if len(wanted) < 2:
             return sum(weights[term] for term in wanted)
         windows = pairwise([*self.sentence_terms, frozenset()])
-        return max(sum(weights[t] for t in wanted if t in one or t in other or t in title) for one, other in windows)
+        return max(sum(weights[t] for t in wanted if t in one or t in other or t in always) for one, other in windows)
 
     @cached_property
     def phrases(self) -> dict[str, int]:

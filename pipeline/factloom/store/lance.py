@@ -22,7 +22,7 @@ from factloom.store.snapshot import Snapshot
 from factloom.store.store import Store
 from factloom.store.tables import COMMITS, ENTITIES, PASSAGES, PROGRESS, REPORTS, SETTINGS, Table
 from factloom.store.vectors import stored_vectors
-from factloom.text.subjects import searched_text, vector_key
+from factloom.text.subjects import further_terms, searched_text, vector_key
 from factloom.text.terms import terms
 
 ORGANIZED = "organized"
@@ -61,6 +61,18 @@ class Mark(NamedTuple):
     rows: int = 0
     loose_writes: int = 0
     loose_rows: int = 0
+
+
+class _Entry(NamedTuple):
+    """What LanceDB is given of a row. The text has a vector, and the further terms have none."""
+
+    id: str
+    text: str
+    further_terms: str
+
+    @classmethod
+    def of(cls, row: Any) -> "_Entry":
+        return cls(row[0], searched_text(row), further_terms(row))
 
 
 class Lance:
@@ -166,21 +178,21 @@ class Lance:
     def _append(self, head: Snapshot, table: Table[Any], mark: Mark, target: int) -> Mark:
         if target <= mark.commit:
             return mark
-        texts: dict[bool, set[tuple[str, str, int]]] = {True: set(), False: set()}
+        texts: dict[bool, set[tuple[_Entry, int]]] = {True: set(), False: set()}
         for row, commit, is_live in head.events(table, mark.commit):
             if commit <= target:
-                texts[is_live].add((row[0], searched_text(row), commit))
+                texts[is_live].add((_Entry.of(row), commit))
         # Rows that an interrupted catch-up wrote are written again. A repeated candidate does no harm.
-        new = {(id, text) for id, text, _ in texts[True] - texts[False]}
+        new = {entry for entry, _ in texts[True] - texts[False]}
         if len(new) > _ROWS_IN_A_WRITE:
             # Building an index takes much memory, and needs none of what an ingest has cached.
             head.files.release()
         embedder = head.recall(SETTINGS, "embedder")
         # In the order of the vectors' files, so that each part reads its own stretch of them.
-        rows = iter(sorted(new, key=lambda row: (vector_key(embedder, row[1]), row[0])))
+        rows = iter(sorted(new, key=lambda row: (vector_key(embedder, row.text), row)))
         while part := list(islice(rows, _ROWS_IN_A_WRITE)):
-            vectors = stored_vectors(head, embedder, table.row, [text for _, text in part])
-            if part := [(id, text) for id, text in part if text in vectors]:
+            vectors = stored_vectors(head, embedder, table.row, [row.text for row in part])
+            if part := [row for row in part if row.text in vectors]:
                 with _faults():
                     self._write(table, _as_arrow(part, vectors), is_first=not mark.rows)
                 mark = Mark(mark.commit, mark.rows + len(part), mark.loose_writes + 1, mark.loose_rows + len(part))
@@ -232,12 +244,12 @@ def _fingerprint(head: Snapshot, commit: int) -> list[object]:
     return [head.manifest.identity, head.recall(SETTINGS, "embedder"), *times]
 
 
-def _as_arrow(rows: Sequence[tuple[str, str]], vectors: dict[str, Vector]) -> pa.Table:
-    matrix = np.array([vectors[text] for _, text in rows])
+def _as_arrow(rows: Sequence[_Entry], vectors: dict[str, Vector]) -> pa.Table:
+    matrix = np.array([vectors[row.text] for row in rows])
     return pa.table(
         {
-            "id": [id for id, _ in rows],
-            "terms": [" ".join(terms(text)) for _, text in rows],
+            "id": [row.id for row in rows],
+            "terms": [" ".join([*terms(row.text), *row.further_terms.split()]) for row in rows],
             "vector": pa.FixedSizeListArray.from_arrays(matrix.ravel(), matrix.shape[1]),
         }
     )

@@ -1,9 +1,12 @@
 """What a passage is about, and the text and terms that it is searched by."""
 
+import json
 import re
+from collections.abc import Iterable
 
-from factloom.core.records import EntityRow, PassageRow, ReportRow, digest
+from factloom.core.records import EntityRow, EvidenceRow, Finding, PassageRow, ReportRow, digest
 from factloom.text.names import has_personal_shape, name_key, name_words
+from factloom.text.terms import terms
 
 # Rows of the term table that count passages and their terms. No real term holds a space.
 PASSAGE_COUNT = " passages"
@@ -38,6 +41,32 @@ def searched_text(row: PassageRow | EntityRow | ReportRow) -> str:
     if isinstance(row, EntityRow):
         return f"{row.name}: {row.description}" if row.description else row.name
     return f"{row.title}\n{row.summary}"
+
+
+def further_terms(row: PassageRow | EntityRow | ReportRow) -> str:
+    """The terms, between spaces, of a passage's statements or a report's findings, which get no vector."""
+    if isinstance(row, ReportRow):
+        found = terms(" ".join(Finding.unpacked(packed).text for packed in row.findings))
+        return " ".join(sorted(set(found).difference(terms(searched_text(row))))) if found else ""
+    return row.statement_terms if isinstance(row, PassageRow) else ""
+
+
+def searched_terms(row: PassageRow | EntityRow | ReportRow) -> list[str]:
+    return terms(searched_text(row)) + further_terms(row).split()
+
+
+def terms_stated(row: EvidenceRow) -> set[str]:
+    """The terms of a model's statement and qualifiers. A direct write's properties are in its text already."""
+    if row.written or not (row.wording or row.properties):
+        return set()
+    qualifiers = json.loads(row.properties or "{}")
+    return set(terms(" ".join([row.wording, *(f"{name} {value}" for name, value in qualifiers.items())])))
+
+
+def with_statements(passage: PassageRow, evidence: Iterable[EvidenceRow]) -> PassageRow:
+    """The passage, to be found by the words of these statements and of no others."""
+    stated = {term for row in evidence for term in terms_stated(row)}
+    return passage._replace(statement_terms=" ".join(sorted(stated and stated - set(terms(searched_text(passage))))))
 
 
 def vector_key(embedder: str, text: str) -> str:

@@ -1,36 +1,50 @@
 """Keep reports true to the facts, and rewrite those whose communities have changed enough."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 
 from factloom.core.progress import Progress
-from factloom.core.records import CitationRow, CommunityRow, OverdueRow, ReportRow
-from factloom.errors import FactloomError, ReplyError
-from factloom.graph.summarize import Finding, extractive_report, report_of
-from factloom.models.chat import Chat, Task
-from factloom.models.replies import INTEGERS, STRING, as_numbers, as_text, object_with, strict_object
-from factloom.repository.findings import findings_of, leading_findings
+from factloom.core.records import CitationRow, CommunityRow, OverdueRow, ReportRow, grouped
+from factloom.errors import FactloomError
+from factloom.graph.briefing import Briefing, brief
+from factloom.graph.summarize import leading_facts, quoted_report
+from factloom.models.chat import Chat
+from factloom.repository.excerpts import borne_out, excerpts_of, leading_excerpts
+from factloom.repository.joins import with_ancestors
+from factloom.repository.material import material_for, statement_counts
 from factloom.repository.tables import Draft
 from factloom.update.calls import try_each
+from factloom.update.reporting import ask_for_report
 
 _DRIFT_THAT_OUTDATES = 0.1
+_COMMUNITIES_AT_ONCE = 500
 
 
 def withdraw_outdated_reports(draft: Draft) -> None:
     """Where this commit takes away something that a report rests on, quote what is left in its place."""
     since = draft.commit - 1
-    renamed = {old.id for old, new in draft.entities.changes(since) if old and (not new or new.name != old.name)}
+    reworded = {old.id for old, new in draft.entities.changes(since) if old and (not new or new.name != old.name)}
+    reworded |= {
+        old.entity
+        for old, new in draft.forms.changes(since)
+        if old and old.description and (not new or (new.description, new.entity) != (old.description, old.entity))
+    }
     altered = {old.id: old.subject for old, _ in draft.facts.changes(since) if old}
     altered |= {old.fact: old.subject for old, _ in draft.evidence.changes(since) if old}
-    citations = draft.citations.find(entity=[*renamed, *altered.values()])
-    suspects = draft.reports.get(row.community for row in citations if row.entity in renamed or row.fact in altered)
-    findings = findings_of(draft, draft.facts.get(id for report in suspects.values() for id in report.shown).values())
+    citations = draft.citations.find(entity=[*reworded, *altered.values()])
+    citations = [row for row in citations if row.entity in reworded or row.fact in altered]
+    doubted = {row.fact for row in citations}
+    standing = borne_out(draft, draft.facts.get(doubted).values())
 
-    stand_ins = {}
-    for community, report in suspects.items():
-        shown = zip(report.shown, report.basis, strict=True)
-        if not all(any(finding.basis == basis for finding in findings.get(id, ())) for id, basis in shown):
-            stand_ins[community] = [findings[id][0] for id in report.shown if id in findings]
-    _put(draft, {id: extractive_report(id, found) if found else None for id, found in stand_ins.items()})
+    left = {}
+    for community, report in draft.reports.get(row.community for row in citations).items():
+        if any(pair[0] in doubted and pair not in standing for pair in zip(report.shown, report.basis, strict=True)):
+            facts = draft.facts.get(report.shown).values()
+            left[community] = leading_facts({id for fact in facts for id in fact.entities}, facts)
+    excerpts = excerpts_of(draft, {fact for facts in left.values() for fact in facts})
+    stand_ins = {id: [excerpts[fact.id][0] for fact in facts] for id, facts in left.items()}
+    _put(draft, {id: quoted_report(id, found) if found else None for id, found in stand_ins.items()})
     mark_overdue(draft, stand_ins)
 
 
@@ -38,29 +52,80 @@ def mark_overdue(draft: Draft, communities: Collection[str]) -> None:
     draft.overdue.replace(draft.overdue.get(communities).values(), map(OverdueRow, communities))
 
 
+def worth_a_call(draft: Draft, communities: Collection[CommunityRow], least: int | None) -> list[CommunityRow]:
+    """Those that a model should report on. `least` is the setting `report_min_entities`, or None with no model.
+
+    A few entities may carry a whole document's story. At the top, no parent's report would tell it, so there as
+    many statements count for as much as entities do.
+    """
+    if least is None:
+        return []
+    counts = statement_counts(draft, [row for row in communities if row.size < least and not row.parent])
+    return [row for row in communities if max(row.size, counts.get(row.id, 0)) >= least]
+
+
 def update_reports(
-    draft: Draft, wants_model: Callable[[CommunityRow], bool], chat: Chat | None, progress: Progress
+    draft: Draft, since: int, least: int | None, chat: Chat | None, progress: Progress
 ) -> list[FactloomError]:
     """Write the reports that are due. One that the model was to write and did not is quoted, and stays overdue."""
+    _add_drift_of_other_kinds(draft, since)
     changes = draft.communities.changes(draft.commit - 1)
     overdue = draft.overdue.all()
     due = draft.communities.get(row.community for row in overdue)
     due |= {new.id: new for old, new in changes if new and (not old or new.drift >= _DRIFT_THAT_OUTDATES * new.size)}
 
-    findings = leading_findings(draft, list(due.values()))
-    reports: dict[str, ReportRow | None] = {old.id: None for old, new in changes if old and not new}
-    reports |= {id: extractive_report(id, findings[id]) for id in due}
-    owed = {id for id, community in due.items() if wants_model(community)}
+    reports = {id: quoted_report(id, found) for id, found in leading_excerpts(draft, list(due.values())).items()}
+    owed = worth_a_call(draft, due.values(), least)
     failures: list[FactloomError] = []
     if chat and owed:
         progress.begin("Writing reports", len(owed))
-        written, failures = try_each(lambda id: _model_report(id, findings[id], chat), sorted(owed), chat, progress)
-        reports |= {report.community: report for report in written}
-        owed -= {report.community for report in written}
-    _put(draft, reports)
-    draft.overdue.replace(overdue, map(OverdueRow, owed))
+        for batch in _children_first(owed):
+            written, failed = _model_reports(draft, batch, reports, chat, progress)
+            reports |= {report.community: report for report in written}
+            failures += failed
+    _put(draft, {old.id: None for old, new in changes if old and not new} | reports)
+    draft.overdue.replace(overdue, [OverdueRow(row.id) for row in owed if not reports[row.id].model])
     draft.communities.replace(due.values(), [community._replace(drift=0) for community in due.values()])
     return failures
+
+
+def _add_drift_of_other_kinds(draft: Draft, since: int) -> None:
+    """A new plan, claim or denial moves no community, but it is news for the reports on its entities."""
+    added = (new for old, new in draft.facts.changes(since) if new and not old and not new.can_hold)
+    leaves = [row.leaf for row in draft.members.get(id for fact in added for id in fact.entities).values()]
+    communities = with_ancestors(draft, leaves)
+    drift: Counter[str] = Counter()
+    for id in leaves:
+        while id in communities:
+            drift[id] += 1
+            id = communities[id].parent
+    drifted = [row._replace(drift=row.drift + drift[id]) for id, row in communities.items()]
+    draft.communities.replace(communities.values(), drifted)
+
+
+def _children_first(communities: Sequence[CommunityRow]) -> list[list[CommunityRow]]:
+    """Batches in which no community waits for another. All the leaves go together, whatever their level."""
+    ordered = sorted(communities, key=lambda row: (not row.entities, 0 if row.entities else -row.level, row.id))
+    stages = grouped(ordered, lambda row: None if row.entities else row.level).values()
+    return [rows[at : at + _COMMUNITIES_AT_ONCE] for rows in stages for at in range(0, len(rows), _COMMUNITIES_AT_ONCE)]
+
+
+def _model_reports(
+    draft: Draft, communities: Sequence[CommunityRow], reports: Mapping[str, ReportRow], chat: Chat, progress: Progress
+) -> tuple[list[ReportRow], list[FactloomError]]:
+    materials = material_for(draft, communities, reports)
+    briefings = {id: brief(material, chat.settings.report_tokens) for id, material in materials.items()}
+    calls = [
+        partial(ask_for_report, briefing, reports[id], _sources(draft, briefing), chat)
+        for id, briefing in briefings.items()
+    ]
+    return try_each(lambda call: call(), calls, chat, progress)
+
+
+def _sources(draft: Draft, briefing: Briefing) -> set[str]:
+    """What a purge finds the reply by. A name, or a part's report, may come from a document that is not quoted."""
+    facts = draft.facts.get(id for id, _ in briefing.rests_on).values()
+    return {excerpt.evidence.document for excerpt in briefing.excerpts} | {id for f in facts for id in f.entities}
 
 
 def _put(draft: Draft, reports: Mapping[str, ReportRow | None]) -> None:
@@ -69,27 +134,3 @@ def _put(draft: Draft, reports: Mapping[str, ReportRow | None]) -> None:
     citations = [CitationRow(entity, id, r.community) for r in new for id in r.shown for entity in facts[id].entities]
     draft.reports.replace(draft.reports.get(reports).values(), new)
     draft.citations.replace(draft.citations.find(community=reports), citations)
-
-
-def _model_report(community: str, findings: Sequence[Finding], chat: Chat) -> ReportRow:
-    first_use: dict[str, int] = {}
-    lines = []
-    for number, finding in enumerate(findings, 1):
-        first = first_use.setdefault(finding.quote, number)
-        lines.append(f"[{number}] {finding.text}" + (f": {finding.quote}" if first == number else ""))
-    # A name may come from a document that is not quoted, so the reply rests on the entities too.
-    rests_on = {id for finding in findings for id in (finding.evidence.document, *finding.fact.entities)}
-    title, summary, numbers = chat.ask(REPORT, "\n".join(lines), rests_on)
-    cited = [finding for number, finding in enumerate(findings, 1) if number in numbers]
-    title = title or extractive_report(community, findings).title
-    return report_of(community, title, summary, cited or findings, findings, chat.model_for(REPORT))
-
-
-def _parse_report(reply: str) -> tuple[str, str, list[int]]:
-    fields = object_with(reply, "summary") or {}
-    if not as_text(fields.get("summary")):
-        raise ReplyError("the model's reply held no report; run again, or use a stronger model")
-    return as_text(fields.get("title")), as_text(fields["summary"]), as_numbers(fields.get("facts"))
-
-
-REPORT = Task("report", strict_object(title=STRING, summary=STRING, facts=INTEGERS), _parse_report)

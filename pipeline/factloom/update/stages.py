@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from factloom.core.ontology import Ontology
-from factloom.core.records import CommunityRow
 from factloom.errors import FactloomError
-from factloom.repository.ledger import reindex_passages, write_entries
+from factloom.repository.ledger import index_statements, reindex_passages, write_entries
 from factloom.repository.merge_candidates import ambiguous_pairs, unsettled
 from factloom.repository.setup import Setup, check_embedder, ontology_of
 from factloom.repository.tables import Draft, Repository
@@ -17,7 +16,7 @@ from factloom.update.change import Change
 from factloom.update.communities import update_communities
 from factloom.update.entities import update_entities
 from factloom.update.facts import update_facts
-from factloom.update.reports import mark_overdue, update_reports, withdraw_outdated_reports
+from factloom.update.reports import mark_overdue, update_reports, withdraw_outdated_reports, worth_a_call
 from factloom.update.statements import newly_retracted_in
 from factloom.update.verdicts import ask_verdicts, carry_decisions
 from factloom.update.writer import Writer
@@ -49,9 +48,9 @@ class Job:
     def can_organize(self) -> bool:
         return self.organize and self.may_embed and not self.writer.vectors.outage
 
-    def wants_model_report(self, draft: Draft) -> Callable[[CommunityRow], bool]:
+    def least_for_a_model_report(self, draft: Draft) -> int | None:
         has_model = bool(self.writer.setup.model or draft.settings.recall("model"))
-        return lambda community: has_model and community.size >= self.writer.context.settings.report_min_entities
+        return self.writer.context.settings.report_min_entities if has_model else None
 
 
 def merge(draft: Draft, job: Job) -> None:
@@ -73,7 +72,8 @@ def merge(draft: Draft, job: Job) -> None:
         documents.update(row.id for row in draft.documents.all())
     _derive_graph(draft, documents, change.moves, setup.ontology, all_of_them=rederive)
     if setup.model and not stored.model:
-        mark_overdue(draft, [row.id for row in filter(job.wants_model_report(draft), draft.communities.all())])
+        owed = worth_a_call(draft, draft.communities.all(), job.least_for_a_model_report(draft))
+        mark_overdue(draft, [row.id for row in owed])
 
 
 def embed(draft: Draft, job: Job) -> None:
@@ -113,7 +113,7 @@ def cluster(draft: Draft, job: Job) -> None:
 def summarize(draft: Draft, job: Job) -> Failures:
     """Write the reports that are due, and embed them with the entities that changed."""
     writer, since = job.writer, draft.progress.recall(ORGANIZED, 0)
-    failures = update_reports(draft, job.wants_model_report(draft), writer.chat, writer.context.progress)
+    failures = update_reports(draft, since, job.least_for_a_model_report(draft), writer.chat, writer.context.progress)
     writer.vectors.add_to(draft, [*draft.entities.new_since(since), *draft.reports.new_since(since)])
     if not draft.is_empty or since < draft.commit - 1:
         draft.progress.remember(ORGANIZED, draft.commit)
@@ -160,4 +160,5 @@ def _derive_graph(
     documents = documents | newly_retracted_in(draft)
     renamed_in = update_entities(draft, documents, moves, ontology, all_of_them=all_of_them)
     update_facts(draft, documents | renamed_in, ontology, all_of_them=all_of_them)
+    index_statements(draft)
     withdraw_outdated_reports(draft)

@@ -10,7 +10,7 @@ from factloom.models.meter import EMBEDDING, Meter
 from factloom.models.tokens import count_tokens
 from factloom.operations.ingest.extraction import split
 from factloom.read.listing import Incoming
-from factloom.update.reports import REPORT
+from factloom.update.reporting import REPORT
 from factloom.update.verdicts import VERDICTS
 
 # Extraction's input is counted. The rest depends on the graph that comes out, so it is scaled from the text's
