@@ -328,6 +328,7 @@ class Decision(_Frozen):
     documents: list[str]
     model: str | None
     dormant: bool
+    effect: str = ""
 
 
 class ReviewResult(Page):

@@ -6,9 +6,9 @@ from itertools import islice
 
 from factloom.core.periods import period_of
 from factloom.core.records import EntityRow, EvidenceRow, FactRow, grouped
-from factloom.graph.excerpts import qualifiers_beyond
+from factloom.graph.excerpts import days_of, qualifiers_beyond
 from factloom.graph.reconcile import merged_properties
-from factloom.graph.wording import dates_text, wording_of
+from factloom.graph.wording import wording_of
 from factloom.models.tokens import count_tokens
 from factloom.query.names import find_entity
 from factloom.query.present import present_facts
@@ -82,13 +82,9 @@ def _worded(view: View, facts: Iterator[FactRow]) -> Iterator[tuple[FactRow, str
 
 
 def _line(fact: FactRow, evidence: Sequence[EvidenceRow], entities: Mapping[str, EntityRow]) -> str:
-    """Instants are cut to their day, which is all that a prompt needs of them."""
-    start, end, stated = (
-        date and date.partition("T")[0] for date in (fact.valid_from, fact.valid_to, fact.last_stated)
-    )
-    notes = [dates_text(start, end, fact.status, fact.kind, fact.end_is_limit)]
-    if stated and not start and not end:
-        notes.insert(0 if fact.can_hold else 1, f"as of {stated}")
+    notes = [days_of(fact)]
+    if fact.last_stated and not fact.valid_from and not fact.valid_to:
+        notes.insert(0 if fact.can_hold else 1, f"as of {fact.last_stated.partition('T')[0]}")
     wording = wording_of(fact, evidence)
     # From the evidence and not the fact, whose own include those of documents that are filtered out.
     properties = qualifiers_beyond(wording, merged_properties(evidence))

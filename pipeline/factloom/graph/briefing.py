@@ -9,11 +9,14 @@ from factloom.core.records import EvidenceRow, FactRow, Finding, ReportRow, grou
 from factloom.graph.excerpts import Excerpt
 from factloom.text.terms import terms
 
-_LEAST_TOKENS = 400
+_LEAST_TOKENS = 300
+_LONGEST_SUMMARY = 900
+# A parent tells less of each part than the part's own report does.
+_SHARE_OF_REPORTS_READ = 0.3
 _SHARE_FOR_DESCRIPTIONS = 0.12
 _SHARE_FOR_REPORTS = 0.6
-# Another source's statement of a fact that is already shown must be this much news.
-_LEAST_NOVELTY_OF_A_REPEAT = 0.4
+# Another source's statement of a fact that is already shown must bring this many new words.
+_LEAST_NEWS_IN_A_REPEAT = 4
 _DECAY_IN_A_PASSAGE = 0.85
 
 
@@ -53,11 +56,13 @@ class Briefing(NamedTuple):
 def brief(material: Material, most_tokens: int) -> Briefing:
     """Fill a budget that grows with the text behind the community, so that cost follows the corpus's length."""
     own = {e.quote for e in material.excerpts if all(id in material.entities for id in e.fact.entities)}
-    reported = sum(_tokens(finding.text) for part in material.parts for finding in _numbered_in(part))
-    budget = min(most_tokens, max(_LEAST_TOKENS, sum(map(_tokens, own)) + reported))
+    for_statements = sum(map(_tokens, own))
+    lines = [[_tokens(part.title), *(_tokens(line.text) for line in _numbered_in(part))] for part in material.parts]
+    for_reports = sum(max(sum(costs[:2]), int(_SHARE_OF_REPORTS_READ * sum(costs))) for costs in lines)
+    budget = min(most_tokens, max(_LEAST_TOKENS, for_statements + for_reports))
 
     share = _SHARE_FOR_REPORTS if material.excerpts else 1
-    parts, spent = _fitting_parts(material.parts, max(budget - sum(map(_tokens, own)), int(share * budget)))
+    parts, spent = _fitting_parts(material.parts, max(budget - for_statements, min(for_reports, int(share * budget))))
     budget -= spent
     has_descriptions = any(any(excerpt.descriptions) for excerpt in material.excerpts)
     for_descriptions = int(_SHARE_FOR_DESCRIPTIONS * budget) if has_descriptions else 0
@@ -73,7 +78,8 @@ def _tokens(line: str) -> int:
 
 
 def _numbered_in(part: ReportRow) -> list[Finding]:
-    return [Finding(part.summary, part.facts), *map(Finding.unpacked, part.findings)]
+    summary = part.summary if len(part.summary) <= _LONGEST_SUMMARY else f"{part.summary[:_LONGEST_SUMMARY]} …"
+    return [Finding(summary, part.facts), *map(Finding.unpacked, part.findings)]
 
 
 def _fitting_parts(parts: Sequence[ReportRow], budget: int) -> tuple[dict[ReportRow, list[Finding]], int]:
@@ -84,7 +90,7 @@ def _fitting_parts(parts: Sequence[ReportRow], budget: int) -> tuple[dict[Report
     spent = 0
     for depth, part, finding in sorted(offers, key=lambda offer: offer[0]):
         cost = _tokens(finding.text) + (0 if depth else _tokens(part.title))
-        if spent + cost <= budget and (part in kept or not depth):
+        if not kept or (spent + cost <= budget and (part in kept or not depth)):
             kept.setdefault(part, []).append(finding)
             spent += cost
     return kept, spent
@@ -96,18 +102,21 @@ def _covering(material: Material, budget: int) -> list[Excerpt]:
     A gain only falls as more is chosen, so one is worked out again only when it reaches the top of the heap.
     """
     excerpts = material.excerpts
-    words = [frozenset(terms(e.line)) - frozenset(terms(" ".join(e.names))) or {e.fact.id} for e in excerpts]
+    words = [_words_of(excerpt) for excerpt in excerpts]
     said: set[str] = set()
+    said_of: dict[frozenset[str], set[str]] = {}
     facts: set[str] = set()
     quotes: set[str] = set()
     passages: Counter[str] = Counter()
 
     def gain(at: int) -> float:
         excerpt, novelty = excerpts[at], len(words[at] - said) / len(words[at])
-        if excerpt.fact.id in facts and (novelty < _LEAST_NOVELTY_OF_A_REPEAT or not excerpt.evidence.wording):
+        news = len(words[at] - said_of.get(frozenset(excerpt.fact.entities), set()))
+        is_repeat = excerpt.fact.id in facts
+        if not news or (is_repeat and (news < _LEAST_NEWS_IN_A_REPEAT or not excerpt.evidence.wording)):
             return 0
         # The root keeps a hub's many facts from crowding out all the others.
-        weight: float = (1 + material.weights[excerpt.fact]) ** 0.5 * (0.5 if excerpt.fact.id in facts else 1)
+        weight: float = (1 + material.weights[excerpt.fact]) ** 0.5 * (0.5 if is_repeat else 1)
         return weight * (0.3 + novelty) * _DECAY_IN_A_PASSAGE ** passages[excerpt.evidence.passage]
 
     heap = [(-gain(at), at) for at in range(len(excerpts))]
@@ -125,10 +134,18 @@ def _covering(material: Material, budget: int) -> list[Excerpt]:
         chosen.append(excerpt)
         budget -= cost
         said.update(words[at])
+        said_of.setdefault(frozenset(excerpt.fact.entities), set()).update(words[at])
         facts.add(excerpt.fact.id)
         quotes.update([] if excerpt.evidence.wording else [excerpt.quote])
         passages[excerpt.evidence.passage] += 1
     return chosen
+
+
+def _words_of(excerpt: Excerpt) -> set[str]:
+    """What it says of its entities. Its kind and bounds count too, as a return to a post may have no new word."""
+    fact = excerpt.fact
+    words = set(terms(excerpt.line)).difference(terms(" ".join(excerpt.names)))
+    return words | {f"{fact.kind} {fact.relation} {fact.valid_from} {fact.valid_to}"}
 
 
 def _described(excerpts: Sequence[Excerpt], budget: int) -> tuple[list[str], list[Excerpt]]:

@@ -11,7 +11,7 @@ from factloom.repository.joins import members_of, with_ancestors
 from factloom.repository.tables import Repository
 
 _FACTS_CONSIDERED = 400
-_EXCERPTS_OF_A_FACT = 4
+_EXCERPTS_OF_A_FACT = 6
 
 
 def material_for(
