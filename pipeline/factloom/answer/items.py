@@ -15,7 +15,7 @@ from factloom.text.terms import terms
 _QUOTES_IN_A_REPORT = 5
 _SENTENCES_IN_A_REPORT = 3
 _SPANS_OF_AN_ITEM = 3
-_FACTS_OF_AN_ITEM = 60
+_FACTS_OF_AN_ITEM = 100
 
 
 class Item(NamedTuple):
@@ -34,7 +34,8 @@ def heading_of(report: ReportRow) -> str:
 def items_of(view: View, question: Question, theme: Theme) -> list[Item]:
     """A model's summary and findings, or else the facts that the report cites; then sentences on the question."""
     report = theme.report
-    items = [Item(report.summary, report.facts)] if report.model else []
+    # A summary may tell of anything that its writer was shown.
+    items = [Item(report.summary, tuple(dict.fromkeys([*report.facts, *report.shown])))] if report.model else []
     if report.model and report.findings:
         items += [Item(*Finding.unpacked(packed)) for packed in report.findings]
     else:
@@ -61,6 +62,8 @@ def sources_of(view: View, claims: Sequence[tuple[str, Sequence[Item]]]) -> list
         # One excerpt for each fact, or the sources of a well-attested one would crowd out the others.
         best = [max(excerpts[id], key=likeness.__getitem__) for id in item.facts[:_FACTS_OF_AN_ITEM]]
         ranked = sorted(best, key=lambda excerpt: -likeness[excerpt])
+        if len(ranked) > _SPANS_OF_AN_ITEM:
+            ranked = [excerpt for excerpt in ranked if 2 * likeness[excerpt] >= likeness[ranked[0]]]
         return list(dict.fromkeys(span_of(excerpt.evidence) for excerpt in ranked))[:_SPANS_OF_AN_ITEM]
 
     return [list(dict.fromkeys(span for item in items for span in behind(text, item))) for text, items in claims]

@@ -159,9 +159,11 @@ class View:
             return kept
         stated = grouped(self.stated_in(kept), lambda pair: pair[0].passage)
         # A statement that is filtered out must not lead a search to its passage.
-        passing = set(self.for_text().keep_facts({f for p in kept if p.statement_terms for _, f in stated[p.id]}))
+        passing = set(
+            self.for_text().keep_facts({f for p in kept if p.statement_terms for _, f in stated.get(p.id, ())})
+        )
         kept = [
-            with_statements(p, (row for row, fact in stated[p.id] if fact in passing)) if p.statement_terms else p
+            with_statements(p, (row for row, f in stated.get(p.id, ()) if f in passing)) if p.statement_terms else p
             for p in kept
         ]
         if not self.at and not self._relations:

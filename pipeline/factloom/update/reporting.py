@@ -38,6 +38,10 @@ def ask_for_report(briefing: Briefing, quoted: ReportRow, rests_on: Collection[s
         Finding(text, facts[:_FACTS_IN_A_FINDING]) for text, numbers in reply.findings if (facts := facts_at(numbers))
     ][:_MOST_FINDINGS]
     cited = in_turns([facts_at(reply.cited), *(finding.facts for finding in findings)])
+    # A read shows states and events by default, and a report must cite something that such a read can see.
+    holding = [excerpt.fact.id for excerpt in briefing.excerpts if excerpt.fact.can_hold]
+    if cited and not briefing.parts and set(cited).isdisjoint(holding):
+        cited += tuple(holding[:1])
     shown, basis = zip(*briefing.rests_on, strict=True)
     return ReportRow(
         quoted.community,

@@ -68,7 +68,7 @@ def update_reports(
     draft: Draft, since: int, least: int | None, chat: Chat | None, progress: Progress
 ) -> list[FactloomError]:
     """Write the reports that are due. One that the model was to write and did not is quoted, and stays overdue."""
-    _add_drift_of_other_kinds(draft, since)
+    _add_drift_from_statements(draft, since)
     changes = draft.communities.changes(draft.commit - 1)
     overdue = draft.overdue.all()
     due = draft.communities.get(row.community for row in overdue)
@@ -89,10 +89,17 @@ def update_reports(
     return failures
 
 
-def _add_drift_of_other_kinds(draft: Draft, since: int) -> None:
-    """A new plan, claim or denial moves no community, but it is news for the reports on its entities."""
-    added = (new for old, new in draft.facts.changes(since) if new and not old and not new.can_hold)
-    leaves = [row.leaf for row in draft.members.get(id for fact in added for id in fact.entities).values()]
+def _add_drift_from_statements(draft: Draft, since: int) -> None:
+    """Count what is news for a report but moves no community.
+
+    That is a new plan, claim or denial, and a fact that was extracted again and now has a statement.
+    """
+    if not since:
+        return
+    news = [new for old, new in draft.facts.changes(since) if new and not old and not new.can_hold]
+    if bare := {row.fact for row, _, is_live in draft.evidence.events(since) if not is_live and not row.wording}:
+        news += draft.facts.get(row.fact for row in draft.evidence.find(fact=bare) if row.wording).values()
+    leaves = [row.leaf for row in draft.members.get(id for fact in news for id in fact.entities).values()]
     communities = with_ancestors(draft, leaves)
     drift: Counter[str] = Counter()
     for id in leaves:
