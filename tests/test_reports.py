@@ -33,9 +33,9 @@ READINGS = {
         "Rumour has Hooli funding Umbrella.",
         {},
     ),
-    "Ada Obi hired Cy Rao.": ("Ada Obi", "hired", "Cy Rao", "event", "Ada Obi hired Cy Rao as a vrzkplm.", {}),
+    "Ada Obi tutored Cy Rao.": ("Ada Obi", "tutored", "Cy Rao", "event", "Ada Obi tutored Cy Rao as a vrzkplm.", {}),
 }
-RUNS, FIRED, DENIED, PLANNED, RUMOURED, HIRED = READINGS
+RUNS, FIRED, DENIED, PLANNED, RUMOURED, TUTORED = READINGS
 STORY = " ".join([RUNS, FIRED, DENIED, PLANNED, RUMOURED])
 
 
@@ -271,8 +271,8 @@ def test_a_statement_finds_nothing_once_it_is_filtered_out_retracted_edited_or_p
     def finds(**filters):
         return [passage.document for passage in story.search("vrzkplm", mode="keyword", **filters).passages]
 
-    first = story.add(notes(secret=f"{HIRED} {RUNS}"))
-    assert (finds(), finds(relation="hired")) == (["secret"], ["secret"])
+    first = story.add(notes(secret=f"{TUTORED} {RUNS}"))
+    assert (finds(), finds(relation="tutored")) == (["secret"], ["secret"])
     assert finds(relation="leads") == finds(kind="state") == []
     story.retract(story.facts("Cy Rao").facts[0].id)
     assert (finds(), finds(commit=first.commit)) == ([], ["secret"])
@@ -288,10 +288,10 @@ def test_a_statement_finds_nothing_once_it_is_filtered_out_retracted_edited_or_p
 
 
 def test_statements_score_in_an_updated_index_as_in_a_fresh_one(story, server, tmp_path):
-    story.add(notes(other=f"{HIRED} {FIRED}"))
-    story.add(notes(other=(f"{HIRED} {FIRED}", "2024-02-02")))
-    story.add(notes(other=FIRED, more=HIRED))
+    story.add(notes(other=f"{TUTORED} {FIRED}"))
+    story.add(notes(other=(f"{TUTORED} {FIRED}", "2024-02-02")))
+    story.add(notes(other=FIRED, more=TUTORED))
     fresh = Index(tmp_path / "fresh", model="mock", base_url=server.url)
-    fresh.add(notes(story=(STORY, "2024-01-05"), other=FIRED, more=HIRED))
+    fresh.add(notes(story=(STORY, "2024-01-05"), other=FIRED, more=TUTORED))
     updated, expected = (index.search("vrzkplm zeppelin Acme", mode="keyword").passages for index in (story, fresh))
     assert updated == expected

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from copy import copy
 from functools import cached_property
 
+from factloom.core.options import Filters, as_list
 from factloom.core.periods import period_of
 from factloom.core.records import (
     HOLDING_KINDS,
@@ -20,7 +21,7 @@ from factloom.errors import NotFoundError, did_you_mean
 from factloom.graph.cluster import degrees_in
 from factloom.graph.reconcile import is_merely_past, validity
 from factloom.graph.relations import Vocabulary
-from factloom.query.filters import DocumentFilter, Filters, Timespan, as_list, read_kinds, read_timespan, repository_for
+from factloom.query.filters import DocumentFilter, Timespan, read_kinds, read_timespan, repository_for
 from factloom.read.sources import Source
 from factloom.repository.joins import all_forms, facts_of
 from factloom.repository.setup import ontology_of, sources_of
