@@ -53,8 +53,11 @@ context_tokens: 4000
 global_context_tokens: 20000
 
 # --- How communities and their reports follow a write. ---
-# A community with fewer entities than this gets a report made of quotations, which costs no call.
+# A community with fewer entities than this gets a report made of quotations, which costs no call, unless it is at the
+# top level and has this many facts with a model's statement.
 report_min_entities: 10
+# The most tokens of statements and of its children's reports that a model reads for one report.
+report_tokens: 4000
 # Find communities afresh once this share of the facts has changed. With `never`, only `recluster` does so.
 recluster_share: 0.2
 
