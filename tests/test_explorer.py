@@ -9,6 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from factloom import Document, FactloomError, Index
 from serving import Server
+from stories import DENYING, FINDING, FIRING, NEWS, story_index
 from support import FOUR_HOPS, notes
 
 pytestmark = pytest.mark.xdist_group("explorer")
@@ -93,6 +94,12 @@ def written(indexes):
 
 
 @pytest.fixture(scope="module")
+def story(indexes):
+    indexes["story"] = story_index(indexes["odd"].folder.with_name("story"), NEWS)
+    return indexes["story"]
+
+
+@pytest.fixture(scope="module")
 def served(indexes):
     with Server(indexes["company"].folder.parent, FACTLOOM_TOKEN=TOKEN) as server:
         yield server
@@ -122,7 +129,7 @@ def visit(request, page, indexes, tmp_path):
             page.goto(f"{request.getfixturevalue('served').url}/#{urlencode({'index': name} | view)}")
         else:
             if not file.exists():
-                indexes[name].export(file, format="html")
+                indexes[name].export(file, format="html", kind="all")
             page.goto(f"{file.as_uri()}#{urlencode(view)}")
         return settled(page)
 
@@ -143,6 +150,25 @@ def test_a_click_expands_the_graph_and_back_and_reload_restore_the_view(visit, s
     expect(page.locator("#panel")).to_contain_text("Voltaic Cells makes the Tern Battery.")
     page.go_back()
     assert drawn(page) == {"Turku", "Henrik Aalto", "Voltaic Cells"}
+
+
+def test_statements_kinds_and_findings_are_shown_and_a_denial_is_kept_apart(visit, story):
+    page = visit("story", entity=id_of(story, "Acme"))
+    panel = page.locator("#panel")
+    fired = panel.locator("li", has_text=FIRING)
+    expect(fired).to_contain_text(re.compile("event fired Bo Lindon 17 Nov 2023 inferred.*reasonmisleading its board"))
+    expect(panel).to_contain_text("ended by 18 Nov 2023")
+    expect(panel).not_to_contain_text(DENYING)
+
+    page.get_by_role("link", name="Plans, claims, denials").click()
+    expect(panel.locator(".kind")).to_have_text(["planned", "claimed", "denied"])
+    expect(panel).to_contain_text(DENYING)
+    assert "expands to" not in drawn(page, "edge", "label")
+
+    visit("story", community=story.communities().communities[0].id)
+    expect(panel).to_contain_text("rated 7 of 10")
+    expect(panel).to_contain_text(FINDING)
+    assert page.evaluate("window.ran") is None
 
 
 def test_the_slider_shows_what_held_at_a_time(visit, sample):

@@ -68,7 +68,7 @@ def _what_happened(event: r.Event) -> str:
     fact, bound = event.fact, {"started": "valid_from", "ended": "valid_to"}.get(event.event)
     word: str = event.event
     if fact.kind not in (STATE, EVENT):
-        word = dates_text(None, None, "", fact.kind)
+        word = dates_text(None, None, "", fact.kind) + " for this date" * (event.event == "started")
     elif fact.kind == EVENT and event.event == "started":
         word = "happened"
     elif fact.end_is_limit and event.event == "ended":
