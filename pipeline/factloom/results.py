@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, JsonValue
 
-from factloom.core.options import Kind
+_Kind = Literal["state", "event", "plan", "claim", "denial"]
 
 
 class _Frozen(BaseModel):
@@ -79,7 +79,7 @@ class Fact(_Frozen):
     properties: dict[str, JsonValue] = {}
     evidence: list[Evidence]
     statement: str = ""
-    kind: Kind = "state"
+    kind: _Kind = "state"
     inferred: list[Literal["valid_from", "valid_to"]] = []
     end_is_limit: bool = False
     evidence_total: int = 0
@@ -599,7 +599,7 @@ class Edge(_Frozen):
     valid_from: str | None
     valid_to: str | None
     status: Literal["open", "ended", "conflicting"]
-    kind: Kind = "state"
+    kind: _Kind = "state"
     end_is_limit: bool = False
 
 

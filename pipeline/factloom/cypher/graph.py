@@ -70,7 +70,7 @@ class Graph:
     def _fact_steps(self, table: str, rows: Sequence[Row], properties: Collection[str]) -> Iterator[Step]:
         columns = _columns(self.flat.facts, properties)
         # COPY would fill a column of one of these names with a fact's ends, so it has another name until it is full.
-        aliases = {name: f"{name} qualifier" for name in ("from", "to") if name in columns}
+        aliases = {name: f"{name} qualifier" for name in columns if name in ("from", "to")}
         declared = _declared({aliases.get(name, name): kind for name, kind in columns.items()})
         yield f"CREATE REL TABLE {table}(FROM Entity TO Entity, FROM Entity TO Value, {declared})", []
         yield from _copy(table, columns, [row for row in rows if not _has_value(row)], "Entity")

@@ -95,7 +95,7 @@ def present_facts(view: View, facts: Sequence[FactRow], only: list[EvidenceRow] 
         supporting = support.get(fact.id, [])
         # The stored properties come from every document, including those that the filters leave out.
         properties = fact.properties if len(supporting) == fact.support else merged_properties(supporting)
-        fields = fact._asdict() | {
+        fields: dict[str, Any] = fact._asdict() | {
             "subject": entities[fact.subject].name,
             "subject_id": fact.subject,
             "object": value_of(fact) if fact.value_type else entities[fact.object].name,
