@@ -4,7 +4,7 @@ import random
 from dataclasses import dataclass
 
 from factloom.models.onnx import OnnxEmbedder
-from factloom.operations.scoring import missed_documents, missed_evidence, squeezed
+from factloom.operations.evaluation import missed_documents, missed_evidence, squeezed
 from factloom.query.view import View
 from factloom.repository.setup import Setup
 from factloom.repository.tables import Repository

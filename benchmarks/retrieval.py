@@ -11,7 +11,7 @@ import yaml
 
 from cases import BASELINES, TOP_K, gather_cases
 from common import ROOT, parser, print_table
-from factloom.operations.scoring import estimate
+from factloom.operations.evaluation import estimate
 from factloom.search.chains import search_chains
 from factloom.search.paths import find_walks, stated_facts
 from fitting import fit, make_example

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from factloom.errors import ReplyError
 from factloom.models.chat import Chat, Task
+from factloom.models.dialect import field_so_far
 from factloom.models.replies import INTEGERS, STRING, as_numbers, object_with, strict_object, without_thinking
-from factloom.models.streaming import field_so_far
 from factloom.query.present import Span, Walk
 from factloom.text.encoding import storable
 

@@ -9,10 +9,9 @@ from urllib.parse import urlsplit
 from factloom.core.records import digest
 from factloom.core.settings import Settings
 from factloom.errors import ModelError, ReplyError, ServerError, TooLongError, UnreachableError
-from factloom.models.dialect import Dialect, compact
+from factloom.models.dialect import Dialect, compact, gathered
 from factloom.models.endpoint import Endpoint
 from factloom.models.meter import Meter
-from factloom.models.streaming import gathered
 from factloom.models.tokens import count_tokens
 from factloom.text.encoding import storable
 

@@ -26,8 +26,7 @@ from factloom.results import DecisionResult, Usage
 from factloom.text.names import name_key
 from factloom.update.change import Change
 from factloom.update.commit import (
-    commit_batch,
-    index_for_search,
+    commit_and_index,
 )
 from factloom.update.verdicts import ask_verdicts
 from factloom.update.writer import open_writer
@@ -48,8 +47,7 @@ Plan = Callable[[Repository], Decided]
 
 def decide(context: Context, plan: Plan) -> DecisionResult:
     writer = open_writer(context)
-    committed = commit_batch(writer, plan)
-    index_for_search(writer)
+    committed = commit_and_index(writer, plan)
     return DecisionResult(
         id=committed.change.id,
         summary=committed.change.summary,
@@ -152,8 +150,7 @@ def judge_candidates(context: Context, limit: int | None) -> tuple[Usage, list[s
         stored = head.verdicts.get(row.id for row in rows).values()
         return Change(action="review", rows=(head.verdicts.replacing(stored, rows),))
 
-    committed = commit_batch(writer, plan)
-    index_for_search(writer)
+    committed = commit_and_index(writer, plan)
     unjudged = [f"some pairs were not judged: {error}" for error in failures[:1]]
     return writer.meter.usage(), writer.warnings(committed.failures) + unjudged
 

@@ -8,14 +8,13 @@ from factloom.results import IngestResult
 from factloom.store.lance import Lance
 from factloom.store.verify import salvaged_head
 from factloom.update.change import Change
-from factloom.update.commit import commit_batch, index_for_search
+from factloom.update.commit import commit_and_index, commit_batch, index_for_search
 from factloom.update.writer import Writer, open_writer
 
 
 def recluster(context: Context) -> IngestResult:
     writer = open_writer(context)
-    committed = commit_batch(writer, lambda head: Change(action="recluster", recluster=True))
-    index_for_search(writer)
+    committed = commit_and_index(writer, lambda head: Change(action="recluster", recluster=True))
     return outcome(writer, committed, [])
 
 

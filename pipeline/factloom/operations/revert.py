@@ -11,7 +11,7 @@ from factloom.repository.rows import RowChange, Rows
 from factloom.repository.tables import Repository
 from factloom.results import IngestResult
 from factloom.update.change import Change
-from factloom.update.commit import commit_batch, index_for_search
+from factloom.update.commit import commit_and_index
 from factloom.update.writer import open_writer
 
 
@@ -49,8 +49,7 @@ def revert(context: Context, commit: int) -> IngestResult:
         entries = {id: earlier.get(id) for id in ids}
         return Change(action=f"revert {commit}", entries=entries, moves=moves, rows=rows, counts=counts)
 
-    committed = commit_batch(writer, plan)
-    index_for_search(writer)
+    committed = commit_and_index(writer, plan)
     return outcome(writer, committed, still_in_sources(writer.head, [new for _, new in pairs if new], "apply again"))
 
 

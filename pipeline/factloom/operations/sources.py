@@ -9,7 +9,7 @@ from factloom.repository.context import Context
 from factloom.repository.setup import saving_source, sources_of
 from factloom.repository.tables import Repository
 from factloom.update.change import Change
-from factloom.update.commit import commit_batch, index_for_search
+from factloom.update.commit import commit_and_index
 from factloom.update.writer import open_writer
 
 
@@ -28,6 +28,4 @@ def move_source(context: Context, name: str, path: str | os.PathLike[str]) -> No
         moved = sources[name].model_copy(update={"path": place})
         return Change(action="sources move", rows=(saving_source(head, name, moved),))
 
-    writer = open_writer(context)
-    commit_batch(writer, plan)
-    index_for_search(writer)
+    commit_and_index(open_writer(context), plan)

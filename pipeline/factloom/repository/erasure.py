@@ -29,10 +29,9 @@ from factloom.repository.log import PURGE, log_commit
 from factloom.repository.tables import Draft, Repository
 from factloom.results import Usage
 from factloom.store import tables as t
-from factloom.store.compaction import sorted_into_tables
+from factloom.store.compaction import rewrite, sorted_into_tables
 from factloom.store.lance import ORGANIZED, SEARCHED, Lance
 from factloom.store.replies import ReplyCache
-from factloom.store.rewrite import rewrite
 from factloom.store.snapshot import Snapshot
 from factloom.store.store import Store
 from factloom.store.tables import IN_TIME, Event

@@ -1,11 +1,14 @@
-"""Joins that both updates and queries need: entities by name, their facts, communities' members, and texts."""
+"""Joins that updates and queries both need: entities by name and by anchor, their facts, members and texts."""
 
 from collections.abc import Collection, Iterable
 
 from factloom.core.records import CommunityRow, EntityRow, EvidenceRow, FactRow, FormRow, OverflowRow
+from factloom.extract.findings import Name
+from factloom.graph.forms import QUALIFIER
 from factloom.graph.profiles import Profile
 from factloom.graph.sampling import key_mark
 from factloom.repository.tables import Repository
+from factloom.text.names import name_key
 
 
 def facts_of(repo: Repository, entities: Collection[str]) -> list[FactRow]:
@@ -70,3 +73,23 @@ def overflows_of(repo: Repository, keys: Iterable[str]) -> list[OverflowRow]:
 
 def all_forms(repo: Repository, keys: Collection[str]) -> list[FormRow]:
     return repo.forms.find(filed_under=[*keys, *(overflow.id for overflow in overflows_of(repo, keys))])
+
+
+def anchor_of(repo: Repository, entity: EntityRow, besides: Collection[str] = ()) -> tuple[Name, str]:
+    """The name to store and its anchor. That is empty if only the documents `besides` name the entity."""
+    key = name_key(entity.name)
+    namesakes = sampled_forms(repo, [key] if key in entity.keys else entity.keys)
+    forms = (form for form in namesakes if form.entity == entity.id)
+    form = min(forms, key=lambda form: (form.document in besides, not form.ref, bool(form.anchor), form.id))
+    # Writes whose place is gone share its anchor, unless a split has parted them.
+    is_shared = all(other.entity == entity.id for other in namesakes if form.anchor in (other.anchor, other.place))
+    anchor = form.anchor if form.anchor and is_shared else form.place
+    return Name(_spelling(form), form.kind), "" if form.document in besides else anchor
+
+
+def _spelling(form: FormRow) -> str:
+    """With its qualifier, which keeps it from its namesakes if the anchor's document goes."""
+    names = [form.name, *(cover.partition("\t")[0] for cover in form.covers)]
+    name = next((name for name in names if name_key(name) == form.key), form.name)
+    qualifiers = (value for mark in form.marks for topic, _, value in [mark.partition("=")] if topic == QUALIFIER)
+    return name + next((f" ({value})" for value in qualifiers if name == form.name), "")

@@ -8,8 +8,7 @@ from factloom.core.records import EntityRow, PassageRow, ReportRow, VectorRow
 from factloom.models.embedder import Vector
 from factloom.repository.rows import NamedValues, RowChange, Rows
 from factloom.store import tables as t
-from factloom.store.snapshot import DraftSnapshot, Snapshot
-from factloom.store.vectors import stored_vectors, table_of
+from factloom.store.snapshot import DraftSnapshot, Snapshot, stored_vectors, table_of
 
 
 class Repository:

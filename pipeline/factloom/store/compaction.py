@@ -1,13 +1,14 @@
-"""Sort events into tables' files, merging each new file with those of about its size or less."""
+"""Write tables' files: sort new events into them, and rewrite their history, which only a purge does."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
+from typing import Any
 
 import pyarrow as pa
 
 from factloom.store.files import DataFiles
 from factloom.store.manifest import DataFile, Manifest
 from factloom.store.snapshot import Snapshot
-from factloom.store.tables import ALL_TABLES, STORED
+from factloom.store.tables import ALL_TABLES, STORED, Event, Table
 
 # Each file of a table is this many times the next smaller one, so a look-up opens few.
 _GROWTH = 4
@@ -46,3 +47,37 @@ def _write_merged(
 def _conformed(stored_as: str, data: pa.Table) -> pa.Table:
     table = STORED[stored_as][0]
     return data.cast(table.schema) if data.column_names == table.schema.names else table.encode(table.decode(data))
+
+
+def rewrite(
+    snapshot: Snapshot,
+    table: Table[Any],
+    column: str,
+    values: Collection[str],
+    change: Callable[[Event[Any]], Any],
+    extra: Sequence[Event[Any]] = (),
+) -> Snapshot:
+    """Pass each event whose column holds one of the values through `change`, which returns its new row or None.
+
+    `extra` events are added. The new files belong to no commit until one is made from the snapshot that this returns.
+    """
+    import pyarrow.compute
+
+    wanted = pa.array(sorted(values), pa.string())
+    files = dict(snapshot.manifest.files)
+    for name in map(table.stored_as, table.orders):
+        kept: list[DataFile] = []
+        for file in files.get(name, ()) if values else ():
+            data = snapshot.files.read(file.name)
+            is_wanted = pyarrow.compute.is_in(data[column], wanted)
+            before = table.decode(data.filter(is_wanted))
+            after = [event._replace(row=row) for event in before if (row := change(event)) is not None]
+            if after == before:
+                kept.append(file)
+            elif events := table.decode(data.filter(pyarrow.compute.invert(is_wanted))) + after:
+                kept.append(snapshot.files.write(name, table.encode(events), file.last_commit))
+        if extra:
+            kept.append(snapshot.files.write(name, table.encode(extra), snapshot.commit))
+        if values and name in files:
+            files[name] = tuple(kept)
+    return Snapshot(snapshot.files, snapshot.manifest.model_copy(update={"files": files}))

@@ -18,10 +18,9 @@ from factloom.core.records import commit_id
 from factloom.errors import StorageError
 from factloom.models.embedder import Vector
 from factloom.store.disk import write_atomically, writing_to
-from factloom.store.snapshot import Snapshot
+from factloom.store.snapshot import Snapshot, stored_vectors
 from factloom.store.store import Store
 from factloom.store.tables import COMMITS, ENTITIES, PASSAGES, PROGRESS, REPORTS, SETTINGS, Table
-from factloom.store.vectors import stored_vectors
 from factloom.text.subjects import searched_text, vector_key
 from factloom.text.terms import terms
 

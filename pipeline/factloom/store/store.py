@@ -10,9 +10,8 @@ from typing import TypeVar
 from factloom.core import caches
 from factloom.errors import DamagedIndexError, NotFoundError, StorageError
 from factloom.store.compaction import sorted_into_tables
-from factloom.store.disk import sync_folder, writing_to
+from factloom.store.disk import in_turn, sync_folder, writing_to
 from factloom.store.files import DataFiles
-from factloom.store.lock import in_turn
 from factloom.store.manifest import Manifest, Manifests
 from factloom.store.snapshot import DraftSnapshot, Snapshot
 from factloom.store.tables import ALL_TABLES

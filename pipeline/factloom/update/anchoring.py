@@ -7,8 +7,7 @@ from factloom.core.records import Entry, place_mark
 from factloom.extract.entries import anchored
 from factloom.extract.findings import Name
 from factloom.graph.forms import PERSON
-from factloom.repository.anchors import anchor_of
-from factloom.repository.joins import all_forms, entities_by_key, sampled_forms
+from factloom.repository.joins import all_forms, anchor_of, entities_by_key, sampled_forms
 from factloom.repository.tables import Draft, Repository
 from factloom.text.names import name_key
 

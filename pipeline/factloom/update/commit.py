@@ -44,6 +44,12 @@ def commit_batch(writer: Writer, plan: Callable[[Repository], C], *, organize: b
     return committed
 
 
+def commit_and_index(writer: Writer, plan: Callable[[Repository], C]) -> Committed[C]:
+    committed = commit_batch(writer, plan)
+    index_for_search(writer)
+    return committed
+
+
 def commit_small(writer: Writer, plan: Callable[[Repository], C], *, organize: bool) -> Committed[C]:
     """Commit a small change to the journal. Unless it organizes, only embedding is worth doing outside the lock."""
     job = partial(Job, organize=organize, is_small=True)

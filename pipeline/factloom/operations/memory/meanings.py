@@ -9,7 +9,7 @@ from factloom.extract.findings import Name
 from factloom.graph.forms import PERSON, SET_APART
 from factloom.graph.profiles import profile_of
 from factloom.query.names import ambiguous, described, entities_named, entity_by_id
-from factloom.repository.anchors import anchor_of
+from factloom.repository.joins import anchor_of
 from factloom.repository.tables import Repository
 from factloom.text.names import name_key, split_qualifier
 from factloom.text.terms import fold

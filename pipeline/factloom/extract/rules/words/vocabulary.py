@@ -1,7 +1,6 @@
 """Ordinary words, which are often capitalised without being names."""
 
-from functools import lru_cache
-
+from factloom.core.caches import shared_cache
 from factloom.extract.rules.words.grammar import BASE_VERBS, FUNCTION_WORDS, is_past, word_set
 from factloom.text.dates import MONTHS, WEEKDAYS
 
@@ -81,7 +80,7 @@ _ADVERB_ENDINGS = tuple(word_set("ally tly sly dly ely gly fully arly rly ably i
 _SUFFIXES = (("s", ""), ("es", ""), ("ies", "y"), ("ing", ""), ("ing", "e"), ("ers", ""), ("ers", "e"), ("ors", ""))
 
 
-@lru_cache(maxsize=50_000)
+@shared_cache(50_000)
 def is_common(word: str) -> bool:
     """Whether a lower-case word is ordinary English, by the list or by its ending."""
     if word in _COMMON or word.endswith(_COMMON_ENDINGS) or is_modifier(word):
