@@ -25,13 +25,10 @@ if TYPE_CHECKING:
     from factloom import document as d
     from factloom import results as r
     from factloom.core.settings import Settings
-    from factloom.models.meter import Meter
     from factloom.operations import curation, evaluation, init, rebuild, remove, revert, sources, tuning
     from factloom.query import history, lookups, review, stats, subgraph, tables, walks
     from factloom.query.view import View
     from factloom.repository.context import Context
-    from factloom.search.candidates import Candidates
-    from factloom.search.question import Question
 else:
     d, r = lazy_modules("factloom", "document results")
     curation, evaluation, init, rebuild = lazy_modules("factloom.operations", "curation evaluation init rebuild")
@@ -417,7 +414,7 @@ class Index:
         filters, settings = self._filters_and_settings(options)
         meter = Meter(settings)
         modes = as_list(mode) or SEARCH_MODES
-        asker = evaluation.asker(lambda reader: self._read(filters, reader), self._asking, settings, meter)
+        asker = evaluation.asker(lambda reader: self._read(filters, reader), self._lance, settings, meter)
         result = evaluation.evaluate(Path(questions).expanduser(), modes, asker, characters, limit, self._progress)
         return result.model_copy(update={"usage": meter.usage()})
 
@@ -876,13 +873,6 @@ class Index:
         from factloom.repository.context import Context
 
         return Context(self._store, self._with(settings), self._progress, self._executor)
-
-    def _asking(
-        self, view: View, text: str, mode: str, settings: Settings, meter: Meter
-    ) -> tuple[Question, Candidates]:
-        from factloom.answer.asking import ask
-
-        return ask(view, self._lance, text, mode, settings, meter)[:2]
 
 
 def _paths(paths: o.Paths | None) -> list[StrPath]:

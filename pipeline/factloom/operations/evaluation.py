@@ -13,6 +13,7 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from factloom.answer.asking import ask
 from factloom.answer.modes import QUERY_MODES, query
 from factloom.core.progress import Progress
 from factloom.core.resources import first_problem, read_text
@@ -23,9 +24,8 @@ from factloom.models.tokens import count_tokens
 from factloom.query.view import View
 from factloom.repository.setup import Setup
 from factloom.results import Estimate, EvalResult, Evidence, Miss, ModeScores, QueryResult, SearchResult, Skipped, Usage
-from factloom.search.candidates import Candidates
 from factloom.search.modes import SEARCH_MODES, search
-from factloom.search.question import Question
+from factloom.store.lance import Lance
 
 _MISSES_SHOWN = 5
 _TOP_K = 20
@@ -51,12 +51,7 @@ class Asker(NamedTuple):
     documents: Sequence[str]
 
 
-def asker(
-    read: Callable[[Callable[[View], Any]], Any],
-    prepare: Callable[[View, str, str, Settings, Meter], tuple[Question, Candidates]],
-    settings: Settings,
-    meter: Meter,
-) -> Asker:
+def asker(read: Callable[[Callable[[View], Any]], Any], lance: Lance, settings: Settings, meter: Meter) -> Asker:
     """A remembered model is not enough to answer with: measuring recall should cost nothing unasked."""
     setup: Setup = read(lambda view: Setup.remembered(view.head).with_models(settings))
     chat = setup.chat(settings, meter) if settings.model else None
@@ -64,7 +59,9 @@ def asker(
     def find(text: str, mode: str) -> Sequence[Evidence] | None:
         if mode in set(QUERY_MODES) - set(SEARCH_MODES):
             return None
-        result: SearchResult = read(lambda view: search(*prepare(view, text, mode, settings, meter), mode, _TOP_K))
+        result: SearchResult = read(
+            lambda view: search(*ask(view, lance, text, mode, settings, meter)[:2], mode, _TOP_K)
+        )
         return result.passages
 
     def answer(text: str, mode: str) -> QueryResult:
@@ -72,7 +69,9 @@ def asker(
         brief = chat and replace(
             chat, prompts=chat.prompts | {"answer": chat.prompts["answer"] + chat.prompts["brief"]}
         )
-        result: QueryResult = read(lambda view: query(*prepare(view, text, mode, settings, meter), mode, 10, brief))
+        result: QueryResult = read(
+            lambda view: query(*ask(view, lance, text, mode, settings, meter)[:2], mode, 10, brief)
+        )
         return result.model_copy(update={"usage": meter.usage(before)})
 
     return Asker(find, answer, bool(chat), read(lambda view: [row.id for row in view.repo.documents.all()]))

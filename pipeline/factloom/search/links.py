@@ -82,11 +82,10 @@ class Links:
         return list(dict.fromkeys(filter(None, names)))
 
     def title_share(self, member: Member, held: Mapping[str, float]) -> float:
-        title = member.reading.title_terms
-        if held.keys().isdisjoint(title):
+        if held.keys().isdisjoint(member.reading.title_terms):
             return 0.0
-        idf = self._question.statistics.idf
-        return (sum(idf(term) for term in title if term in held) / sum(map(idf, title))) ** 2
+        idfs = {term: self._question.statistics.idf(term) for term in member.reading.title_terms}
+        return (sum(idf for term, idf in idfs.items() if term in held) / sum(idfs.values())) ** 2
 
     def _leads(self, source: Member) -> list[_Lead]:
         question, reading = self._question, source.reading

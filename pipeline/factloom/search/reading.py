@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from functools import cached_property
 from itertools import pairwise
 from math import log
@@ -42,7 +42,7 @@ class Statistics:
         return self._counts[term]
 
     def idf(self, term: str) -> float:
-        return log(1 + (self.passages - self.count(term) + 0.5) / (self.count(term) + 0.5))
+        return log(1 + (self.passages - (count := self.count(term)) + 0.5) / (count + 0.5))
 
     def specificity(self, passages: float) -> float:
         """1 for a name in one passage, and 0 for one in all."""
@@ -53,7 +53,9 @@ class Statistics:
         """Term by term."""
         saturation = _K1 * (1 - _B + _B * reading.length / self._usual_length)
         counts = reading.terms
-        return [weight * (n := counts.get(term, 0)) * (_K1 + 1) / (n + saturation) for term, weight in weights.items()]
+        return [
+            w * counts[t] * (_K1 + 1) / (counts[t] + saturation) if t in counts else 0.0 for t, w in weights.items()
+        ]
 
 
 class Reading:
@@ -106,10 +108,9 @@ class Reading:
         found: dict[str, int] = {}
         for number, (start, end, _) in enumerate(self.sentences):
             text = self.row.text[start:end]
-            openers = {word for raw in NAME_WORD.findall(text) if not raw.islower() for word in name_words(raw)}
-            for first, _, phrase in runs_of(words := name_words(text)):
-                if words[first] in openers:
-                    found.setdefault(phrase, number)
+            openers = set(name_words(" ".join(raw for raw in NAME_WORD.findall(text) if not raw.islower())))
+            for _, _, phrase in runs_of(name_words(text), openers):
+                found.setdefault(phrase, number)
         return found
 
 
@@ -122,8 +123,8 @@ def years_in(text: str) -> set[int]:
     return set(map(int, _YEAR.findall(text)))
 
 
-def runs_of(words: list[str]) -> Iterator[tuple[int, int, str]]:
-    for first in range(len(words)):
+def runs_of(words: list[str], openers: Container[str] | None = None) -> Iterator[tuple[int, int, str]]:
+    for first in (at for at, word in enumerate(words) if openers is None or word in openers):
         phrase = ""
         for last, word in enumerate(words[first : first + LONGEST_SUBJECT_WORDS], first + 1):
             phrase = f"{phrase} {word}" if phrase else word

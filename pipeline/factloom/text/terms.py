@@ -37,7 +37,7 @@ def terms(text: str) -> list[str]:
 
 @shared_cache(200_000)
 def _word_terms(word: str) -> tuple[str, ...]:
-    if re.match(f"[{UNSPACED}]", word):
+    if not word.isascii() and re.match(f"[{UNSPACED}]", word):
         return tuple(word[at : at + 2] for at in range(max(1, len(word) - 1)))
     folded = "".join(fold(word).split())[:_LONGEST_TERM]
     # "IT", "US" and "WHO" are names.
