@@ -182,3 +182,22 @@ def _completion(call, reply):
         "choices": [{"index": 0, "message": message, "finish_reason": reply.finish_reason}],
         "usage": usage | {"total_tokens": sum(usage.values())},
     }
+
+
+def said(subject, relation, target, *sentences, **fields):
+    """A fact as a model gives it. A negative sentence number counts from the end."""
+    return {"subject": subject, "relation": relation, "object": target, "sentences": list(sentences), **fields}
+
+
+def replying(*facts, entities=None):
+    """A model that extracts these facts. `entities` maps each name to its type, or to its type and its aliases."""
+
+    def respond(call):
+        if call.task != "extraction":
+            return None
+        described = {name: [kind] if isinstance(kind, str) else kind for name, kind in (entities or {}).items()}
+        listed = [{"name": name, "type": kind, "aliases": more} for name, (kind, *more) in described.items()]
+        cited = [[n if n >= 0 else len(call.numbered) + 1 + n for n in fact["sentences"]] for fact in facts]
+        return {"entities": listed, "facts": [f | {"sentences": n} for f, n in zip(facts, cited, strict=True)]}
+
+    return respond

@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from datetime import date
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, field_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, field_validator, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
-from factloom.text.dates import read_date
+from factloom.text.dates import local_date, read_date
 from factloom.text.encoding import storable
 
 
@@ -36,6 +37,8 @@ class Document(BaseModel):
         title: Its title, which is shown with its passages.
         date: When it was written, such as 2025, 2025-06 or 2025-06-03. Words like "yesterday" are read against it.
         metadata: Any other values, which the filter `where` matches and evidence carries.
+        local_date: The writer's own day, where `date` is a moment that falls on another day in UTC. It is read from
+            the time zone in `date`, and need not be given.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
@@ -45,6 +48,13 @@ class Document(BaseModel):
     title: _Text | None = None
     date: str | None = None
     metadata: Annotated[dict[str, JsonValue], BeforeValidator(jsonable)] = {}
+    local_date: SkipJsonSchema[str | None] = Field(None, repr=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_local_date(cls, given: Any) -> Any:
+        day = local_date(given.get("date")) if isinstance(given, Mapping) else None
+        return {**given, "local_date": day} if day else given
 
     @field_validator("date", mode="before")
     @classmethod

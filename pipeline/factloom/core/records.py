@@ -90,7 +90,8 @@ class SettingRow(NamedTuple):
 class DocumentRow(NamedTuple):
     """`content` hashes the text, and `extraction` the settings that it was extracted under.
 
-    `versions` are the ids of superseded versions, each of which is a document with `is_version` set.
+    `versions` are the ids of superseded versions, each of which is a document with `is_version` set. Where `date`
+    is a moment, `day` is its day in the writer's time zone. Rows from before that was kept have none.
     """
 
     id: str
@@ -108,6 +109,7 @@ class DocumentRow(NamedTuple):
     is_version: bool = False
     pages: tuple[int, ...] = ()
     is_note: bool = False
+    day: str | None = None
 
     @property
     def is_written(self) -> bool:

@@ -17,10 +17,11 @@ from pydantic import (
     StrictInt,
     model_validator,
 )
+from pydantic.json_schema import SkipJsonSchema
 
 from factloom.core.periods import now, period_of
 from factloom.errors import UsageError
-from factloom.text.dates import read_date
+from factloom.text.dates import local_date, read_date
 from factloom.text.encoding import one_line, storable
 from factloom.text.names import snake_case
 
@@ -117,6 +118,8 @@ class Message(_Checked):
     speaker: Name | None = Field(None, validation_alias=AliasChoices("speaker", "name", "role"))
     text: _Text = Field(validation_alias=AliasChoices("text", "content"))
     date: _Bound = Field(None, validation_alias=AliasChoices("date", "time", "timestamp"))
+    # The speaker's own day, where `date` is a moment that falls on another day in UTC. It is read from `date`.
+    local_date: SkipJsonSchema[str | None] = None
 
     @model_validator(mode="before")
     @classmethod
@@ -137,4 +140,5 @@ class Message(_Checked):
                 fields[name] = datetime.datetime.fromtimestamp(
                     time / (1000 if time > 1000 * _LEAST_EPOCH else 1), datetime.UTC
                 )
-        return fields
+        stated = next((fields[name] for name in ("date", "time", "timestamp") if name in fields), None)
+        return fields | {"local_date": day} if (day := local_date(stated)) else fields

@@ -21,7 +21,7 @@ from factloom.read.parts import BadPart, File, Part
 from factloom.read.sources import Source, Target
 from factloom.read.worker import Worker
 from factloom.results import Skipped
-from factloom.text.dates import date_in_file_name
+from factloom.text.dates import date_in_file_name, day_of_writing
 
 _COST_OF_A_FILE = 100
 _PLAIN_BYTES_TO_A_CHARACTER = 16
@@ -91,6 +91,7 @@ def list_documents(documents: Iterable[Document], *, is_note: bool = False) -> L
     listing = Listing()
     for document in documents:
         part = Part(document.text, document.title, document.date, "given" if document.date else None)
+        part = part._replace(local_date=document.local_date)
         row, text = _incoming(document.id, None, None, part, document.metadata)
         listing.add(Incoming(row._replace(is_note=is_note), text))
     return listing
@@ -230,4 +231,4 @@ def _taken(id: str) -> str:
 def _incoming(id: str, source: str | None, file: str | None, part: Part, metadata: Mapping[str, Any]) -> Incoming:
     stored = json.dumps(jsonable(metadata), sort_keys=True, ensure_ascii=False)
     row = DocumentRow(id, source, file, part.title, part.date, part.date_source, stored, digest(part.text), "", (), ())
-    return Incoming(row._replace(pages=part.pages), part.text)
+    return Incoming(row._replace(pages=part.pages, day=day_of_writing(part.date, part.local_date)), part.text)

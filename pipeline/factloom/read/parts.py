@@ -18,6 +18,7 @@ class Part(NamedTuple):
     """`row` is the id of a row within its file, or None for a whole file. `place` says where it is.
 
     `saved` is the date in a PDF's or an Office file's properties. `pages` are the offsets at which pages start.
+    `local_date` is the writer's day, where `date` is a moment that falls on another day in UTC.
     """
 
     text: str
@@ -29,6 +30,7 @@ class Part(NamedTuple):
     place: str | None = None
     saved: str | None = None
     pages: tuple[int, ...] = ()
+    local_date: str | None = None
 
 
 class BadPart(NamedTuple):

@@ -11,6 +11,7 @@ from factloom.document import jsonable
 from factloom.errors import UnreadableError
 from factloom.read.field_dates import field_date, order_of
 from factloom.read.parts import BadPart, Part, as_title, find_field, take
+from factloom.text.dates import local_date
 from factloom.text.encoding import tidy
 
 TEXT_NAMES = ("text", "content", "body", "contents", "page_content", "full_text", "article", "message")
@@ -110,14 +111,15 @@ def _document(row: Row, options: SourceOptions, order: str | None, *, has_text: 
         text = "\n\n".join(text)
     if text is None or isinstance(text, dict | list):
         return BadPart(row.place, "it has no text; fill it in, or name another field with --text-field", id)
+    stated = take(fields, _names(options.date_field, _DATE_NAMES))
     try:
-        when = field_date(take(fields, _names(options.date_field, _DATE_NAMES)), order)
+        when = field_date(stated, order)
     except UnreadableError as error:
         return BadPart(row.place, str(error), id)
     title = as_title(cell_text(take(fields, _names(options.title_field, _TITLE_NAMES))))
     text, metadata = tidy(cell_text(text)), jsonable(fields)
     id = id or digest(text, title, when, json.dumps(metadata, sort_keys=True), length=16)
-    return Part(text, title, when, "field" if when else None, metadata, id, row.place)
+    return Part(text, title, when, "field" if when else None, metadata, id, row.place, local_date=local_date(stated))
 
 
 def _names(given: str | None, usual: Iterable[str]) -> list[str]:

@@ -43,4 +43,6 @@ def _marks(rows: Iterable[DocumentRow]) -> tuple[str, ...]:
 
 
 def _mark(row: DocumentRow) -> str:
-    return digest(*row, length=16)
+    """A row with no `day` has the mark that it had before rows gained that field."""
+    fields = (value for name, value in row._asdict().items() if value or name != "day")
+    return digest(*fields, length=16)

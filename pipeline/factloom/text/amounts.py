@@ -10,7 +10,7 @@ from factloom.text.locales import has_decimal_comma, number_words, scale_words
 from factloom.text.names import fold_name, is_unspaced
 from factloom.text.words import pieces_of
 
-_NUMERAL = re.compile(r"\d{1,30}(?:[.,٫٬'’]\d{1,30}|[ \u00a0\u2009\u202f]\d{3}(?!\d)){0,10}")
+_NUMERAL = re.compile(r"\d{1,30}(?:(?:[.,٫٬'’]|(?<=[０-９])[．，])\d{1,30}|[ \u00a0\u2009\u202f]\d{3}(?!\d)){0,10}")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:\D\d{2,3})*\D\d{3}")
 _ROUGHLY = re.compile(r"~|about|almost|around|nearly|over|roughly|under|up to|at (?:least|most)|\w+ than", re.I)
 _MOST_UNIT_WORDS = 3

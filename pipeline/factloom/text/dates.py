@@ -75,7 +75,8 @@ def read_date(value: object) -> str:
     text = " ".join(str(value).split())
     shown = repr(text if len(text) <= 60 else text[:59] + "…")
     try:
-        bound = instant(value) if isinstance(value, datetime) else _read_instant(text) or _read_day(text)
+        moment = value if isinstance(value, datetime) else _read_moment(text)
+        bound = instant(moment) if moment else _read_day(text)
     except _AmbiguousError as error:
         raise UsageError(f"the date {shown} is ambiguous; write it as {error}") from error
     except (ValueError, OverflowError) as error:
@@ -83,6 +84,26 @@ def read_date(value: object) -> str:
     if bound is None:
         raise UsageError(f"cannot read {shown} as a date; {_REMEDY}")
     return bound
+
+
+def local_date(value: object) -> str | None:
+    """The day of a moment in its own time zone, which `read_date` loses. None unless it differs from the day in UTC."""
+    with suppress(ValueError, OverflowError):
+        moment = value if isinstance(value, datetime) else _read_moment(" ".join(str(value).split()))
+        if moment and not instant(moment).startswith(day := moment.date().isoformat()):
+            return day
+    return None
+
+
+def day_of_writing(bound: str | None, local: str | None) -> str | None:
+    """The writer's day at a bound that is a moment. A `local` date that no time zone could give is passed over."""
+    if not bound or "T" not in bound:
+        return None
+    in_utc = bound.partition("T")[0]
+    with suppress(ValueError):
+        if local and abs(date.fromisoformat(local) - date.fromisoformat(in_utc)) <= timedelta(1):
+            return date.fromisoformat(local).isoformat()
+    return in_utc
 
 
 class _AmbiguousError(ValueError):
@@ -106,9 +127,9 @@ def _read_year_last(match: re.Match[str]) -> str:
     raise _AmbiguousError(f"{_bound(year, first, second)} or {_bound(year, second, first)}")
 
 
-def _read_instant(text: str) -> str | None:
+def _read_moment(text: str) -> datetime | None:
     if _COMPACT_INSTANT.fullmatch(text):
-        return instant(datetime.fromisoformat(text))
+        return datetime.fromisoformat(text)
     match = _WITH_TIME.fullmatch(text)
     if match is None:
         return None
@@ -118,15 +139,15 @@ def _read_instant(text: str) -> str | None:
     hour = int(match[2])
     if match[4] and hour <= 12:
         hour = hour % 12 + (12 if match[4].lower() == "pm" else 0)
-    return instant(datetime.fromisoformat(f"{day}T{hour:02}:{match[3]}{zone[1] or ''}"))
+    return datetime.fromisoformat(f"{day}T{hour:02}:{match[3]}{zone[1] or ''}")
 
 
-def _read_mail_date(text: str) -> str | None:
+def _read_mail_date(text: str) -> datetime | None:
     """Mail has two-digit years and names for zones. A zone that it does not know is not taken for UTC."""
     with suppress(ValueError):
         moment = parsedate_to_datetime(text)
         if moment.tzinfo and not re.search(r"\b[ap]m\b", text, re.IGNORECASE):
-            return instant(moment)
+            return moment
     return None
 
 

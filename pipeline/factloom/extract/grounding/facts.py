@@ -5,7 +5,7 @@ from collections import Counter
 
 from factloom.core.periods import period_of
 from factloom.core.records import grouped
-from factloom.extract.findings import Findings, FoundFact, Name, SplitDocument
+from factloom.extract.findings import Findings, FoundFact, FoundName, Name, SplitDocument
 from factloom.extract.grounding.citations import Ends, cited_by, is_about_another, supporting_sentences
 from factloom.extract.grounding.dates import Dates, KeptDate, is_no_date
 from factloom.extract.grounding.names import Names
@@ -25,7 +25,7 @@ def ground(extraction: RawExtraction, chunk: SplitDocument) -> tuple[Findings, C
     """What the text supports, and counts of what was dropped or repaired."""
     grounder = _Grounder(extraction, ChunkText(chunk))
     facts = [fact for raw in extraction.facts for fact in grounder.facts(raw)]
-    return Findings(grounder.names.mentions(), facts), +grounder.counts
+    return Findings(grounder.mentions(), facts), +grounder.counts
 
 
 class _Grounder:
@@ -40,13 +40,23 @@ class _Grounder:
         given = {date for raw in extraction.facts for date in (raw.valid_from, raw.valid_to, raw.object)}
         self._years_given = {date[:4] for date in given}
 
+    def mentions(self) -> list[FoundName]:
+        """A description that brings in a name or a date from nowhere is left out."""
+        mentions = self.names.mentions()
+        described = {(found.description, found.refers_to.text) for found in mentions if found.description}
+        # A description opens with a capital whether or not its first word is a name.
+        invented = {text for text, name in described if self.wording.invents(text[0].lower() + text[1:], name)}
+        self.counts["descriptions not in the text"] = len(invented)
+        return [found._replace(description="") if found.description in invented else found for found in mentions]
+
     def facts(self, raw: RawFact) -> list[FoundFact]:
         """One for each passage in which the fact's sentences lie."""
         text, cited = self.text, cited_by(raw, self.text)
         speaker = text.speaker_of(cited)
         said = [speaker if speaker and fold_name(end) in _FIRST_PERSON else end for end in (raw.subject, raw.object)]
         subject, relation = self._subject(said[0]), snake_case(raw.relation)
-        target = self.objects.find(said[1], relation, subject, cited) if subject and relation else None
+        is_sound = subject and relation and not self.wording.invents(relation.replace("_", " "))
+        target = self.objects.find(said[1], relation, subject, cited) if is_sound else None
         if subject is None or target is None or subject == target.object:
             self.counts["facts not in the text"] += 1
             return []
@@ -95,10 +105,11 @@ class _Grounder:
         if not raw.statement:
             return ""
         names = f"{ends.subject.text} {ends.object.text}"
+        listed = " ".join(name.text for name in self.names.places)
         folded = fold_name(raw.statement)
         # Endings vary, so only the start of a word is looked for.
         is_on_topic = any(fold_name(word)[: max(2, len(word) - 2)] in folded for word in content_words(names))
-        if self.wording.is_in_another_language(raw.statement, names, numbers):
+        if self.wording.is_in_another_language(raw.statement, f"{names} {listed}", numbers):
             fault = "statements in another language"
         elif len(raw.statement) > _LONGEST_STATEMENT or not is_on_topic:
             fault = "malformed statements"
@@ -114,7 +125,8 @@ class _Grounder:
         for name, value in dict.fromkeys(raw.qualifiers):
             if is_no_date(value):
                 continue
-            if len(value) > _LONGEST_QUALIFIER or self.wording.invents(value, raw.relation):
+            parts = name.replace("_", " "), value
+            if any(len(part) > _LONGEST_QUALIFIER or self.wording.invents(part, raw.relation) for part in parts):
                 self.counts["qualifiers not in the text"] += 1
             else:
                 values.setdefault(name, []).append(value)

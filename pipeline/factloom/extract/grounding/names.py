@@ -56,7 +56,7 @@ class Names:
             spelling = entity.name
         else:
             return None
-        name = Name(spelling, snake_case(entity.type))
+        name = Name(self._without_invented_brackets(spelling), snake_case(entity.type))
         self.places.setdefault(name, []).extend([*own, *(place for found in aliases.values() for place in found)])
         self._descriptions.setdefault(name, entity.description[:_LONGEST_DESCRIPTION])
         for known in dict.fromkeys([entity.name, *aliases]):
@@ -107,6 +107,12 @@ class Names:
         if not alike or bare in written or not (bare.islower() or bare.isupper() or "_" in bare):
             return name
         return alike[0] + f" ({qualifier})" * bool(qualifier)
+
+    def _without_invented_brackets(self, name: str) -> str:
+        """Brackets that tell two listed namesakes apart stay, whatever is in them."""
+        bare, qualifier = split_qualifier(name)
+        has_a_namesake = qualifier and sum(name_key(other) == name_key(name) for other in self._spelt_out) > 1
+        return name if not qualifier or has_a_namesake or self._is_founded(qualifier) else bare
 
     def _is_founded(self, name: str) -> bool:
         """Whether every word of it that could be a proper name comes from the document."""

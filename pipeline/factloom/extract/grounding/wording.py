@@ -4,6 +4,7 @@ import re
 from functools import cached_property
 
 from factloom.extract.grounding.dates import Dates
+from factloom.extract.grounding.names import can_be_a_name
 from factloom.extract.grounding.text import ChunkText, content_words
 from factloom.text.amounts import find_numbers
 from factloom.text.calendars import time_mentions
@@ -32,17 +33,13 @@ class Wording:
     def __init__(self, text: ChunkText, dates: Dates, rejected: list[str]) -> None:
         """`rejected` are the names that the model listed and the text lacks. They show up even with no capitals."""
         self._text, self._dates = text, dates
-        self._rejected = [
-            f" {' '.join(words)} " for name in rejected if not name.islower() if (words := name_words(name))
-        ]
+        self._rejected = [name for name in rejected if not name.islower() and len(name) > 1 and can_be_a_name(name)]
 
     def invents(self, words: str, granted: str = "") -> bool:
         """Whether the words hold a name, a date or a figure that neither the text nor `granted` has."""
-        spaced = f" {' '.join(name_words(words))} "
-        granted_words = name_words(granted)
         return (
-            any(name in spaced and name.strip() not in STOP_WORDS for name in self._rejected)
-            or self._has_a_strange_name(words, granted_words)
+            any(name in words for name in self._rejected)
+            or self._has_a_strange_name(words, name_words(granted))
             or (any(map(str.isnumeric, words)) and self._has_a_strange_figure(words))
         )
 

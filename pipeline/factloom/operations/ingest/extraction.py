@@ -35,7 +35,8 @@ class Extracted:
 def split(document: Incoming) -> SplitDocument:
     row = document.row
     speakers = json.loads(row.metadata).get("speakers", ()) if row.is_note else ()
-    return split_document(row.id, row.title, row.date, document.text)._replace(speakers=tuple(speakers))
+    written = row.day if row.day and not (row.date or "").startswith(row.day) else row.date
+    return split_document(row.id, row.title, written, document.text)._replace(speakers=tuple(speakers))
 
 
 def extract_documents(documents: Sequence[Incoming], chat: Chat | None, extraction: str, context: Context) -> Extracted:

@@ -55,7 +55,7 @@ def plan_steps(
             action, earlier = "moved", max(candidates, key=lambda other: _is_read_alike(other, row))
             candidates.remove(earlier)
         extract = not earlier or not _is_read_alike(earlier, row) or extraction not in (None, earlier.extraction)
-        if earlier and not extract and earlier.as_read == row:
+        if earlier and not extract and earlier.as_read._replace(day=row.day) == row:
             plan.unchanged.append(earlier)
         else:
             plan.steps.append(Step(action, document, earlier, extract))
@@ -111,8 +111,9 @@ def left_behind(plan: Plan, head: Repository, listing: Listing) -> list[str]:
 
 
 def _is_read_alike(row: DocumentRow, other: DocumentRow) -> bool:
+    """An older index kept no `day`, and learning it is no reason to pay for a new extraction."""
     said = [(one.content, one.title, one.date, one.is_note, one.is_written) for one in (row, other)]
-    return said[0] == said[1]
+    return said[0] == said[1] and (row.day == other.day or None in (row.day, other.day))
 
 
 def _is_missing(row: DocumentRow, listing: Listing, targets: list[Target]) -> bool:

@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -20,7 +21,7 @@ from factloom.operations.memory.write import checked
 from factloom.read.listing import list_documents
 from factloom.repository.context import Context
 from factloom.results import WriteResult
-from factloom.text.dates import read_date
+from factloom.text.dates import day_of_writing, local_date, read_date
 
 
 class Note(NamedTuple):
@@ -46,8 +47,11 @@ def remember(context: Context, note: Note) -> WriteResult:
     def dated(document: Document) -> Document:
         """Saying the same again changes nothing."""
         earlier = stored.get(document.id)
-        date = earlier.date if earlier and earlier.content == digest(document.text) else None
-        return document.model_copy(update={"date": document.date or date or now()})
+        if document.date:
+            return document
+        if earlier and earlier.date and earlier.content == digest(document.text):
+            return document.model_copy(update={"date": earlier.date, "local_date": earlier.day})
+        return document.model_copy(update={"date": now(), "local_date": local_date(datetime.now().astimezone())})
 
     listing = list_documents(map(dated, documents), is_note=True)
     result = add_notes(context, id, listing)
@@ -63,13 +67,14 @@ def _documents(id: str, note: Note) -> list[Document]:
     messages = checked(Message, [{"text": note.text}] if isinstance(note.text, str) else note.text, "message")
     defaults = checked(Message, [{"text": "", "speaker": note.speaker}], "note")[0]
     date = None if note.date is None else read_date(note.date)
+    when = {"date": date, "local_date": local_date(note.date)}
     turns = []
     for message in (message for message in messages if message.text.strip()):
-        date = message.date or date
-        turns.append(message.model_copy(update={"speaker": message.speaker or defaults.speaker, "date": date}))
+        when = {"date": message.date, "local_date": message.local_date} if message.date else when
+        turns.append(message.model_copy(update={"speaker": message.speaker or defaults.speaker, **when}))
     if not turns:
         raise UsageError("there is nothing to remember; give some text")
-    days = [list(day) for _, day in groupby(turns, lambda turn: (turn.date or "")[: len("YYYY-MM-DD")])]
+    days = [list(day) for _, day in groupby(turns, _day_of)]
 
     def document(number: int, day: list[Message]) -> Document:
         labels: dict[str, Any] = {
@@ -81,7 +86,12 @@ def _documents(id: str, note: Note) -> list[Document]:
             id=f"{id}{LATER_DAY}{number}" if number > 1 else id,
             text="\n\n".join(f"{turn.speaker}: {turn.text.strip()}" if turn.speaker else turn.text for turn in day),
             date=day[0].date,
+            local_date=day[0].local_date,
             metadata=given | {name: value for name, value in labels.items() if value},
         )
 
     return [document(number, day) for number, day in enumerate(days, 1)]
+
+
+def _day_of(turn: Message) -> str | None:
+    return day_of_writing(turn.date, turn.local_date) or turn.date

@@ -9,6 +9,7 @@ from typing import Any
 from factloom.read.field_dates import optional_date
 from factloom.read.formats import markdown
 from factloom.read.parts import File, Format, Part, Parts, as_title, opening_heading, table_text
+from factloom.text.dates import local_date
 from factloom.text.encoding import decode, one_line, tidy
 
 _UNSEEN_TAGS = "script style noscript template svg iframe button select head nav dialog rt"
@@ -65,14 +66,13 @@ def page_of(markup: str, *, is_web_page: bool = True) -> Part:
     _drop([element for element in root.iter() if _is_unseen(element)])
     content = _article(root) if is_web_page else root
     times = content.xpath(".//time[@pubdate or @itemprop='datePublished' or ancestor::header]/@datetime")
-    date = next(
-        filter(None, map(optional_date, [*map(metadata.get, _DATE_NAMES.split()), linked and linked[1], *times])), None
-    )
+    stated = next(filter(optional_date, [*map(metadata.get, _DATE_NAMES.split()), linked and linked[1], *times]), None)
+    date = optional_date(stated)
     blocks = (
         "\n".join(filter(None, map(one_line, block.split("\n")))) for block in "".join(_pieces(content)).split(_BREAK)
     )
     text = re.sub(r"(?m)(^- .*)\n\n(?=- )", r"\1\n", tidy("\n\n".join(filter(None, blocks))))
-    return Part(text, opening_heading(text) or title, date, "html" if date else None)
+    return Part(text, opening_heading(text) or title, date, "html" if date else None, local_date=local_date(stated))
 
 
 def _is_unseen(element: Any) -> bool:

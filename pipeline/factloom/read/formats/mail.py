@@ -14,6 +14,7 @@ from factloom.read.formats import read_file
 from factloom.read.formats.html import page_of
 from factloom.read.limits import MOST_ATTACHMENT_DEPTH
 from factloom.read.parts import VAGUE_SUFFIXES, BadPart, File, Format, Part, Parts, as_title
+from factloom.text.dates import local_date
 from factloom.text.encoding import decode, one_line, tidy
 
 _MAIL = re.compile(
@@ -49,8 +50,10 @@ def _message(file: File, message: EmailMessage, id: str | None) -> Iterator[Part
     )
     bodies = (_text(body) for kind in ("plain", "html") if (body := message.get_body((kind,))) is not None)
     text = "\n\n".join(filter(None, ["\n".join(named), next(filter(None, bodies), "")]))
-    date = optional_date(getattr(message["date"], "datetime", None))
+    sent = getattr(message["date"], "datetime", None)
+    date = optional_date(sent)
     mail = Part(text, as_title(_header(message, "subject")), date, "mail" if date else None, people, id)
+    mail = mail._replace(local_date=local_date(sent))
     yield mail
 
     for number, attachment in enumerate(message.iter_attachments(), 1):
@@ -76,7 +79,7 @@ def _message(file: File, message: EmailMessage, id: str | None) -> Iterator[Part
                 row=f"{row}/{part.row}" if part.row else row, place=", ".join(filter(None, [place, part.place]))
             )
             yield (
-                part._replace(date=date, date_source=mail.date_source)
+                part._replace(date=date, date_source=mail.date_source, local_date=mail.local_date)
                 if isinstance(part, Part) and not part.date
                 else part
             )

@@ -9,6 +9,7 @@ import yaml
 from factloom.core.resources import yaml_problem
 from factloom.read.field_dates import field_date
 from factloom.read.parts import File, Format, Part, as_title, take
+from factloom.text.dates import local_date
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*(\n\s*(?:#.*\n\s*)*[\w\"' -]+:(?s:.*?))\n(?:---|\.\.\.)[ \t]*(?:\n+|\Z)")
 
@@ -36,9 +37,10 @@ def read_plain_text(file: File) -> Iterator[Part]:
     match = _FRONT_MATTER.match(text)
     fields = _front_matter(match[1], file) if match else {}
     body = text[match.end() :] if match and fields else text
-    date = field_date(take(fields, [options.date_field or "date", "date"]), options.date_order)
+    stated = take(fields, [options.date_field or "date", "date"])
+    date = field_date(stated, options.date_order)
     title = as_title(take(fields, [options.title_field or "title", "title"]))
-    yield Part(body, title, date, "front matter" if date else None, fields)
+    yield Part(body, title, date, "front matter" if date else None, fields, local_date=local_date(stated))
 
 
 def _front_matter(text: str, file: File) -> dict[str, Any]:
