@@ -123,6 +123,12 @@ def test_a_date_is_kept_as_far_as_it_is_plausible(extract, text, date, bound, ke
     assert dropped == ({} if kept else {"dates not in the text": 1})
 
 
+def test_the_documents_date_ends_only_what_is_said_to_be_over(extract):
+    reply = about_ines("advises", 1, valid_to="2024-02-01"), about_ines("audits", 1, valid_to="2024-02-01", ended=True)
+    facts, _ = extract("Ines Duarte advises Marlow and no longer audits it.", *reply, date="2024-02-01")
+    assert (facts["advises"].valid_to, facts["audits"].valid_to) == (None, "2024-02-01")
+
+
 def test_a_heading_above_the_chunk_is_sent_and_dates_it(model_index, server):
     filler = "\n\n".join(f"Entry {number} of the log says little that matters to anyone." for number in range(300))
     text = f"# Log\n\n## Old\n\nNothing.\n\n## 6 April 2020\n\n{filler}\n\nInes Duarte met Marlow."
@@ -179,6 +185,13 @@ def test_an_amount_keeps_its_words_its_number_and_its_unit(extract, model_index)
     }
     assert [entity.name for entity in model_index.entities().entities] == ["Marlow"]
     assert dropped == {"facts not in the text": 1}
+
+
+def test_a_code_or_a_version_is_no_number(extract):
+    codes = {"ships": "1.2.3", "dials": "0123 456 789", "goes_by": "007"}
+    text = "Marlow ships 1.2.3, dials 0123 456 789 and goes by 007."
+    facts, _ = extract(text, *(said("Marlow", relation, code, 1) for relation, code in codes.items()))
+    assert {relation: fact.object for relation, fact in facts.items()} == codes
 
 
 def test_a_number_that_the_model_copies_is_read_in_the_texts_language(extract):

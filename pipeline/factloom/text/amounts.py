@@ -13,6 +13,8 @@ from factloom.text.words import pieces_of
 _NUMERAL = re.compile(r"\d{1,30}(?:(?:[.,٫٬'’]|(?<=[０-９])[．，])\d{1,30}|[ \u00a0\u2009\u202f]\d{3}(?!\d)){0,10}")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:\D\d{2,3})*\D\d{3}")
 _ROUGHLY = re.compile(r"~|about|almost|around|nearly|over|roughly|under|up to|at (?:least|most)|\w+ than", re.I)
+# A code with a leading zero, a version such as 1.2.3, and an ordinal.
+_NO_QUANTITY = re.compile(r"0\d|\d+\.\d\d?\.\d|\d+\.\d+\.\d\d?(?!\d)|\d+(?:st|nd|rd|th)\b")
 _MOST_UNIT_WORDS = 3
 _LONGEST_UNIT = 30
 _LARGEST = Decimal(10) ** 30
@@ -65,19 +67,19 @@ def find_numbers(text: str, language: str) -> list[FoundNumber]:
 
 def read_amount(text: str, language: str) -> Amount | None:
     """A whole text that is one number, with perhaps a unit after it, and a currency or a word like "about" before."""
-    found = next((n for n in find_numbers(text, language) if text[n.start].isdecimal() or n.is_scaled), None)
-    if found is None or found.value > _LARGEST:
+    found = next((number for number in find_numbers(text, language) if _is_a_figure(number, text)), None)
+    if found is None or found.value > _LARGEST or _NO_QUANTITY.match(fold_name(text[found.start :])):
         return None
     before, after = text[: found.start].strip(), text[found.end :].lstrip(". ").strip()
     is_negative = before.endswith(("-", "−"))
     before = before.removesuffix("-").removesuffix("−").strip()
     last = before.rpartition(" ")[2]
-    is_code = len(last) == 3 and last.isupper() and found.is_scaled
+    is_code = _is_a_currency_code(last) or (found.is_scaled and last.istitle() and len(last) <= 3)
     currency = last if is_code or _has_sign(last) else ""
     rest = before.removesuffix(currency).strip()
     unit = f"{currency} {after}".strip()
     is_rough = bool(_ROUGHLY.fullmatch(rest))
-    is_marked = found.is_scaled or is_rough or _has_sign(unit)
+    is_marked = found.is_scaled or is_rough or is_code or _has_sign(unit)
     is_glued = (is_negative and bool(rest)) or (text[found.end : found.end + 1].isupper() and not is_marked)
     if is_glued or (rest and not is_rough and (not unit or rest != rest.lower() or " " in rest)):
         return None
@@ -90,6 +92,20 @@ def ideographic_value(word: str) -> int | None:
     """What a Chinese numeral stands for, from Unicode's own table."""
     value = unicodedata.numeric(word, None) if len(word) == 1 and is_unspaced(word) else None
     return None if value is None else int(value)
+
+
+def _is_a_figure(number: FoundNumber, text: str) -> bool:
+    """A small word for a number may be an article, and one syllable the start of any word."""
+    is_worded = not number.start and number.value > 1 and text[0].islower()
+    return text[number.start].isdecimal() or number.is_scaled or is_worded
+
+
+def _is_a_currency_code(word: str) -> bool:
+    if len(word) != 3 or not word.isupper():
+        return False
+    from babel.numbers import is_currency
+
+    return is_currency(word)
 
 
 def _has_sign(text: str) -> bool:

@@ -21,6 +21,7 @@ _YEAR_LAST = re.compile(r"(?<![\d./-])(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!
 _MONTH_AND_YEAR = re.compile(r"(?<![\d./-])(\d\d?)[/.](\d{4})(?!\d)")
 _NO_YEAR = re.compile(r"(?<![\d./])(\d\d?)(?:/(\d\d?)(?![\d/])|\.(\d\d?)\.(?!\d))")
 _SHORT_YEAR = re.compile(r"(?:(?<!\w)['’]|\bfy ?)(\d\d)\b")
+_QUARTER = re.compile(r"\bq([1-4])\b")
 _ORDINAL_DAY = re.compile(r"\b(\d\d?)(?:st|nd|rd|th)\b(?! \w+(?<!and)(?<!of)(?<!at)\b)")
 _IDEOGRAPHIC_NUMBER = re.compile("[〇一二三四五六七八九十]+")
 # The year before the first of each era that Japan or Taiwan counts by.
@@ -86,7 +87,7 @@ def time_mentions(sentence: str, language: str) -> TimeMentions:
         elif token.time.kind == "shift":
             found.stretches.add((token.time.unit, token.time.number))
         elif token.time.kind == "unit":
-            _add_stretch(found, tokens, at, token.time.unit)
+            _add_stretch(found, tokens, at, token.time.unit, token.time.number or 1)
         else:
             _add_month(found, tokens, at, token.time)
     return found
@@ -135,6 +136,8 @@ def _add_numeric_dates(found: TimeMentions, text: str) -> None:
         found.yearless |= {(month, day) for month, day in (pair, pair[::-1]) if 0 < month <= 12 and day}
     for year in _SHORT_YEAR.findall(text):
         found.dates.update(map(str, _full_years(year)))
+    for quarter in map(int, _QUARTER.findall(text)):
+        found.yearless |= {(3 * quarter - 2, 0), (3 * quarter, 0)}
     found.days.update(map(int, _ORDINAL_DAY.findall(text)))
 
 
@@ -164,7 +167,7 @@ def _tokens(text: str, language: str) -> list[_Token]:
     return tokens
 
 
-def _add_stretch(found: TimeMentions, tokens: list[_Token], at: int, unit: Unit) -> None:
+def _add_stretch(found: TimeMentions, tokens: list[_Token], at: int, unit: Unit, size: int) -> None:
     before, after = tokens[max(0, at - 2) : at][::-1], tokens[at + 1 : at + 2]
     # In "2019年" and "im Jahr 2019" the word only labels a date.
     if unit == "year" and any(token.year for token in (*before[:1], *after)):
@@ -176,7 +179,7 @@ def _add_stretch(found: TimeMentions, tokens: list[_Token], at: int, unit: Unit)
     counts = [token.number for token in before if token.number and not token.year]
     if len(counts) == 2 and counts[1] % 10 == 0:
         counts.append(sum(counts))
-    found.stretches |= {(unit, count) for count in counts or [1]}
+    found.stretches |= {(unit, size * count) for count in counts or [1]}
 
 
 def _add_month(found: TimeMentions, tokens: list[_Token], at: int, month: TimeWord) -> None:

@@ -28,11 +28,12 @@ _ENGLISH_NUMBERS = [*zip(_ONES.split(), range(20), strict=True), *zip(_TENS.spli
 _ENGLISH_SCALES = {"hundred": 2, "thousand": 3, "lakh": 5, "million": 6, "crore": 7, "billion": 9, "trillion": 12}
 _ENGLISH_SHORT_SCALES = {"k": 3, "m": 6, "mn": 6, "b": 9, "bn": 9, "tn": 12}
 _ENGLISH_UNITS: dict[str, Unit] = {"season": "year", "campaign": "year", "weekend": "week", "night": "day"}
+_ONCE_A_YEAR = ("spring", "summer", "autumn", "last fall", "next fall", "winter", "christmas", "easter")
 _SHIFT = re.compile(r"(?:in )?(\d) (year|month|week|day)(?: ago)?")
 
 
 class TimeWord(NamedTuple):
-    """A month or a weekday with its number, a unit of time, or a `shift` by some units, such as "yesterday"."""
+    """A month or a weekday with its number, a unit of time or a multiple of one, or a `shift` such as "yesterday"."""
 
     kind: Literal["month", "short month", "weekday", "unit", "shift"]
     number: int = 0
@@ -42,13 +43,17 @@ class TimeWord(NamedTuple):
 @shared_cache()
 def time_words(language: str) -> Lexicon[TimeWord]:
     if language != ENGLISH:
-        return Lexicon([*_calendar(language), *_english_months()], inflects=True)
+        own = [*_calendar(language), *_english_months()]
+        # Of two entries that an inflected word is as near to, the first wins, and abbreviations do not inflect.
+        return Lexicon(sorted(own, key=lambda entry: entry[1].kind == "short month"), inflects=True)
     units = {unit: unit for unit in UNITS} | _ENGLISH_UNITS
     entries = [
         *_english_months(),
         *((name, TimeWord("weekday", number)) for number, name in enumerate(WEEKDAYS)),
         *((word + plural, TimeWord("unit", unit=unit)) for word, unit in units.items() for plural in ("", "s")),
         *((word, TimeWord("shift", 1)) for word in ("yesterday", "tomorrow")),
+        *((word, TimeWord("shift", 1, "year")) for word in _ONCE_A_YEAR),
+        *((word, TimeWord("unit", 10, "year")) for word in ("decade", "decades")),
         ("day before yesterday", TimeWord("shift", 2)),
         ("day after tomorrow", TimeWord("shift", 2)),
     ]
@@ -89,7 +94,7 @@ def _calendar(language: str) -> Iterator[tuple[str, TimeWord]]:
 def number_words(language: str) -> Lexicon[int]:
     """The words for numbers below a thousand, in each gender and case that CLDR has."""
     if language == ENGLISH:
-        return Lexicon(_ENGLISH_NUMBERS, inflects=False)
+        return Lexicon([*_ENGLISH_NUMBERS, ("couple", 2), ("dozen", 12)], inflects=False)
     from unicode_rbnf import RbnfEngine
     from unicode_rbnf.engine import RbnfError
 

@@ -18,6 +18,7 @@ _NO_DATE = frozenset({"", "null", "none", "n/a", "unknown", "present", "now", "c
 _YEAR, _MONTH, _DAY = len("2023"), len("2023-01"), len("2023-01-15")
 # "Last Saturday" and "Monday week" may be up to this many days away.
 _WEEKDAY_REACH = 13
+_EARLY_YEAR = re.compile(r"(?<![\d.,])\d{3}(?![.,]?\d)")
 _MORNING = "10:00"
 
 
@@ -65,6 +66,9 @@ class Dates:
                 return KeptDate(choice, is_inferred=True)
         return None
 
+    def is_today(self, bound: str) -> bool:
+        return bound[:_DAY] == self._today
+
     def is_plausible(self, bound: str) -> bool:
         kept = self.kept(bound)
         return kept is not None and kept.bound == bound
@@ -96,8 +100,7 @@ class Dates:
             mentions = time_mentions(sentence, language)
             spelt = {bound for bound in mentions.dates if not counts_something(sentence, bound)}
             spelt |= _bounds(sentence, None)
-            spelt |= {year.zfill(4) for year in re.findall(r"\b(?:in|AD) (\d{3})\b(?![,.]\d| \w+s\b)", sentence)}
-            derived = _bounds(sentence, self._today or None)
+            derived = _bounds(sentence, self._today or None) | {f"0{year}" for year in _EARLY_YEAR.findall(sentence)}
             for anchor in _finest(spelt) | earlier | {self._today} - {""}:
                 derived.update(_placed(mentions, anchor), _counted(mentions, anchor))
             yield number, _Support(_with_coarser(spelt), _with_coarser(derived))

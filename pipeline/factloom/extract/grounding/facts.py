@@ -93,7 +93,10 @@ class _Grounder:
         # A model that passes over the sentence's own date for the document's has copied it, and not read it.
         own_years = {bound[:4] for bound in self.dates.spelt_in(numbers)} if any(given) else set()
         by_document = not own_years or not own_years.isdisjoint(self._years_given)
-        first, last = (self.dates.kept(bound, by_document=by_document) if bound else None for bound in given)
+        first = self.dates.kept(given[0], by_document=by_document) if given[0] else None
+        # A small model writes the document's date for "until now", which is no end.
+        is_over = raw.ended or given[0] == given[1] or not self.dates.is_today(given[1] or "")
+        last = self.dates.kept(given[1], by_document=by_document and is_over) if given[1] else None
         if first and last and period_of(last.bound).precedes(period_of(first.bound)):
             first = last = None
         for written, kept in ((raw.valid_from, first), (raw.valid_to, last)):

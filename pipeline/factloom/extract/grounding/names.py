@@ -4,6 +4,7 @@ from factloom.extract.findings import FoundName, Name
 from factloom.extract.grounding.text import ABOVE, ChunkText, Place, TextWord, content_words
 from factloom.extract.reply import RawEntity
 from factloom.text.encoding import one_line
+from factloom.text.languages import ENGLISH
 from factloom.text.names import (
     HONORIFICS,
     LEGAL_SUFFIXES,
@@ -145,15 +146,21 @@ class Names:
         has_an_owner = self._has_an_owner(name)
         taken = [place for places in self._spelt_out.values() for place in places if place.sentence != ABOVE]
 
-        def is_common(word: TextWord) -> bool:
+        def is_common(given: str, word: TextWord) -> bool:
             is_free = word.place.sentence != ABOVE and not any(
                 place.start < word.place.end and word.place.start < place.end for place in taken
             )
-            return is_free and (has_an_owner or word.written.islower())
+            is_capitalized = given != given.lower() and not word.written.islower()
+            may_be_a_noun = has_an_owner and (not is_capitalized or self._text.language != ENGLISH)
+            return is_free and (word.written.islower() or may_be_a_noun)
 
         words = content_words(split_qualifier(name)[0])
         forms = [self._text.forms_of(word) for word in words]
-        heads = [found for each in forms if (found := [word.place for word in each if is_common(word)])]
+        heads = [
+            found
+            for given, each in zip(words, forms, strict=True)
+            if (found := [word.place for word in each if is_common(given, word)])
+        ]
         is_mostly_there = 2 * sum(map(bool, forms)) > len(words)
         has_a_common_word = any(word.islower() for word in words) and not any(map(is_unspaced, words))
         if not heads or not (has_an_owner or (is_mostly_there and has_a_common_word)):

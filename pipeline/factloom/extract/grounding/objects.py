@@ -57,15 +57,18 @@ class Objects:
         if any(map(str.isnumeric, spelling)):
             value = as_value(spelling)
             is_a_date = value.type == "date" if value else is_only_a_date(spelling, text.language)
-            is_a_count = spelling.isdecimal() and _COUNTING_RELATION.search(relation)
+            is_a_count = spelling.isdecimal() and (len(spelling) != 4 or _COUNTING_RELATION.search(relation))
             if is_a_date and not is_a_count and (found := self._date(spelling)):
                 return found
             if is_a_date and not spelling.isdecimal():
                 return None
             if amount := self._amount(spelling):
                 return self._quantity(spelling, amount)
-            if value or (spelling == spelling.lower() and spelling[-1].isdecimal() and " " in spelling):
+            is_numbered = spelling.islower() and spelling[-1].isdecimal() and " " in spelling
+            if value or is_numbered or not any(map(str.isalpha, spelling)):
                 return self._phrase(spelling, cited)
+        elif spelling[0].islower() and (amount := self._amount(spelling)) and amount.unit:
+            return self._quantity(spelling, amount)
         is_a_phrase = spelling[0].islower() and len(spelling.split()) > _MOST_WORDS_OF_A_COMMON_NAME
         if not is_a_phrase and (name := names.add(RawEntity(spelling, "", "", []), may_be_described=False)):
             return FoundObject(name, names.sentences_of(name))
@@ -89,7 +92,8 @@ class Objects:
 
     def _quantity(self, spelling: str, amount: Amount) -> FoundObject | None:
         found = self._text.sentences_with(amount.number)
-        if not found:
+        # A currency may be named in other words than the text's, but no other name may come in with the unit.
+        if not found or (not amount.is_marked and self._wording.invents(amount.unit)):
             return None
         if amount.unit or amount.is_marked:
             return FoundObject(Value(spelling, "text"), found, amount)

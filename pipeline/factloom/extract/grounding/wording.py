@@ -26,6 +26,7 @@ _SHORTEST_PIECE = 4
 # A day, an hour or a count that the model made itself is no invented figure.
 _LEAST_FIGURE = 32
 _FEWEST_WORDS_TO_TELL = 2
+_OFFICER = re.compile(r"C[EFOT]O")
 _YEAR = re.compile(r"\d{4}")
 
 
@@ -73,11 +74,12 @@ class Wording:
         return False
 
     def _is_an_acronym(self, written: str) -> bool:
-        return written.isupper() and fold_name(written) in self._initials
+        return written.isupper() and (fold_name(written) in self._initials or bool(_OFFICER.fullmatch(written)))
 
     def _is_made_of_the_text(self, word: str) -> bool:
         """Where every noun has a capital, one that shares a stem with the text is taken for a noun."""
-        pieces = word[:_SHORTEST_PIECE], word[-_SHORTEST_PIECE - 1 :]
+        inner = (word[at : at + _SHORTEST_PIECE + 1] for at in range(len(word) - _SHORTEST_PIECE))
+        pieces = word[:_SHORTEST_PIECE], *inner
         return self._text.language in _NOUN_CAPITALISING and any(piece in self._letters for piece in pieces)
 
     def _has_a_strange_figure(self, words: str) -> bool:
