@@ -7,7 +7,7 @@ import pytest
 
 from factloom import Index
 from loopback import extraction
-from support import ROOT, check_invariants, files_holding, notes
+from support import ROOT, check_invariants, files_holding, notes, write_files
 
 # What the model says of a sentence: subject, relation, object, kind, statement and qualifiers.
 READINGS = {
@@ -30,10 +30,17 @@ READINGS = {
         "funds",
         "Umbrella",
         "claim",
-        "Rumour has Hooli funding Umbrella.",
+        "Hooli reportedly funds Umbrella.",
         {},
     ),
-    "Ada Obi tutored Cy Rao.": ("Ada Obi", "tutored", "Cy Rao", "event", "Ada Obi tutored Cy Rao as a vrzkplm.", {}),
+    "Ada Obi tutored Cy Rao in music.": (
+        "Ada Obi",
+        "tutored",
+        "Cy Rao",
+        "event",
+        "Ada Obi tutored Cy Rao in harpsichord music.",
+        {},
+    ),
 }
 RUNS, FIRED, DENIED, PLANNED, RUMOURED, TUTORED = READINGS
 STORY = " ".join([RUNS, FIRED, DENIED, PLANNED, RUMOURED])
@@ -94,7 +101,7 @@ def test_a_report_is_written_from_labelled_statements_in_their_order(story, serv
         "Acme dismissed Bo Lind for misleading its auditors. (on 2023; severance: a zeppelin)",
         "Acme denies buying Globex. (denied)",
         "Acme intends to relocate to Oslo. (planned)",
-        "Rumour has Hooli funding Umbrella. (claimed)",
+        "Hooli reportedly funds Umbrella. (claimed)",
     ]
     assert "- Bo Lind: a party to fired" in call.text
     assert "2024-01-05" in call.text
@@ -132,15 +139,14 @@ def test_a_new_denial_reaches_the_report(model_index, replies):
     assert "denies buying" in model_index.communities().communities[0].summary
 
 
-def test_a_report_is_written_again_when_its_facts_gain_statements(model_index, server, replies):
+def test_a_report_is_written_again_when_its_facts_gain_statements(model_index, replies, tmp_path):
     def with_statements(call):
         reply = extraction(call)
         return reply | {"facts": [f | {"statement": f"{f['subject']} is on Acme's payroll."} for f in reply["facts"]]}
 
-    documents = notes("Ada Obi joined Acme. Bo Lind joined Acme.")
-    model_index.add(documents)
+    model_index.ingest([write_files(tmp_path / "docs", {"team.txt": "Ada Obi joined Acme. Bo Lind joined Acme."})])
     replies["extraction"] = with_statements
-    model_index.add(documents, model="stronger", reextract=True)
+    model_index.ingest(model="stronger", reextract=True)
     assert "payroll" in model_index.communities().communities[0].summary
 
 
@@ -269,7 +275,7 @@ def test_a_statement_or_a_qualifier_finds_its_fact_and_passage(story, words):
 
 def test_a_statement_finds_nothing_once_it_is_filtered_out_retracted_edited_or_purged(story):
     def finds(**filters):
-        return [passage.document for passage in story.search("vrzkplm", mode="keyword", **filters).passages]
+        return [passage.document for passage in story.search("harpsichord", mode="keyword", **filters).passages]
 
     first = story.add(notes(secret=f"{TUTORED} {RUNS}"))
     assert (finds(), finds(relation="tutored")) == (["secret"], ["secret"])
@@ -284,7 +290,7 @@ def test_a_statement_finds_nothing_once_it_is_filtered_out_retracted_edited_or_p
     story.rebuild()
     assert finds() == ["secret"]
     story.remove("secret", purge=True)
-    assert (finds(), files_holding(story.folder, "vrzkplm")) == ([], [])
+    assert (finds(), files_holding(story.folder, "harpsichord")) == ([], [])
 
 
 def test_statements_score_in_an_updated_index_as_in_a_fresh_one(story, server, tmp_path):
@@ -293,5 +299,5 @@ def test_statements_score_in_an_updated_index_as_in_a_fresh_one(story, server, t
     story.add(notes(other=FIRED, more=TUTORED))
     fresh = Index(tmp_path / "fresh", model="mock", base_url=server.url)
     fresh.add(notes(story=(STORY, "2024-01-05"), other=FIRED, more=TUTORED))
-    updated, expected = (index.search("vrzkplm zeppelin Acme", mode="keyword").passages for index in (story, fresh))
+    updated, expected = (index.search("harpsichord zeppelin Acme", mode="keyword").passages for index in (story, fresh))
     assert updated == expected

@@ -7,14 +7,16 @@ from dataclasses import dataclass
 from factloom.answer.citations import Answer, Numbering, unmarked
 from factloom.answer.labels import labels_for
 from factloom.core.records import EvidenceRow, FactRow, PassageRow, cover, grouped
+from factloom.graph.excerpts import noted
 from factloom.graph.reconcile import validity
 from factloom.graph.wording import dates_of, quotation
 from factloom.query.present import Span
 from factloom.query.view import View
 from factloom.search.paths import find_walks
 from factloom.search.question import Question
-from factloom.search.reading import read
+from factloom.search.reading import Reading, read
 from factloom.search.relations import relation_terms
+from factloom.text.encoding import one_line
 from factloom.text.sentences import is_heading
 from factloom.text.subjects import terms_stated
 from factloom.text.terms import terms
@@ -23,6 +25,8 @@ _LONGEST_CHAIN = 5
 _CHAINS_KEPT = 12
 _SENTENCE_COST = 0.045
 _RANK_COST = 0.004
+# Of two sentences that cover as much, prefer one that says it in its own words, and as a fact.
+_INDIRECT_COST = 0.015
 _WRONG_PERIOD_COST = 0.3
 _LEAST_COVERAGE = 0.4
 _ALTERNATIVES = 4
@@ -37,7 +41,10 @@ _SEQUENCE = re.compile(
 
 @dataclass(frozen=True, eq=False)
 class _Sentence:
-    """`covers` holds the question's terms that it says, in its words or by its facts; `context` those of its title."""
+    """`covers` holds the question's terms that it says, in its words or by its facts; `context` those of its title.
+
+    `gloss` is a model's statement of it, where only that has some of the question's words.
+    """
 
     span: Span
     text: str
@@ -48,6 +55,7 @@ class _Sentence:
     cost: float
     heading: frozenset[str]
     is_superseded: bool
+    gloss: str
 
 
 _Chain = tuple[_Sentence, ...]
@@ -62,8 +70,7 @@ def quote_answer(view: View, question: Question, passages: Sequence[PassageRow])
     numbering = Numbering()
     labels = labels_for(view, [s.span for s in quoted])
     text = "\n".join(
-        f"{unmarked(quotation(s.text) + labels[s.span])}{_dates_note(question, s)} {numbering.mark(s.span)}"
-        for s in quoted
+        f"{unmarked(_glossed(s) + labels[s.span])}{_dates_note(question, s)} {numbering.mark(s.span)}" for s in quoted
     )
     return Answer(text, numbering.spans, find_walks(view, question, [pair for s in quoted for pair in s.stated]))
 
@@ -94,10 +101,15 @@ def _sentences(view: View, question: Question, passages: Sequence[PassageRow]) -
             entities = frozenset([*(form.entity for form in named), *(id for fact in facts for id in fact.entities)])
             said = {*words, *heading, *(term for id in entities for term in asked.get(id, ()))}
             said.update(term for fact in facts for term in relation_terms(view.ontology, fact.relation))
-            said.update(term for row, _ in kept for term in terms_stated(row))
+            # A statement may rest on several sentences, and speaks only for the one that is most like it.
+            own = [row for row, _ in kept if terms_stated(row) and _likest(reading, row) == start]
+            gloss = max(own, key=lambda row: question.share(terms_stated(row) - said), default=None)
+            glossed = (terms_stated(gloss) - said) & question.weights.keys() if gloss else set()
+            said |= glossed
             kinds = (word for form in named for word in (form.type, *view.ontology.type(form.type).synonyms))
             context = {*reading.title_terms, *terms(" ".join(kinds))}
             cost = _SENTENCE_COST + _RANK_COST * rank + 0.00002 * (end - start) - 0.01 * bool(facts)
+            cost += _INDIRECT_COST * (bool(glossed) + any(not fact.can_hold for fact in facts))
             if question.period and (dated := [fact for fact in facts if fact.valid_from or fact.valid_to]):
                 if any(map(question.is_timely, dated)):
                     said.update(question.period_terms)
@@ -116,9 +128,21 @@ def _sentences(view: View, question: Question, passages: Sequence[PassageRow]) -
                     cost,
                     heading,
                     documents[passage.document].is_version,
+                    noted(gloss.wording, "", gloss.properties).strip() if gloss and glossed else "",
                 )
             )
     return sentences
+
+
+def _likest(reading: Reading, row: EvidenceRow) -> int:
+    """Where the sentence starts that has the most words of a statement, among those that it cites."""
+    stated = terms_stated(row)
+    shared = {
+        start: len(words & stated)
+        for (start, end, _), words in zip(reading.sentences, reading.sentence_terms, strict=True)
+        if row.start < end and start < row.end
+    }
+    return max(shared, key=shared.__getitem__)
 
 
 def _coverage(question: Question, chain: _Chain) -> float:
@@ -219,11 +243,15 @@ def _with_alternatives(
     return list(dict.fromkeys([*earlier, *in_time, *section[:_ALTERNATIVES], last]))
 
 
+def _glossed(sentence: _Sentence) -> str:
+    return quotation(sentence.text) + (f" (that is: {one_line(sentence.gloss)})" if sentence.gloss else "")
+
+
 def _dates_note(question: Question, sentence: _Sentence) -> str:
     """A sentence cannot know that a later document ended or disputes what it says."""
     facts = _asked_facts(question, sentence) or [fact for _, fact in sentence.stated]
-    noted = [f for f in facts if f.can_hold and (f.status == "conflicting" or f.end_is_exclusive or f.valid_to)]
-    is_own = any(row.valid_to or row.ended for row, fact in sentence.stated if fact in noted[:1])
-    if not noted and sentence.is_superseded:
+    bounded = [f for f in facts if f.can_hold and (f.status == "conflicting" or f.end_is_exclusive or f.valid_to)]
+    is_own = any(row.valid_to or row.ended for row, fact in sentence.stated if fact in bounded[:1])
+    if not bounded and sentence.is_superseded:
         return " (from a superseded version)"
-    return "" if not noted or is_own else f" ({dates_of(noted[0])})"
+    return "" if not bounded or is_own else f" ({dates_of(bounded[0])})"

@@ -9,7 +9,7 @@ from factloom.core.records import EvidenceRow, FactRow, Finding, ReportRow, grou
 from factloom.graph.excerpts import Excerpt
 from factloom.text.terms import terms
 
-_LEAST_TOKENS = 300
+_LEAST_TOKENS = 250
 _LONGEST_SUMMARY = 900
 # A parent tells less of each part than the part's own report does.
 _SHARE_OF_REPORTS_READ = 0.3

@@ -16,6 +16,8 @@ from factloom.text.subjects import LONGEST_SUBJECT_WORDS, PASSAGE_COUNT, TERM_CO
 from factloom.text.terms import terms
 
 _K1, _B = 1.2, 0.75
+# Statements spell out names and dates that a whole document shares, so the source's own words must count for more.
+_STATEMENT_TERM_COUNT = 0.25
 _YEAR = re.compile(r"\b[12]\d{3}\b")
 
 
@@ -59,11 +61,11 @@ class Statistics:
 class Reading:
     def __init__(self, row: PassageRow) -> None:
         self.row = row
-        self.terms = Counter(terms(searched_text(row)))
+        counts = Counter(terms(searched_text(row)))
         # Statements repeat the text, so they do not make a passage longer.
-        self.length = self.terms.total()
+        self.length = counts.total()
         self.statement_terms = row.statement_terms.split()
-        self.terms.update(self.statement_terms)
+        self.terms: dict[str, float] = {**counts, **dict.fromkeys(self.statement_terms, _STATEMENT_TERM_COUNT)}
 
     @cached_property
     def subjects(self) -> frozenset[str]:
