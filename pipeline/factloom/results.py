@@ -102,11 +102,19 @@ class Entity(_Frozen):
     degree: int
 
 
+class Finding(_Frozen):
+    """One point that a report makes. `fact_ids` are the facts behind it, which may be of any kind."""
+
+    text: str
+    fact_ids: list[str]
+
+
 class Community(_Frozen):
     """A group of closely linked entities, with its report.
 
     Level 0 is the top. `title` and `summary` are the report, which cites `fact_ids`. `model` names the model that wrote
-    it, and is None if it is made of quotations.
+    it, and is None if it is made of quotations. `rating` says how much it matters, from 0 to 10. A report that was
+    stored before reports had `findings` has none, and no rating.
     """
 
     id: str
@@ -118,6 +126,8 @@ class Community(_Frozen):
     summary: str
     fact_ids: list[str]
     model: str | None
+    rating: int | None = None
+    findings: list[Finding] = []
 
 
 class DocumentInfo(_Frozen):
@@ -522,7 +532,10 @@ class WriteResult(Result):
 
 
 class ContextResult(Result):
-    """A block of `text` for a prompt, with a line for each of `facts`. It is `truncated` if more did not fit."""
+    """A block of `text` for a prompt, with a line for each of `facts`. It is `truncated` if more did not fit.
+
+    The text also has labelled lines for plans, claims and denials, which `facts` lists only if they were asked for.
+    """
 
     text: str
     tokens: int

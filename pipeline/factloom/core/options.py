@@ -154,12 +154,14 @@ class WriteSettings(ModelSettings, total=False):
 
     Attributes:
         report_min_entities: A community with fewer entities than this gets a report made of quotations, which costs no
-            call.
+            call, unless it is at the top level and has this many facts with a model's statement.
+        report_tokens: The most tokens of statements and of its children's reports that a model reads for one report.
         recluster_share: Find communities afresh once this share of the facts has changed. With `never`, only
             `recluster` does so.
     """
 
     report_min_entities: Annotated[int | None, Setting(10)]
+    report_tokens: Annotated[int | None, Setting(4000)]
     recluster_share: Annotated[float | Literal["never"] | None, Setting(0.2)]
 
 

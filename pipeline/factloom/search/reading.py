@@ -16,6 +16,8 @@ from factloom.text.subjects import LONGEST_SUBJECT_WORDS, PASSAGE_COUNT, TERM_CO
 from factloom.text.terms import terms
 
 _K1, _B = 1.2, 0.75
+# Statements spell out names and dates that a whole document shares, so the source's own words must count for more.
+_STATEMENT_TERM_COUNT = 0.25
 _YEAR = re.compile(r"\b[12]\d{3}\b")
 
 
@@ -61,8 +63,11 @@ class Statistics:
 class Reading:
     def __init__(self, row: PassageRow) -> None:
         self.row = row
-        self.terms = Counter(terms(searched_text(row)))
-        self.length = self.terms.total()
+        counts = Counter(terms(searched_text(row)))
+        # Statements repeat the text, so they do not make a passage longer.
+        self.length = counts.total()
+        self.statement_terms = row.statement_terms.split()
+        self.terms: dict[str, float] = {**counts, **dict.fromkeys(self.statement_terms, _STATEMENT_TERM_COUNT)}
 
     @cached_property
     def subjects(self) -> frozenset[str]:
@@ -94,13 +99,13 @@ class Reading:
         return years_in(self.row.text)
 
     def best_window(self, weights: dict[str, float]) -> float:
-        """The most weight that two adjacent sentences hold, with the title."""
+        """The most weight that two adjacent sentences hold, with the title and the statements."""
         wanted = [term for term in weights if term in self.terms]
-        title = self.title_terms if self.row.title else ()
+        always = [*(self.title_terms if self.row.title else ()), *self.statement_terms]
         if len(wanted) < 2:
             return sum(weights[term] for term in wanted)
         windows = pairwise([*self.sentence_terms, frozenset()])
-        return max(sum(weights[t] for t in wanted if t in one or t in other or t in title) for one, other in windows)
+        return max(sum(weights[t] for t in wanted if t in one or t in other or t in always) for one, other in windows)
 
     @cached_property
     def phrases(self) -> dict[str, int]:
