@@ -222,6 +222,9 @@ class FormRow(NamedTuple):
     namesakes apart. Other forms may be this thing if their key is among `alias_keys`, or is among
     `short_keys` and they share one of the `neighbours`. Forms with one `ref` are one thing.
     A form is `filed_under` its key, or under the id of the overflow that it is in.
+
+    `distinct_keys` are other keys of its own that a model gave to another thing in this document. Where a model
+    gave its very key to another thing, `sense` says what tells the two apart, such as `suffix=inc`.
     """
 
     id: str
@@ -244,6 +247,8 @@ class FormRow(NamedTuple):
     ref: str = ""
     profile: str = ""
     filed_under: str = ""
+    distinct_keys: tuple[str, ...] = ()
+    sense: str = ""
 
     @property
     def is_sampled(self) -> bool:

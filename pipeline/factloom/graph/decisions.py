@@ -10,6 +10,7 @@ from typing import NamedTuple
 from factloom.core.caches import shared_cache
 from factloom.core.ontology import Ontology
 from factloom.core.records import DecisionRow, FormRow, StatementRow, grouped
+from factloom.graph.distinctions import PLAIN_SENSE
 from factloom.text.names import name_key
 
 MERGE, SPLIT, RETRACT, APART, UNSURE = "merge", "split", "retract", "apart", "unsure"
@@ -17,7 +18,10 @@ ANY_START = "*"
 
 
 class Anchor(NamedTuple):
-    """A name in a document. A retraction's anchor also says which of its statements is meant."""
+    """A name in a document. A retraction's anchor also says which of its statements is meant.
+
+    `sense` picks one of two things that have one key and one kind in that document.
+    """
 
     side: int
     key: str
@@ -26,6 +30,11 @@ class Anchor(NamedTuple):
     relation: str = ""
     object_key: str = ""
     start: str | None = ANY_START
+    sense: str = ""
+
+
+def anchor_on(side: int, form: FormRow) -> Anchor:
+    return Anchor(side, form.key, form.kind, form.document, sense=form.sense)
 
 
 def packed(anchors: Iterable[Anchor]) -> str:
@@ -55,7 +64,9 @@ class Anchored:
         found = []
         for anchor in anchors_of(decision):
             here = self._by_place.get((anchor.key, anchor.document), []) if anchor.side == side else []
-            found += here if len(here) == 1 else [form for form in here if form.kind == anchor.kind]
+            here = here if len(here) == 1 else [form for form in here if form.kind == anchor.kind]
+            # An anchor that is older than the distinction means the name that has no legal suffix.
+            found += [form for form in here if form.sense == (anchor.sense or PLAIN_SENSE)] or here
         return found
 
     def with_followers(self, split: DecisionRow) -> list[FormRow]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from factloom.core.ontology import Ontology
@@ -18,12 +18,17 @@ from factloom.core.records import (
     grouped,
     place_mark,
 )
+from factloom.graph.distinctions import Distinctions, Name
+from factloom.graph.generic import is_definite, is_described, is_inflected, is_owned, is_proper, is_sentence, owner_of
 from factloom.graph.profiles import profile_of
 from factloom.text.encoding import one_line
 from factloom.text.names import has_personal_shape, initials, name_key, name_words, split_qualifier, without_honorific
 
 PERSON = "person"
+ORGANIZATION = "organization"
 QUALIFIER = "qualifier"
+# The mark of a name such as "the board", which each document uses for a thing of its own.
+GENERIC = "generic=yes"
 # Opens a qualifier that a write made up to keep namesakes apart, and that is no alias to show.
 SET_APART = "apart:"
 _SHORTEST_SAFE_ACRONYM = 3
@@ -37,7 +42,10 @@ class _Thing:
     key: str
     kind: str
     qualifier: str
+    sense: str = ""
     implied_kind: str = ""
+    is_described: bool = False
+    distinct_keys: set[str] = field(default_factory=set)
     names: list[tuple[str, str]] = field(default_factory=list)
     absorbed: list[tuple[str, str]] = field(default_factory=list)
 
@@ -47,15 +55,21 @@ def name_forms(
     mentions: Sequence[MentionRow],
     statements: Sequence[StatementRow],
     ontology: Ontology,
+    texts: Mapping[str, str] | None = None,
 ) -> list[FormRow]:
+    """One form for each thing that a document names. `texts` holds its passages by id, if a name `is_owned`."""
     title, order = document.title, {id: at for at, id in enumerate(document.passages)}
     in_order = sorted(mentions, key=lambda mention: (order[mention.passage], mention.start))
     first_seen = {(m.full_name, m.type): at for at, m in reversed(list(enumerate(in_order)))}
     mentions_of = grouped(mentions, lambda mention: (mention.full_name, mention.type))
     names = mentions_of.keys() | {name for statement in statements for name in _names_in(statement)}
-    things = _things(sorted(names), statements, ontology)
+    is_by_model = document.extraction.startswith(BY_MODEL)
+    told = Distinctions(mentions_of, map(_names_in, statements), ontology) if is_by_model else None
+    things = _things(sorted(names), statements, ontology, told)
     if not document.is_written:
-        things = _fold_short_forms(things, mentions_of, first_seen, document.extraction.startswith(BY_MODEL))
+        for thing in things if is_by_model else ():
+            thing.is_described = all(is_described(text) for text, _ in thing.names)
+        things = _fold_short_forms(things, mentions_of, first_seen, told)
     thing_of = {name: thing for thing in things for name in (*thing.names, *thing.absorbed)}
 
     neighbours: dict[_Thing, set[str]] = {thing: set() for thing in things}
@@ -73,7 +87,8 @@ def name_forms(
     forms = []
     for thing in things:
         own = [mention for name in (*thing.names, *thing.absorbed) for mention in mentions_of.get(name, ())]
-        spellings = [text for text, _ in (*thing.names, *thing.absorbed)] + [one_line(m.name) for m in own]
+        spellings = [text for text, _ in (*thing.names, *thing.absorbed)]
+        spellings += [one_line(m.name) for m in own if not (is_by_model and is_sentence(m.name))]
         qualifier = thing.qualifier
         if title and name_key(title) == thing.key and not qualifier and (qualifier := _qualifier(title)):
             spellings.append(one_line(title))
@@ -84,10 +99,15 @@ def name_forms(
             marks[thing].add(f"ref={place_mark(ref)}")
         known = ontology.known_name(thing.key, thing.kind)
         name = known[0] if known and not thing.qualifier else _display_name(thing, mentions_of)
-        alias_keys, short_keys = _other_keys(thing, spellings)
+        if is_by_model and is_owned(name):
+            if owner := owner_of(own, in_order, texts or {}) or ("" if document.is_note else place_mark(document.id)):
+                marks[thing].add(f"owner={owner}")
+        elif is_by_model and is_definite(name) and thing.kind in (PERSON, ORGANIZATION):
+            marks[thing].add(GENERIC)
+        alias_keys, short_keys = _other_keys(thing, spellings, is_by_model)
         forms.append(
             FormRow(
-                id=digest(document.id, thing.key, thing.kind, thing.qualifier, length=20),
+                id=digest(document.id, thing.key, thing.kind, thing.qualifier + thing.sense, length=20),
                 key=thing.key,
                 filed_under=thing.key,
                 document=document.id,
@@ -108,6 +128,8 @@ def name_forms(
                 anchor=max((mention.anchor for mention in own), default=""),
                 ref=ref,
                 profile=profile,
+                distinct_keys=tuple(sorted(thing.distinct_keys)),
+                sense=thing.sense,
             )
         )
     return forms
@@ -118,6 +140,11 @@ def aliases_of(form: FormRow) -> list[AliasRow]:
         *(AliasRow(key, form.id, form.key, True, ()) for key in form.alias_keys),
         *(AliasRow(key, form.id, form.key, False, form.neighbours) for key in form.short_keys),
     ]
+
+
+def is_vague(form: FormRow) -> bool:
+    """Whether its name alone is too little to join it to a namesake, as with "Keith" or "the board"."""
+    return GENERIC in form.marks or (form.kind == PERSON and " " not in form.key)
 
 
 def commonest(values: Iterable[str]) -> str:
@@ -141,8 +168,10 @@ def _qualifier(name: str) -> str:
     return "" if qualifier.isupper() else one_line(qualifier).casefold()
 
 
-def _things(names: Sequence[tuple[str, str]], statements: Sequence[StatementRow], ontology: Ontology) -> list[_Thing]:
-    """Names with one key are one thing, unless a type or a qualifier tells them apart."""
+def _things(
+    names: Sequence[Name], statements: Sequence[StatementRow], ontology: Ontology, told: Distinctions | None
+) -> list[_Thing]:
+    """Names with one key are one thing, unless a type, a qualifier or a model tells them apart."""
     things: list[_Thing] = []
     qualifiers = {name: _qualifier(name[0]) for name in names}
     implied = {}
@@ -150,7 +179,8 @@ def _things(names: Sequence[tuple[str, str]], statements: Sequence[StatementRow]
         ends = _names_in(statement)
         # "Mr Moyo married Ms Moyo": what the key leaves out is all that tells these two apart.
         extras = [" ".join(word for word in name_words(text) if word not in name_key(text).split()) for text, _ in ends]
-        if len(set(extras) - {"", "the"}) == 2 and name_key(ends[0][0]) == name_key(ends[1][0]):
+        are_namesakes = len(set(extras) - {"", "the"}) == 2 and name_key(ends[0][0]) == name_key(ends[1][0])
+        if are_namesakes and not (told and told.senses(ends)):
             qualifiers.update(zip(ends, extras, strict=True))
         between = ontology.relation(statement.relation).between
         if between and len(ends) == 2:
@@ -158,12 +188,17 @@ def _things(names: Sequence[tuple[str, str]], statements: Sequence[StatementRow]
     usual = {name: (None if _qualifier(name[0]) else ontology.known_name(*name)) or name for name in names}
     for key, namesakes in grouped(names, lambda name: name_key(usual[name][0])).items():
         block: list[_Thing] = []
-        by_traits = grouped(namesakes, lambda name: (ontology.kind(usual[name][1]), qualifiers[name]))
-        for kind, qualifier in sorted(by_traits, key=lambda traits: (not traits[0], not traits[1], traits)):
-            fits = [thing for thing in block if kind in ("", thing.kind) and qualifier in ("", thing.qualifier)]
+        senses = told.senses([name for name in namesakes if not qualifiers[name]]) if told else {}
+        traits_of = {n: (ontology.kind(usual[n][1]), qualifiers[n], senses.get(n, "")) for n in namesakes}
+        by_traits = grouped(namesakes, traits_of.__getitem__)
+        for traits in sorted(by_traits, key=lambda traits: (*(not trait for trait in traits), traits)):
+            kind, qualifier, sense = traits
+            fits = [
+                t for t in block if kind in ("", t.kind) and qualifier in ("", t.qualifier) and sense in ("", t.sense)
+            ]
             if len(fits) != 1:
-                block.append(_Thing(key, kind, qualifier))
-            (fits[0] if len(fits) == 1 else block[-1]).names.extend(by_traits[kind, qualifier])
+                block.append(_Thing(key, kind, qualifier, sense))
+            (fits[0] if len(fits) == 1 else block[-1]).names.extend(by_traits[traits])
         for thing in block:
             thing.implied_kind = next(filter(None, map(implied.get, thing.names)), "")
         things += block
@@ -174,20 +209,22 @@ def _fold_short_forms(
     things: list[_Thing],
     mentions_of: dict[tuple[str, str], list[MentionRow]],
     first_seen: dict[tuple[str, str], int],
-    guesses: bool,
+    told: Distinctions | None,
 ) -> list[_Thing]:
     """Give each name to the one longer name that it can stand for, if there is just one.
 
-    `guesses` goes by the shape of names that have no type. The rule extractor has done that, with the text at hand.
+    `told` is given where a model read the document. Only then is the shape of an untyped name a guide, since the
+    rule extractor has already gone by that, with the text at hand.
     """
     stands_for: dict[str, list[tuple[_Thing, str]]] = {}
     for thing in things:
-        stated = {name_key(mention.name) for name in thing.names for mention in mentions_of.get(name, ())}
+        own = (mention for name in thing.names for mention in mentions_of.get(name, ()))
+        stated = {name_key(m.name) for m in own if not (told and is_inflected(name_key(m.name), thing.key))}
         ways = {
             "stated": stated,
             "acronym": initials(thing.key),
             "part": _parts(thing),
-            "guess": _likely_parts(thing) if guesses else set(),
+            "guess": _likely_parts(thing) if told else set(),
         }
         for way, keys in ways.items():
             for key in keys - {thing.key}:
@@ -195,6 +232,9 @@ def _fold_short_forms(
 
     def fits(short: _Thing, long: _Thing, way: str) -> bool:
         if short.qualifier or (short.kind and long.kind and short.kind != long.kind):
+            return False
+        if told and told.are_two(short.names, long.names, is_alias=way == "stated"):
+            long.distinct_keys.add(short.key)
             return False
         if way != "stated" and long.kind == PERSON and short.implied_kind not in ("", PERSON):
             return False
@@ -207,6 +247,11 @@ def _fold_short_forms(
             # A firm's short name follows its full one. One that comes first, or far more often, is another firm.
             long_uses, short_uses = (sum(len(mentions_of.get(name, ())) for name in t.names) for t in (long, short))
             is_short_for = long.kind == short.kind and long_at < short_at and short_uses <= _MOST_USES * long_uses
+            # A model gives a firm's short name as an alias, so one that it lists by itself may be another firm.
+            if told and long.kind != PERSON and short.kind:
+                if told.are_listed_together(short.names, long.names):
+                    long.distinct_keys.add(short.key)
+                return False
             return long.kind == PERSON or is_short_for
         return _may_be_alias(short.key, long.key)
 
@@ -226,11 +271,11 @@ def _fold_short_forms(
 def _parts(thing: _Thing) -> set[str]:
     """A person may go by a given name or a surname, and an organization by its first word."""
     words = thing.key.split()
-    if len(words) < 2 or numerals(thing.key) or words[0] in ("mrs", "miss"):
+    if len(words) < 2 or thing.is_described or numerals(thing.key) or words[0] in ("mrs", "miss"):
         return set()
     if thing.kind == PERSON:
         return {words[0], words[-1], f"{words[0]} {words[-1]}"} - {thing.key}
-    return {words[0]} if thing.kind == "organization" and "of" not in words else set()
+    return {words[0]} if thing.kind == ORGANIZATION and "of" not in words else set()
 
 
 def _likely_parts(thing: _Thing) -> set[str]:
@@ -255,23 +300,27 @@ def _display_name(thing: _Thing, mentions_of: dict[tuple[str, str], list[Mention
     return without_honorific(one_line(split_qualifier(text)[0]))
 
 
-def _other_keys(thing: _Thing, spellings: Sequence[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+def _other_keys(thing: _Thing, spellings: Sequence[str], is_by_model: bool) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """Keys that name this thing anywhere, and keys that could as well name another."""
     words = set(thing.key.split())
     alias_keys: set[str] = set()
     short_keys = _parts(thing)
-    if thing.kind != PERSON:
+    if thing.kind != PERSON and not (thing.is_described and "s" in words):
         short_keys |= {key for key in initials(thing.key) if len(key) >= _SHORTEST_SAFE_ACRONYM}
     for spelling in set(spellings):
         key = name_key(spelling)
         if key == thing.key or not _may_be_alias(key, thing.key):
             continue
-        is_vague = (
+        # "The board" or "my husband" says nothing outside its document, so it is no key at all.
+        if is_by_model and (is_definite(spelling) or is_owned(spelling)):
+            continue
+        is_short = (
             set(key.split()) <= words
             or len(key) < _SHORTEST_SAFE_ACRONYM
             or (thing.kind == PERSON and " " not in key)
             or spelling.islower()
             or (spelling.lower().startswith("the ") and " " not in key)
+            or (is_by_model and (is_inflected(key, thing.key) or not is_proper(spelling, thing.is_described)))
         )
-        (short_keys if is_vague else alias_keys).add(key)
+        (short_keys if is_short else alias_keys).add(key)
     return tuple(sorted(alias_keys)), tuple(sorted(short_keys - alias_keys))

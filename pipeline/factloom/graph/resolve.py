@@ -4,16 +4,18 @@ The result depends on the set of forms alone. Forms under different keys affect 
 `is_linked` aliases, so an update may resolve any set of keys that those links do not leave.
 """
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from typing import NamedTuple
 
 from factloom.core.caches import shared_cache
 from factloom.core.records import AliasRow, DecisionRow, EntityRow, FormRow, OverflowRow, age_order, grouped, mint_id
-from factloom.graph.decisions import MERGE, Anchored
-from factloom.graph.forms import PERSON, QUALIFIER, aliases_of, commonest, numerals
+from factloom.graph.decisions import APART, MERGE, Anchored
+from factloom.graph.distinctions import by_sense
+from factloom.graph.forms import GENERIC, PERSON, QUALIFIER, aliases_of, commonest, numerals
 from factloom.graph.profiles import patched
 from factloom.graph.sampling import overflow_of
 from factloom.text.terms import terms
@@ -21,6 +23,7 @@ from factloom.text.terms import terms
 # Untyped forms join a type that has this share of the typed ones: the rest are most likely mistyped.
 _DOMINANT_SHARE = 0.75
 _WIDELY_NAMED = 8
+_NUMERAL = re.compile(r"\d+(?:\.\d+)*[^\W\d]*|\b[^\W\d]+\b")
 
 # How many forms a form stands for, by its id, where that is more than one.
 Weights = Mapping[str, float]
@@ -48,12 +51,17 @@ class _Traits(NamedTuple):
     def is_qualified(self) -> bool:
         return any(mark.startswith(f"{QUALIFIER}=") for mark in self.marks)
 
+    @property
+    def is_generic(self) -> bool:
+        return GENERIC in self.marks
+
 
 @dataclass(eq=False)
 class _Group:
     traits: _Traits
     forms: list[FormRow] = field(default_factory=list)
     merged_into: "_Group | None" = None
+    absorbed: list["_Group"] = field(default_factory=list)
 
     @property
     def root(self) -> "_Group":
@@ -65,6 +73,15 @@ class _Group:
     def absorb(self, other: "_Group") -> None:
         self.traits = self.traits.joined(other.traits)
         other.merged_into = self
+        self.absorbed += [other, *other.absorbed]
+
+    def all_forms(self) -> Iterator[FormRow]:
+        return (form for group in (self, *self.absorbed) for form in group.forms)
+
+    def is_told_from(self, other: "_Group") -> bool:
+        """Whether a document gives a name of the other to a second thing, as it does in a fact between the two."""
+        keys = {form.key for form in other.all_forms()} - {form.key for form in self.all_forms()}
+        return any(not keys.isdisjoint((*form.distinct_keys, *form.neighbours)) for form in self.all_forms())
 
 
 def is_linked(alias: AliasRow, neighbours_of_key: Collection[str]) -> bool:
@@ -88,7 +105,7 @@ def _with_anchored(block: Sequence[FormRow], weights: Weights) -> list[_Group]:
     if len(block) == 1:
         return [_Group(_traits(block[0]), list(block))]
     if not any(form.anchor for form in block):
-        return _namesakes(block, weights)
+        return [group for forms in by_sense(block) for group in _namesakes(forms, weights)]
     places = grouped(block, lambda form: form.place)
     orphans: dict[str, FormRow] = {}
     guide: dict[str, FormRow] = {}
@@ -100,15 +117,21 @@ def _with_anchored(block: Sequence[FormRow], weights: Weights) -> list[_Group]:
 
     for form in (form for form in block if form.anchor):
         there = places.get(form.anchor) or [orphans.setdefault(form.anchor, form)]
-        if (found := leader(min(there, key=lambda other: (bool(other.anchor), other.kind != form.kind)))) is not form:
+        best = min(there, key=lambda other: (bool(other.anchor), other.kind != form.kind, _is_other_sense(other, form)))
+        if (found := leader(best)) is not form:
             guide[form.id] = found
-    groups = _namesakes([form for form in block if form.id not in guide], weights)
+    leaders = [form for form in block if form.id not in guide]
+    groups = [group for forms in by_sense(leaders) for group in _namesakes(forms, weights)]
     group_of = {form.id: group for group in groups for form in group.forms}
     for form in (form for form in block if form.id in guide):
         group = group_of[leader(form).id]
         group.forms.append(form)
         group.traits = group.traits._replace(kind=group.traits.kind or form.kind)
     return groups
+
+
+def _is_other_sense(form: FormRow, anchored: FormRow) -> bool:
+    return bool(form.sense) and form.name != anchored.name
 
 
 def _follow_refs(groups: Sequence[_Group]) -> None:
@@ -143,7 +166,7 @@ def _namesakes(block: Sequence[FormRow], weights: Weights) -> list[_Group]:
             else:
                 homeless.append(form)
         if homeless:
-            is_lone = _is_lone_person(traits, block[0].key) and not traits.marks
+            is_lone = _is_vague(traits, block[0].key) and traits.marks <= {GENERIC}
             groups += [_Group(traits, part) for part in (_by_shared_neighbours(homeless) if is_lone else [homeless])]
     return groups
 
@@ -153,7 +176,7 @@ def _usual_home(traits: _Traits, key: str, possible: Sequence[_Group], weights: 
     sure = [
         group
         for group in possible
-        if not _is_lone_person(group.traits.joined(traits), key) and group.traits.is_qualified == traits.is_qualified
+        if not _is_vague(group.traits.joined(traits), key) and group.traits.is_qualified == traits.is_qualified
     ]
     if len(sure) < 2:
         return next(iter(sure), None)
@@ -194,24 +217,48 @@ def _follow_aliases(groups: Sequence[_Group]) -> None:
             for root in possible
             if 2 * sum(not neighbours[root].isdisjoint(form.neighbours) for form in group.forms) >= len(group.forms)
         ]
-        if len(chosen) == 1 and chosen[0] is not group.root and not group.traits.is_qualified:
+        if len(chosen) != 1 or chosen[0] is group.root or group.traits.is_qualified or group.traits.is_generic:
+            continue
+        if not chosen[0].is_told_from(group.root):
             chosen[0].absorb(group.root)
 
 
 def _follow_verdicts(groups: Sequence[_Group], verdicts: Iterable[DecisionRow]) -> None:
+    """Join the pairs that were judged the same, but never so as to join a pair that was judged different."""
     group_of = {form.id: group.root for group in groups for form in group.forms}
     anchored = Anchored(form for group in groups for form in group.forms)
-    same = (anchored.sides(verdict, group_of) for verdict in verdicts if verdict.action == MERGE)
-    pairs = sorted((sides for sides in same if sides), key=lambda sides: [form.id for form in sides])
-    fuller: dict[_Group, set[_Group]] = defaultdict(set)
-    for long, short in pairs:
-        if long.key != short.key:
-            fuller[group_of[short.id]].add(group_of[long.id])
-    for long, short in pairs:
+    same: list[list[FormRow]] = []
+    apart: dict[_Group, list[_Group]] = defaultdict(list)
+    for verdict in (verdict for verdict in verdicts if verdict.action in (MERGE, APART)):
+        if (sides := anchored.sides(verdict, group_of)) and verdict.action == MERGE:
+            same.append(sides)
+        elif sides:
+            for one, other in (sides, sides[::-1]):
+                apart[group_of[one.id]].append(group_of[other.id])
+    fuller = grouped((sides for sides in same if _shortens(*sides)), lambda sides: group_of[sides[1].id])
+
+    def is_ambiguous(short: _Group) -> bool:
+        """A name that is judged to be short for two other things would fuse them, so it joins neither."""
+        longs = [long for long, _ in fuller[short]]
+        fullest = (long for long in longs if not any(_words(long) < _words(other) for other in longs))
+        return len({group_of[long.id].root for long in fullest}) > 1
+
+    # Fuller names are joined first, which may leave a short name with only one thing to stand for.
+    for long, short in sorted(same, key=lambda pair: (_shortens(*pair), -len(pair[1].key), pair[0].id, pair[1].id)):
         one, other = group_of[long.id].root, group_of[short.id].root
-        # A name that is judged to be two other things would fuse them, so those verdicts count for nothing.
-        if one is not other and len(fuller[group_of[short.id]]) < 2 and not one.traits.conflicts_with(other.traits):
+        if one is other or (_shortens(long, short) and is_ambiguous(group_of[short.id])):
+            continue
+        is_apart = any(rival.root is one for part in (other, *other.absorbed) for rival in apart.get(part, ()))
+        if not is_apart and not one.traits.conflicts_with(other.traits):
             one.absorb(other)
+
+
+def _shortens(long: FormRow, short: FormRow) -> bool:
+    return short.key in (*long.short_keys, *long.alias_keys) or _words(short) < _words(long)
+
+
+def _words(form: FormRow) -> set[str]:
+    return set(form.key.split())
 
 
 def are_compatible(forms: Iterable[FormRow], others: Iterable[FormRow]) -> bool:
@@ -226,11 +273,13 @@ def _traits(form: FormRow) -> _Traits:
 
 @shared_cache(10_000)
 def _traits_of(kind: str, marks: tuple[str, ...], numbered: str) -> _Traits:
+    # Letters before a digit are left out, so that "GPT4" can be "GPT-4".
+    numbered = " ".join(_NUMERAL.findall(numbered))
     return _Traits(kind, frozenset([*marks, f"numerals={numbered}"] if numbered else marks))
 
 
-def _is_lone_person(traits: _Traits, key: str) -> bool:
-    return traits.kind == PERSON and " " not in key
+def _is_vague(traits: _Traits, key: str) -> bool:
+    return traits.is_generic or (traits.kind == PERSON and " " not in key)
 
 
 def _by_topic(marks: Iterable[str]) -> dict[str, list[str]]:

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Container, Iterable, Mapping, Sequence
 
 from factloom.core.records import FormRow, OverflowRow, digest, grouped
-from factloom.graph.forms import PERSON
+from factloom.graph.forms import is_vague
 
 SAMPLE_SIZE = 32
 
@@ -23,12 +23,13 @@ def key_mark(key: str) -> str:
 
 
 def overflow_of(form: FormRow) -> str | None:
-    """A lone given name is told apart by its neighbours alone, and each of an agent's patches counts."""
-    if form.profile or (form.kind == PERSON and " " not in form.key and not form.anchor):
+    """A vague name is told apart by its neighbours alone, and each of an agent's patches counts."""
+    if form.profile or (is_vague(form) and not form.anchor):
         return None
     said = form.key, form.kind, form.type, form.name, form.aliases, form.marks, form.alias_keys, form.short_keys
+    distinctions = filter(None, (form.distinct_keys, form.sense))
     # No key opens with a space.
-    return " " + digest(*said, form.anchor, bool(form.description), length=16)
+    return " " + digest(*said, form.anchor, bool(form.description), *distinctions, length=16)
 
 
 def samples(forms: Iterable[FormRow], pins: Pins) -> dict[str, list[FormRow]]:

@@ -12,6 +12,7 @@ from factloom.graph.decisions import (
     RETRACT,
     SPLIT,
     Anchor,
+    anchor_on,
     anchors_of,
     packed,
     retraction_anchor,
@@ -66,7 +67,7 @@ def merging(first: str, second: str) -> Plan:
             raise UsageError(f"{first!r} and {second!r} are already one entity; to merge namesakes, give their ids")
         sides = [_forms(head, entity) for entity in entities]
         anchors = [
-            _anchor(side, f)
+            anchor_on(side, f)
             for side, forms in enumerate(sides)
             for f in forms[:_ANCHORS_ON_A_SIDE]
             if f.key == forms[0].key
@@ -93,10 +94,10 @@ def splitting(name: str, documents: Sequence[str]) -> Plan:
             )
         places = {form.place for form in leaving}
         anchors = [
-            *(_anchor(0, form) for form in leaving),
-            *(_anchor(1, form) for form in staying[:_ANCHORS_ON_A_SIDE]),
+            *(anchor_on(0, form) for form in leaving),
+            *(anchor_on(1, form) for form in staying[:_ANCHORS_ON_A_SIDE]),
             # Named here, an earlier write does not follow the document that it is anchored on.
-            *(_anchor(1, form) for form in staying if form.anchor in places),
+            *(anchor_on(1, form) for form in staying if form.anchor in places),
         ]
         row = _row(head, SPLIT, leaving[0].key, staying[0].key, anchors)
         return _making(head, row, f"split {entity.name} in {', '.join(documents)} from the rest")
@@ -161,10 +162,6 @@ def judge_candidates(context: Context, limit: int | None) -> tuple[Usage, list[s
 def _forms(head: Repository, entity: EntityRow) -> list[FormRow]:
     forms = (form for form in all_forms(head, entity.keys) if form.entity == entity.id)
     return sorted(forms, key=lambda form: (form.key != name_key(entity.name), -form.mentions, form.id))
-
-
-def _anchor(side: int, form: FormRow) -> Anchor:
-    return Anchor(side, form.key, form.kind, form.document)
 
 
 def _row(head: Repository, action: str, first_key: str, second_key: str, anchors: Iterable[Anchor]) -> DecisionRow:

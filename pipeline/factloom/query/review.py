@@ -6,22 +6,23 @@ from factloom.query.lookups import in_reading_order
 from factloom.query.present import page, present_entities, present_facts, together
 from factloom.query.view import View
 from factloom.repository.joins import sampled_forms
-from factloom.repository.lookalikes import lookalike_pairs
-from factloom.repository.merge_candidates import MergeCandidate, ambiguous_pairs, unsettled
+from factloom.repository.lookalikes import lookalike_pairs, rival_pairs
+from factloom.repository.merge_candidates import MergeCandidate, ambiguous_pairs, distinct, unsettled
+from factloom.repository.setup import ontology_of
 from factloom.repository.tables import Repository
 from factloom.results import Decision, Pair, ReviewResult
 
+_MOST_COMPARED = 20_000
+
 
 def merge_candidates(repo: Repository, *, with_unsure: bool) -> list[MergeCandidate]:
-    """Those between the most mentioned entities first, since they change most."""
-    entities = repo.entities.all()
+    """Look-alikes that end each other's facts come first, and then the pairs of the most mentioned entities."""
+    entities = sorted(repo.entities.all(), key=lambda entity: (-entity.mentions, entity.id))
     mentions = {entity.id: entity.mentions for entity in entities}
-    candidates = {
-        candidate.entities: candidate
-        for candidate in [*lookalike_pairs(repo, entities), *ambiguous_pairs(repo, entities)]
-    }
-    ordered = sorted(candidates.values(), key=lambda candidate: -min(mentions[id] for id in candidate.entities))
-    return unsettled(repo, ordered, with_unsure=with_unsure)
+    others = [*ambiguous_pairs(repo, entities), *lookalike_pairs(repo, entities[:_MOST_COMPARED], mentions)]
+    others.sort(key=lambda candidate: -min(mentions[id] for id in candidate.entities))
+    rivals = rival_pairs(repo, repo.facts.all(), ontology_of(repo))
+    return unsettled(repo, distinct([*rivals, *others]), with_unsure=with_unsure)
 
 
 def review(view: View, limit: int | None, offset: int) -> ReviewResult:

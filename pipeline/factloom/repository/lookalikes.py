@@ -1,63 +1,126 @@
-"""Pairs of entities that are close only by embedding or spelling. No rule merges these."""
+"""Look-alikes: pairs of entities that are close in spelling, meaning or neighbours. No rule merges these."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import product
 
 import numpy as np
-from rapidfuzz import fuzz
 
-from factloom.core.records import EntityRow, grouped
-from factloom.graph.forms import PERSON
+from factloom.core.ontology import Ontology
+from factloom.core.records import EntityRow, FactRow, FormRow, grouped
+from factloom.graph.blocking import close_pairs
+from factloom.graph.likeness import (
+    SAME_SPELLING,
+    WORTH_A_LOOK,
+    NameMatch,
+    compare_names,
+    could_be_one,
+    likeness,
+    name_terms,
+    unspaced,
+)
+from factloom.graph.reconcile import exclusive_slots
 from factloom.graph.resolve import are_compatible
+from factloom.models.embedder import Vector
 from factloom.repository.joins import sampled_forms
 from factloom.repository.merge_candidates import MergeCandidate
 from factloom.repository.tables import Repository
 from factloom.text.subjects import searched_text
-from factloom.text.terms import terms
 
-_MOST_COMPARED = 20_000
-_ROWS_IN_A_BLOCK = 1_000
-_NEIGHBOURS = 3
-_RELATED, _NEARLY_EQUAL = 0.4, 0.9
-_LIKE_SPELLING = 88
+_NAMES_COMPARED = 4
+_SUCCESSORS_COMPARED = 5
 
 
-def lookalike_pairs(repo: Repository, entities: Sequence[EntityRow]) -> list[MergeCandidate]:
-    """Among the most mentioned entities, the closest pairs first."""
-    rows = sorted(entities, key=lambda row: (-row.mentions, row.id))[:_MOST_COMPARED]
-    vectors = repo.vectors(repo.settings.recall("embedder"), EntityRow, list(map(searched_text, rows)))
-    rows = [row for row in rows if searched_text(row) in vectors]
-    matrix = np.array([vectors[searched_text(row)] for row in rows])
-    close: dict[tuple[int, int], float] = {}
-    for first in range(0, len(rows), _ROWS_IN_A_BLOCK):
-        cosines = matrix[first : first + _ROWS_IN_A_BLOCK] @ matrix.T
-        nearest = np.argpartition(-cosines, min(_NEIGHBOURS, len(rows) - 1), axis=1)[:, : _NEIGHBOURS + 1]
-        for at, others in enumerate(nearest.tolist(), first):
-            for other in others:
-                cosine = float(cosines[at - first, other])
-                if other != at and cosine >= _RELATED and _look_alike(rows[at], rows[other], cosine):
-                    close[min(at, other), max(at, other)] = cosine
+class _Compared:
+    """An entity with its sampled forms, the best attested first, and its vector if it has one."""
 
-    named = sampled_forms(repo, (key for pair in close for at in pair for key in rows[at].keys))
+    def __init__(self, forms: list[FormRow], vector: Vector | None) -> None:
+        self.forms, self.vector = forms, vector
+        self.names = [found[0] for found in grouped(forms, lambda form: form.key).values()][:_NAMES_COMPARED]
+        self.neighbours = {key for form in forms for key in form.neighbours}
+
+    @cached_property
+    def passages(self) -> set[str]:
+        return {passage for form in self.forms for passage in form.passages}
+
+    def labels(self) -> set[tuple[str, str]]:
+        words = {word for form in self.names for word in name_terms(form.key)}
+        words.update(word for form in self.names for word in name_terms(unspaced(form.key)))
+        return {*(("word", word) for word in words), *(("neighbour", key) for key in self.neighbours)}
+
+    def cosine(self, other: "_Compared") -> float:
+        return 0.0 if self.vector is None or other.vector is None else float(self.vector @ other.vector)
+
+    def closest_names(self, other: "_Compared") -> tuple[FormRow, FormRow, NameMatch]:
+        """The form with the longer key comes first."""
+        matches = ((a, b, compare_names(a, b)) for a, b in product(self.names, other.names))
+        a, b, match = max(matches, key=lambda found: found[2].overlap)
+        return (a, b, match) if (len(a.key), a.id) > (len(b.key), b.id) else (b, a, match)
+
+    def has_fact_with(self, other: "_Compared") -> bool:
+        return any(form.key in self.neighbours for form in other.names)
+
+
+def lookalike_pairs(repo: Repository, entities: Iterable[EntityRow], wanted: Collection[str]) -> list[MergeCandidate]:
+    """The look-alikes among these entities that include a wanted one, the most alike first."""
+    compared = _compared(repo, entities)
+    rows = list(compared.values())
+    blank = next((np.zeros_like(row.vector) for row in rows if row.vector is not None), np.zeros(1, np.float32))
+    vectors = np.array([blank if row.vector is None else row.vector for row in rows]).reshape(len(rows), len(blank))
+    is_wanted = np.array([id in wanted for id in compared], dtype=bool)
+    pairs = sorted(close_pairs([row.labels() for row in rows], vectors, is_wanted))
+    found = filter(None, (_as_lookalikes(rows[a], rows[b]) for a, b in pairs))
+    return sorted(found, key=lambda candidate: -candidate.score)
+
+
+def rival_pairs(repo: Repository, facts: Iterable[FactRow], ontology: Ontology) -> list[MergeCandidate]:
+    """Look-alikes that compete with each other in the exclusive relation of one of these facts."""
+    pairs = sorted(set(_rivals(repo, facts, ontology)))
+    compared = _compared(repo, repo.entities.get(id for pair in pairs for id in pair).values())
+    candidates = []
+    for one, other in ((compared[a], compared[b]) for a, b in pairs):
+        first, second, names = one.closest_names(other)
+        if could_be_one(names, cosine := one.cosine(other)) and are_compatible(one.forms, other.forms):
+            reason = "alike, and a fact about one ends or contradicts a fact about the other"
+            candidates.append(MergeCandidate(first, second, reason, (names.overlap + cosine) / 2))
+    return sorted(candidates, key=lambda candidate: -candidate.score)
+
+
+def _compared(repo: Repository, entities: Iterable[EntityRow]) -> dict[str, _Compared]:
+    rows = sorted(entities, key=lambda row: (row.keys, row.id))
+    named = sampled_forms(repo, (key for row in rows for key in row.keys))
     forms = grouped(sorted(named, key=lambda form: (-form.mentions, form.id)), lambda form: form.entity)
-    pairs = ((forms[rows[a].id], forms[rows[b].id]) for a, b in sorted(close, key=lambda pair: -close[pair]))
-    return [
-        MergeCandidate(one[0], other[0], "alike in meaning or spelling")
-        for one, other in pairs
-        if are_compatible(one, other)
-    ]
+    vectors = repo.vectors(repo.settings.recall("embedder"), EntityRow, list(map(searched_text, rows)))
+    return {row.id: _Compared(forms[row.id], vectors.get(searched_text(row))) for row in rows}
 
 
-def _look_alike(one: EntityRow, other: EntityRow, cosine: float) -> bool:
-    """A proper name must be nearly the same. A thing that is merely described may be described in other words."""
-    if fuzz.ratio(one.keys[0], other.keys[0]) >= _LIKE_SPELLING:
-        return True
-    if PERSON in (one.type, other.type):
-        return False
-    is_described = all(any(word.islower() and terms(word) for word in row.name.split()) for row in (one, other))
-    is_concept = (
-        bool(one.type)
-        and one.type == other.type
-        and one.type not in ("organization", "place", "work", "product", "event")
-    )
-    shares_a_word = not set(terms(one.name)).isdisjoint(terms(other.name))
-    return (shares_a_word and (is_described or is_concept)) or cosine >= _NEARLY_EQUAL
+def _as_lookalikes(one: _Compared, other: _Compared) -> MergeCandidate | None:
+    first, second, names = one.closest_names(other)
+    shared = len(one.neighbours & other.neighbours)
+    score = likeness(first, second, names, one.cosine(other), shared)
+    # Namesakes are left to `ambiguous_pairs`.
+    if score < WORTH_A_LOOK or first.key == second.key or one.has_fact_with(other):
+        return None
+    # Whoever read a passage that names both has already told them apart.
+    if names.overlap < SAME_SPELLING and not one.passages.isdisjoint(other.passages):
+        return None
+    reason = "alike in meaning or spelling" + (", with a neighbour in common" if shared else "")
+    return MergeCandidate(first, second, reason, score) if are_compatible(one.forms, other.forms) else None
+
+
+def _rivals(repo: Repository, facts: Iterable[FactRow], ontology: Ontology) -> Iterator[tuple[str, str]]:
+    """Each holder of a slot that a fact has ended in or is contested in, with the next few holders."""
+
+    def slots(fact: FactRow) -> Sequence[tuple[str, str]]:
+        return exclusive_slots(fact, ontology.relation(fact.relation)) if fact.can_hold and not fact.value_type else []
+
+    contested = {slot for fact in facts if fact.status != "open" for slot in slots(fact)}
+    owners = {owner for owner, _ in contested}
+    near = {*repo.facts.find(subject=owners), *repo.facts.find(object=owners)}
+    in_time = sorted(near, key=lambda fact: (fact.valid_from or fact.first_stated or "", fact.id))
+    held = ((slot, fact) for fact in in_time for slot in slots(fact) if slot in contested)
+    for (owner, _), found in grouped(held, lambda pair: pair[0]).items():
+        holders = [fact.object if fact.subject == owner else fact.subject for _, fact in found]
+        for at, holder in enumerate(holders):
+            later = holders[at + 1 : at + 1 + _SUCCESSORS_COMPARED]
+            yield from ((min(holder, other), max(holder, other)) for other in later if other != holder)

@@ -4,44 +4,32 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from factloom.core.records import EntityRow, FormRow, cover, grouped
+from factloom.core.records import EntityRow, FormRow, grouped
 from factloom.graph.decisions import APART, SPLIT, UNSURE, Anchored, anchors_of
 from factloom.graph.resolve import are_compatible
 from factloom.graph.sampling import key_mark
 from factloom.repository.joins import overflows_of, sampled_forms
 from factloom.repository.tables import Repository
-from factloom.text.encoding import one_line
 
 _NAMESAKES_COMPARED = 2
 _MOST_LONGER_NAMES = 3
-_CONTEXT_CHARACTERS = 70
 
 
 class MergeCandidate(NamedTuple):
-    """Each form stands for its entity."""
+    """Each form stands for its entity, and the first has the fuller name. `score` ranks look-alikes."""
 
     first: FormRow
     second: FormRow
     reason: str
+    score: float = 0.0
 
     @property
     def entities(self) -> frozenset[str]:
         return frozenset((self.first.entity, self.second.entity))
 
 
-class Witness(NamedTuple):
-    """A name as one document uses it."""
-
-    form: FormRow
-    context: str
-
-    def __str__(self) -> str:
-        about = ", ".join(filter(None, [self.form.type, self.form.description[:80]]))
-        return self.form.name + (f" ({about})" if about else "") + (f": “{self.context}”" if self.context else "")
-
-
 def ambiguous_pairs(repo: Repository, entities: Collection[EntityRow]) -> list[MergeCandidate]:
-    """Namesakes, and short names beside the longer ones that they may stand for."""
+    """Namesakes, and short names beside the longer ones that they may stand for, the most mentioned first."""
     own = sampled_forms(repo, (key for entity in entities for key in entity.keys))
     keys = {key for form in own for key in (form.key, *form.alias_keys, *form.short_keys)}
     blocks = grouped(sampled_forms(repo, keys), lambda form: form.key)
@@ -54,9 +42,8 @@ def ambiguous_pairs(repo: Repository, entities: Collection[EntityRow]) -> list[M
         namesakes = _by_entity(block)
         longer = _by_entity(owners[alias.form] for alias in owners_of_key.get(key, ()))
         for at, forms in enumerate(namesakes):
-            larger = islice(
-                (other for other in islice(namesakes, at) if are_compatible(other, forms)), _NAMESAKES_COMPARED
-            )
+            alike = (other for other in islice(namesakes, at) if _may_be_one_namesake(other, forms))
+            larger = islice(alike, _NAMESAKES_COMPARED)
             candidates += [MergeCandidate(other[0], forms[0], "the same name") for other in larger]
             possible = (
                 other for other in longer if other[0].entity != forms[0].entity and are_compatible(other, forms)
@@ -67,7 +54,8 @@ def ambiguous_pairs(repo: Repository, entities: Collection[EntityRow]) -> list[M
                     MergeCandidate(other[0], forms[0], "one name may be short for the other") for other in fuller
                 ]
     ids = {entity.id for entity in entities}
-    return list({candidate.entities: candidate for candidate in candidates if candidate.entities & ids}.values())
+    wanted = distinct(candidate for candidate in reversed(candidates) if candidate.entities & ids)
+    return sorted(wanted, key=lambda pair: (-min(pair.first.mentions, pair.second.mentions), pair.second.id))
 
 
 def unsettled(repo: Repository, candidates: Sequence[MergeCandidate], *, with_unsure: bool) -> list[MergeCandidate]:
@@ -92,20 +80,15 @@ def unsettled(repo: Repository, candidates: Sequence[MergeCandidate], *, with_un
     return [candidate for candidate in candidates if candidate.entities not in judged]
 
 
-def witnesses(repo: Repository, candidates: Sequence[MergeCandidate]) -> list[tuple[Witness, Witness]]:
-    forms = {form for candidate in candidates for form in (candidate.first, candidate.second)}
-    mentions = grouped(repo.mentions.find(document=(form.document for form in forms)), lambda row: row.document)
-    passages = repo.passages.get(id for form in forms for id in form.passages)
+def distinct(candidates: Iterable[MergeCandidate]) -> list[MergeCandidate]:
+    """The first candidate for each pair of entities."""
+    return [found[0] for found in grouped(candidates, lambda candidate: candidate.entities).values()]
 
-    def witness(form: FormRow) -> Witness:
-        contexts = (
-            passages[row.passage].text[max(0, row.start - _CONTEXT_CHARACTERS) : row.end + _CONTEXT_CHARACTERS]
-            for row in mentions.get(form.document, ())
-            if cover(row.full_name, row.type) in form.covers
-        )
-        return Witness(form, one_line(max(contexts, key=lambda text: (len(text), text), default="")))
 
-    return [(witness(candidate.first), witness(candidate.second)) for candidate in candidates]
+def _may_be_one_namesake(one: Sequence[FormRow], other: Sequence[FormRow]) -> bool:
+    """A document that gives a fact between two namesakes, such as a parent and its subsidiary, has settled it."""
+    related_in = {form.document for form in one if form.key in form.neighbours}
+    return are_compatible(one, other) and not any(f.document in related_in and f.key in f.neighbours for f in other)
 
 
 def _by_entity(forms: Iterable[FormRow]) -> list[list[FormRow]]:

@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from factloom.core.ontology import Ontology
 from factloom.core.records import DecisionRow, FormRow, NamedRow, RedirectRow, grouped
 from factloom.graph.conform import conforming_mentions
-from factloom.graph.decisions import MERGE, SPLIT, anchors_of, apply_decisions
+from factloom.graph.decisions import APART, MERGE, SPLIT, anchors_of, apply_decisions
 from factloom.graph.forms import aliases_of, name_forms
+from factloom.graph.generic import is_owned
 from factloom.graph.resolve import assign_ids, describe, is_linked, resolve
 from factloom.graph.sampling import SAMPLE_SIZE, followed, key_mark, samples, weights
 from factloom.repository.joins import overflows_of, sampled_forms
@@ -34,7 +35,9 @@ def update_entities(
     seeds = {form.key for form in changed} | {key for entity in former_entities.values() for key in entity.keys}
     # An alias that is gone may have been what kept its key ambiguous.
     aliased = _aliased_keys(draft, (form for form in changed if form.is_sampled))
-    region = _region(draft, seeds | _linked_keys(decided) | aliased, decisions)
+    # A pair that is held apart may break a chain of verdicts, which both of its names are then part of.
+    parted = {row.first_key for row in decided if row.action == APART}
+    region = _region(draft, seeds | _linked_keys(decided) | parted | aliased, decisions)
 
     keys = {form.key for form in region}
     verdicts, overflows = verdicts_on(draft, keys), overflows_of(draft, keys)
@@ -42,7 +45,8 @@ def update_entities(
     busy = {key for key in keys if key_mark(key) in marks} if marks else set()
     sampled = samples((form for form in region if form.key in busy), pins_of([*decisions, *verdicts]))
     weight = weights(overflows, sampled)
-    groups = apply_decisions(resolve(region, verdicts, weight), decisions)
+    undone = [row for row in decisions if row.action == APART]
+    groups = apply_decisions(resolve(region, [*verdicts, *undone], weight), decisions)
     earlier = {form.id: form.entity for form in region if form.entity}
     ids, redirects = assign_ids(groups, earlier, weight, draft.commit)
     entity_of = {form.id: id for id, group in zip(ids, groups, strict=True) for form in group}
@@ -85,12 +89,16 @@ def _in_busy_blocks(draft: Draft, pins: Collection[tuple[str, str]]) -> set[str]
 def _forms(draft: Draft, documents: Collection[str], ontology: Ontology) -> list[FormRow]:
     mentions = grouped(draft.mentions.find(document=documents), lambda row: row.document)
     statements = admitted_statements(draft, documents, ontology)
+    # Only a name such as "my husband" needs the text, which says who spoke.
+    with_owners = draft.documents.get(id for id, rows in mentions.items() if any(is_owned(m.full_name) for m in rows))
+    passages = draft.passages.get(id for row in with_owners.values() for id in row.passages)
+    texts = {id: passage.text for id, passage in passages.items()}
     forms = []
     for id, row in draft.documents.get(documents).items():
         stated = statements.get(id, [])
         named = mentions.get(id, [])
         forms += name_forms(
-            row, named if row.is_written else conforming_mentions(named, stated, ontology), stated, ontology
+            row, named if row.is_written else conforming_mentions(named, stated, ontology), stated, ontology, texts
         )
     return forms
 

@@ -8,11 +8,11 @@ from factloom.core.ontology import Ontology
 from factloom.core.records import CommunityRow
 from factloom.errors import FactloomError
 from factloom.repository.ledger import reindex_passages, write_entries
-from factloom.repository.merge_candidates import ambiguous_pairs, unsettled
 from factloom.repository.setup import Setup, check_embedder, ontology_of
 from factloom.repository.tables import Draft, Repository
-from factloom.store.lance import ORGANIZED
+from factloom.store.lance import ORGANIZED, Lance
 from factloom.update.anchoring import carry_anchors
+from factloom.update.candidates import candidates_to_judge
 from factloom.update.change import Change
 from factloom.update.communities import update_communities
 from factloom.update.entities import update_entities
@@ -93,8 +93,9 @@ def embed(draft: Draft, job: Job) -> None:
 def judge(draft: Draft, job: Job) -> Failures:
     """Ask the model about the merge candidates among new entities, and derive the graph again with its verdicts."""
     assert job.writer.chat
-    changed = draft.entities.new_since(draft.progress.recall(_JUDGED, 0))
-    candidates = unsettled(draft, ambiguous_pairs(draft, changed), with_unsure=False)
+    since = draft.progress.recall(_JUDGED, 0)
+    job.writer.vectors.add_to(draft, draft.entities.new_since(since))
+    candidates = candidates_to_judge(draft, since, ontology_of(draft), Lance(job.writer.context.store))
     verdicts, failures = ask_verdicts(draft, candidates, job.writer.chat, job.writer.context.progress)
     if verdicts:
         draft.verdicts.replace([], verdicts)

@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 from factloom.core.progress import Progress
 from factloom.core.records import DecisionRow, digest
 from factloom.errors import FactloomError, ReplyError
-from factloom.graph.decisions import APART, MERGE, UNSURE, Anchor, anchors_of, moved, packed
+from factloom.graph.decisions import APART, MERGE, UNSURE, anchor_on, anchors_of, moved, packed
 from factloom.models.chat import Chat, Task
 from factloom.models.replies import array_of, as_list, as_numbers, as_text, json_values, object_with, strict_object
-from factloom.repository.merge_candidates import MergeCandidate, Witness, witnesses
+from factloom.repository.merge_candidates import MergeCandidate
 from factloom.repository.tables import Draft, Repository
+from factloom.repository.witnesses import Witness, witnesses
 from factloom.update.calls import try_each
 
 _PAIRS_IN_A_CALL = 25
@@ -19,7 +20,8 @@ _ACTIONS = {"same": MERGE, "different": APART, "unsure": UNSURE}
 def ask_verdicts(
     repo: Repository, candidates: Sequence[MergeCandidate], chat: Chat, progress: Progress
 ) -> tuple[list[DecisionRow], list[FactloomError]]:
-    pairs = sorted(witnesses(repo, candidates), key=lambda pair: (str(pair[0]), str(pair[1])))
+    """The candidates are asked about in their order, so that a budget which runs out stops the least urgent."""
+    pairs = witnesses(repo, candidates)
     batches = [pairs[at : at + _PAIRS_IN_A_CALL] for at in range(0, len(pairs), _PAIRS_IN_A_CALL)]
 
     progress.begin("Judging names", len(batches))
@@ -48,7 +50,7 @@ def _judge(pairs: Sequence[tuple[Witness, Witness]], chat: Chat, commit: int) ->
     rows = []
     for number, pair in enumerate(pairs, 1):
         forms = [witness.form for witness in pair]
-        anchors = packed(Anchor(side, form.key, form.kind, form.document) for side, form in enumerate(forms))
+        anchors = packed(anchor_on(side, form) for side, form in enumerate(forms))
         id = f"v{digest(anchors, length=12)}-{commit}"
         rows.append(
             DecisionRow(
