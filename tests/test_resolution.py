@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from factloom import FactloomError
+from factloom import FactloomError, Index
+from factloom.repository.rows import Rows
 from loopback import failure
 from support import check_invariants, cli, files_holding, graph_of, notes, triples, write_files
 
@@ -19,6 +20,46 @@ def listing(server, **types):
 
 def names(index):
     return sorted(entity.name for entity in index.entities().entities)
+
+
+def reading(server, *facts, verdicts=lambda line: "unsure"):
+    """Make the model give each fact whose cue a sentence holds, and judge each pair by its line.
+
+    A fact is a cue, a subject, a relation and an object. A thing is "name/type/description/alias", or its start.
+    """
+
+    def listed(thing):
+        name, type, description, alias = [*thing.split("/"), "", "", ""][:4]
+        return {"name": name, "type": type, "description": description, "aliases": [alias] if alias else []}
+
+    def respond(call):
+        if call.task == "verdicts":
+            return {"verdicts": [{"pair": n, "verdict": verdicts(line)} for n, line in call.numbered.items()]}
+        if call.task != "extraction":
+            return None
+        found = [
+            (number, listed(subject), relation, listed(target))
+            for cue, subject, relation, target in facts
+            for number, sentence in call.numbered.items()
+            if cue in sentence
+        ]
+        return {
+            "entities": [thing for _, subject, _, target in found for thing in (subject, target)],
+            "facts": [
+                {"subject": subject["name"], "relation": relation, "object": target["name"], "sentences": [number]}
+                for number, subject, relation, target in found
+            ],
+        }
+
+    server.respond = respond
+
+
+def judged(server):
+    return [line for call in server.calls_for("verdicts") for line in call.numbered.values()]
+
+
+def was_judged(server, *names):
+    return any({side.split(" (")[0] for side in line.split(" | ")} == set(names) for line in judged(server))
 
 
 def saying(verdict):
@@ -328,3 +369,187 @@ def test_one_passing_remark_does_not_describe_a_widely_named_thing(index):
     assert index.entity("Norland").description == "a dreary country"
     index.add(notes(*(f"Firm{n} is based in Norland." for n in range(8))))
     assert index.entity("Norland").description == ""
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "type"),
+    [
+        ("Blue Harbor", "BlueHarbor", "organization"),
+        ("Vega-4", "Vega4", "product"),
+        ("Tarn council", "Tarn’s council of elders", "organization"),
+        ("Tarn TechWeek", "Tech Week", "event"),
+        ("Ines Karlsen", "Ines Carlsen", "person"),
+        ("Robert Quill", "Bob Quill", "person"),
+        ("the warehouse fire", "warehouse blaze", "event"),
+    ],
+)
+def test_lookalikes_go_to_the_model_and_its_verdict_joins_them(model_index, server, one, other, type):
+    facts = [
+        (f"{verb} {name}", "Uma Roy/person", verb, f"{name}/{type}")
+        for verb, name in (("praised", one), ("saw", other))
+    ]
+    reading(server, *facts, verdicts=lambda line: "same")
+    model_index.add(notes(f"Uma Roy praised {one}."))
+    model_index.add(notes(later=f"Uma Roy saw {other}."))
+    assert (len(judged(server)), len(names(model_index))) == (1, 2)
+    check_invariants(model_index)
+
+
+def test_the_judge_sees_each_names_context_facts_and_document(model_index, server):
+    model_index.add(
+        [
+            {"id": "a", "title": "Staff | news", "date": "2021-05-03", "text": "Uma Roy founded Blue Harbor in 2019."},
+            {"id": "b", "text": "BlueHarbor is based in Oslo."},
+        ]
+    )
+    first, second = judged(server)[0].split(" | ")
+    assert first.startswith("Blue Harbor (organization, ")
+    assert first.endswith("Facts: Uma Roy founded Blue Harbor (2019). From: Staff / news, 2021-05-03.")
+    assert "“BlueHarbor is based in Oslo.”" in second
+
+
+def test_a_large_index_finds_an_old_lookalike_without_reading_every_entity(model_index, server, monkeypatch):
+    model_index.add(
+        notes(*(f"Person N{n} founded Firm{n}." for n in range(90)), old="Ed Voss founded Tarn Marine Institute.")
+    )
+    model_index.rebuild()
+    scanned, scan = [], Rows.all
+    monkeypatch.setattr(Rows, "all", lambda rows: scanned.append(rows.table.name) or scan(rows))
+    model_index.add(notes(new="Marine Institute is based in Oslo."), recluster_share="never")
+    assert was_judged(server, "Tarn Marine Institute", "Marine Institute")
+    assert "entities" not in scanned
+
+
+def test_an_update_judges_a_capped_number_of_pairs_and_a_rerun_judges_none(model_index, server, tmp_path):
+    firms = [f"{a}{b}" for a in ("Ash", "Elm", "Fir", "Oak", "Yew") for b in ("by", "ford", "holm", "wick")]
+    texts = {"a.txt": "{0} Mills is based in Oslo.", "b.txt": "{0}Mills is based in Bergen."}
+    docs = write_files(tmp_path / "docs", {name: " ".join(map(text.format, firms)) for name, text in texts.items()})
+    commit = model_index.ingest([docs]).commit
+    assert 0 < len(judged(server)) < len(firms) <= len(model_index.review().pairs)
+    calls = len(server.calls)
+    assert (model_index.ingest().commit, len(server.calls)) == (commit, calls)
+
+
+JOBS = notes(("Uma Roy works at Tarn Marine Institute.", "2022"), ("Uma Roy works at Marine Institute.", "2023"))
+
+
+def test_a_lookalike_that_would_end_a_job_is_judged_first_and_beyond_the_cap(model_index, server, monkeypatch):
+    monkeypatch.setattr("factloom.update.candidates._MORE_PAIRS", -1)
+    server.respond = saying("same")
+    model_index.add([*JOBS, *notes(a="Alice Moyo joined Acme.", b="Moyo lives in Lagos.")])
+    assert len(judged(server)) == 1
+    assert [fact.status for fact in model_index.facts("Uma Roy").facts] == ["open"]
+
+
+def test_a_lookalike_that_ends_a_job_heads_the_review_if_no_model_is_sure(either_index):
+    either_index.add([*JOBS, *notes(a="Alice Moyo joined Acme.", b="Moyo lives in Lagos.")])
+    pair = either_index.review().pairs[0]
+    assert (pair.first.name, pair.second.name) == ("Tarn Marine Institute", "Marine Institute")
+    assert "ends" in pair.reason
+
+
+def test_a_chain_of_verdicts_never_joins_a_pair_that_was_judged_different(model_index, server):
+    spellings = ["Blue Harbor", "BlueHarbor", "Blue Harbour"]
+    facts = [(f"saw {name}.", "Uma Roy/person", "saw", f"{name}/organization") for name in spellings]
+    reading(server, *facts, verdicts=lambda line: "same" if "Blue Harbor" in line else "different")
+    texts = notes(*(f"Uma Roy saw {name}." for name in spellings))
+    model_index.add(texts)
+    assert model_index.entity("BlueHarbor").id != model_index.entity("Blue Harbour").id
+    before = graph_of(model_index)
+    model_index.rebuild()
+    assert graph_of(model_index) == before
+
+
+@pytest.mark.parametrize(
+    ("long", "short"),
+    [
+        ("Salmon Growers/organization", "Salmon/food"),
+        ("Tarn Foundation/organization", "Tarn/organization"),
+        ("Otto Brandt/person/a lawyer", "Otto/person/a caller"),
+        ("Vesta Ltd/organization/the holding firm", "Vesta/organization/the shop"),
+    ],
+)
+def test_no_rule_joins_two_things_that_the_model_listed(model_index, server, long, short):
+    first, second = long.split("/")[0], short.split("/")[0]
+    reading(server, ("met", "Uma Roy/person", "met", long), ("likes", "Uma Roy/person", "likes", short))
+    model_index.add(notes(f"Uma Roy met {first}. Uma Roy likes {second}.", f"Uma Roy met {first} again."))
+    assert names(model_index) == sorted([first, second, "Uma Roy"])
+
+
+def test_a_parent_and_its_subsidiary_stay_apart_across_documents(model_index, server, tmp_path):
+    parent, child = "Vesta Ltd/organization", "Vesta/organization"
+    reading(
+        server,
+        ("controls", parent, "controls", child),
+        ("chairs", "Uma Roy/person", "chairs", parent),
+        ("shops", "Uma Roy/person", "shops_at", child),
+    )
+    texts = notes("Uma Roy chairs Vesta Ltd.", "Uma Roy shops at Vesta.", "Vesta Ltd controls Vesta.")
+    for text in texts:
+        model_index.add([text])
+    assert sorted(triples(model_index.facts())) == [
+        ("Uma Roy", "chairs", "Vesta Ltd"),
+        ("Uma Roy", "shops_at", "Vesta"),
+        ("Vesta Ltd", "controls", "Vesta"),
+    ]
+    fresh = Index(tmp_path / "fresh", model="mock", base_url=server.url)
+    fresh.add(texts)
+    assert graph_of(model_index) == graph_of(fresh)
+    model_index.remove("note-3")
+    assert len(names(model_index)) == 2
+
+
+@pytest.mark.parametrize("name", ["{}'s sister/person//my sister", "my sister/person"])
+def test_my_sister_belongs_to_her_speaker(model_index, server, name):
+    said = [("Uma", "called"), ("Uma", "visited"), ("Ed", "hugged")]
+    reading(server, *((verb, f"{speaker}/person", verb, name.format(speaker)) for speaker, verb in said))
+    model_index.add(notes(*(f"{speaker}: I {verb} my sister." for speaker, verb in said)))
+    sisters = {fact.relation: fact.object_id for fact in model_index.facts().facts}
+    assert sisters["called"] == sisters["visited"] != sisters["hugged"]
+    assert {"Uma", "Ed"} <= set(names(model_index))
+
+
+@pytest.mark.parametrize("name", ["{} council/organization//the council", "the council/organization"])
+def test_a_generic_name_joins_nothing_across_documents(model_index, server, name):
+    towns = {"Tarn": "elected", "Voss": "sued"}
+    reading(server, *((verb, f"{town}/place", verb, name.format(town)) for town, verb in towns.items()))
+    model_index.add(notes(*(f"{town} {verb} the council." for town, verb in towns.items())))
+    assert len({fact.object_id for fact in model_index.facts().facts}) == 2
+
+
+def test_an_inflected_mention_is_no_alias_in_other_documents(model_index, server):
+    reading(
+        server,
+        ("Петрова встретил", "Олег/person", "met", "Иван Петров/person//Ивана Петрова"),
+        ("живёт", "Ивана Петрова/person", "lives_in", "Сочи/place"),
+    )
+    model_index.add(notes("Ивана Петрова встретил Олег. Иван Петров был рад.", "Ивана Петрова живёт в Сочи."))
+    assert {"Иван Петров", "Ивана Петрова"} <= set(names(model_index))
+
+
+def test_what_two_unnamed_writers_each_call_their_own_stays_apart(model_index, server):
+    reading(server, ("lives", "my sister/person", "lives_in", "Oslo/place"))
+    model_index.add(notes("Well, my sister lives in Oslo.", "And my sister lives in Oslo too."))
+    assert len(model_index.entities(type="person").entities) == 2
+
+
+def test_a_given_name_under_a_heading_means_the_person_in_the_heading(index):
+    text = "# Staff\n\n## Laura Quill\n\nLaura joined Acme in 2019.\n\n## Laura Voss\n\nLaura lives in Oslo."
+    index.add(notes(text))
+    assert sorted(triples(index.facts())) == [("Laura Quill", "works_at", "Acme"), ("Laura Voss", "lives_in", "Oslo")]
+
+
+def test_a_headline_that_opens_with_a_given_name_is_no_full_name(index):
+    index.add(notes("# Laura Leaves\n\nLaura joined Acme in 2019."))
+    assert names(index) == ["Acme", "Laura"]
+
+
+def test_a_given_name_that_a_speaker_shares_is_not_taken_for_someone_else(index):
+    turns = [
+        "NINA ROY: Our auditor is Peter Quill, a lawyer.",
+        "PETER VOSS: How are sales?",
+        "NINA ROY: Good question, Peter. They are up.",
+        "PETER VOSS: Fine.",
+    ]
+    index.add(notes("\n\n".join(turns)))
+    assert index.entity("Peter Quill").mentions == 1

@@ -29,6 +29,8 @@ ORGANIZATION = "organization"
 QUALIFIER = "qualifier"
 # The mark of a name such as "the board", which each document uses for a thing of its own.
 GENERIC = "generic=yes"
+# The mark of a name such as "my husband" that no speaker is known for. Only a verdict joins it to a namesake.
+WRITERS_OWN = "writers_own=yes"
 # Opens a qualifier that a write made up to keep namesakes apart, and that is no alias to show.
 SET_APART = "apart:"
 _SHORTEST_SAFE_ACRONYM = 3
@@ -100,8 +102,10 @@ def name_forms(
         known = ontology.known_name(thing.key, thing.kind)
         name = known[0] if known and not thing.qualifier else _display_name(thing, mentions_of)
         if is_by_model and is_owned(name):
-            if owner := owner_of(own, in_order, texts or {}) or ("" if document.is_note else place_mark(document.id)):
+            if owner := owner_of(own, in_order, texts or {}):
                 marks[thing].add(f"owner={owner}")
+            elif not document.is_note:
+                marks[thing].add(WRITERS_OWN)
         elif is_by_model and is_definite(name) and thing.kind in (PERSON, ORGANIZATION):
             marks[thing].add(GENERIC)
         alias_keys, short_keys = _other_keys(thing, spellings, is_by_model)
@@ -144,7 +148,7 @@ def aliases_of(form: FormRow) -> list[AliasRow]:
 
 def is_vague(form: FormRow) -> bool:
     """Whether its name alone is too little to join it to a namesake, as with "Keith" or "the board"."""
-    return GENERIC in form.marks or (form.kind == PERSON and " " not in form.key)
+    return GENERIC in form.marks or WRITERS_OWN in form.marks or (form.kind == PERSON and " " not in form.key)
 
 
 def commonest(values: Iterable[str]) -> str:

@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from rapidfuzz import fuzz
+from rapidfuzz.distance import Levenshtein
 
 from factloom.core.caches import shared_cache
 from factloom.core.records import FormRow
@@ -64,15 +65,17 @@ def likeness(one: FormRow, other: FormRow, names: NameMatch, cosine: float, shar
             return 0.0
     score = max((names.overlap + cosine) / 2, cosine - _MEANING_ALONE)
     score += _STEP * min(shared_neighbours, _MOST_SHARED_NEIGHBOURS)
-    # Each of these makes a merge less likely, or of less use.
+    # Each of these makes a merge less likely.
     score -= _STEP * sum(
         (
             bool(one.type and other.type and one.type != other.type),
-            bool(numerals(one.key)) != bool(numerals(other.key)),
+            bool(numerals(one.key)) != bool(numerals(other.key)) and not is_described(one.name),
             any(not form.type and form.name.islower() for form in (one, other)),
-            not (one.neighbours and other.neighbours),
         )
     )
+    # Joining a thing that has no fact changes little, so such a pair waits behind the others.
+    if score > WORTH_A_CALL and not (one.neighbours and other.neighbours):
+        score = max(WORTH_A_CALL, score - _STEP)
     return max(score, WORTH_A_CALL) if names.overlap >= SAME_SPELLING else score
 
 
@@ -114,9 +117,9 @@ def _differ_by_a_slip(key: str, other: str) -> bool:
     if fuzz.ratio(key, other) < _LIKE_SPELLING:
         return False
     words, others = key.split(), other.split()
-    return len(words) == len(others) and all(
-        fuzz.ratio(*pair) >= _LIKE_WORD for pair in zip(words, others, strict=True)
-    )
+    if len(words) != len(others):
+        return Levenshtein.distance(unspaced(key), unspaced(other)) == 1
+    return all(fuzz.ratio(*pair) >= _LIKE_WORD for pair in zip(words, others, strict=True))
 
 
 def _count_like(words: Sequence[str], others: Sequence[str]) -> int:

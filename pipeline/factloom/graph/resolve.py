@@ -15,7 +15,7 @@ from factloom.core.caches import shared_cache
 from factloom.core.records import AliasRow, DecisionRow, EntityRow, FormRow, OverflowRow, age_order, grouped, mint_id
 from factloom.graph.decisions import APART, MERGE, Anchored
 from factloom.graph.distinctions import by_sense
-from factloom.graph.forms import GENERIC, PERSON, QUALIFIER, aliases_of, commonest, numerals
+from factloom.graph.forms import GENERIC, PERSON, QUALIFIER, WRITERS_OWN, aliases_of, commonest, numerals
 from factloom.graph.profiles import patched
 from factloom.graph.sampling import overflow_of
 from factloom.text.terms import terms
@@ -53,7 +53,7 @@ class _Traits(NamedTuple):
 
     @property
     def is_generic(self) -> bool:
-        return GENERIC in self.marks
+        return GENERIC in self.marks or WRITERS_OWN in self.marks
 
 
 @dataclass(eq=False)
@@ -146,7 +146,7 @@ def _follow_refs(groups: Sequence[_Group]) -> None:
 def _namesakes(block: Sequence[FormRow], weights: Weights) -> list[_Group]:
     """Split the forms of one key into the things that they name, starting from the best described."""
     groups: list[_Group] = []
-    by_traits = grouped(block, _traits)
+    by_traits = grouped((form for form in block if WRITERS_OWN not in form.marks), _traits)
     for traits in sorted(
         by_traits, key=lambda t: (not t.is_qualified, -len(t.marks), not t.kind, t.kind, sorted(t.marks))
     ):
@@ -168,7 +168,7 @@ def _namesakes(block: Sequence[FormRow], weights: Weights) -> list[_Group]:
         if homeless:
             is_lone = _is_vague(traits, block[0].key) and traits.marks <= {GENERIC}
             groups += [_Group(traits, part) for part in (_by_shared_neighbours(homeless) if is_lone else [homeless])]
-    return groups
+    return groups + [_Group(_traits(form), [form]) for form in block if WRITERS_OWN in form.marks]
 
 
 def _usual_home(traits: _Traits, key: str, possible: Sequence[_Group], weights: Weights) -> _Group | None:
@@ -233,8 +233,9 @@ def _follow_verdicts(groups: Sequence[_Group], verdicts: Iterable[DecisionRow]) 
         if (sides := anchored.sides(verdict, group_of)) and verdict.action == MERGE:
             same.append(sides)
         elif sides:
-            for one, other in (sides, sides[::-1]):
-                apart[group_of[one.id]].append(group_of[other.id])
+            one, other = (group_of[form.id] for form in sides)
+            apart[one].append(other)
+            apart[other].append(one)
     fuller = grouped((sides for sides in same if _shortens(*sides)), lambda sides: group_of[sides[1].id])
 
     def is_ambiguous(short: _Group) -> bool:

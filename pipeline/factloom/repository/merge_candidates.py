@@ -29,7 +29,7 @@ class MergeCandidate(NamedTuple):
 
 
 def ambiguous_pairs(repo: Repository, entities: Collection[EntityRow]) -> list[MergeCandidate]:
-    """Namesakes, and short names beside the longer ones that they may stand for, the most mentioned first."""
+    """Namesakes, and short names beside the longer ones that they may stand for. Much used proper names come first."""
     own = sampled_forms(repo, (key for entity in entities for key in entity.keys))
     keys = {key for form in own for key in (form.key, *form.alias_keys, *form.short_keys)}
     blocks = grouped(sampled_forms(repo, keys), lambda form: form.key)
@@ -55,7 +55,9 @@ def ambiguous_pairs(repo: Repository, entities: Collection[EntityRow]) -> list[M
                 ]
     ids = {entity.id for entity in entities}
     wanted = distinct(candidate for candidate in reversed(candidates) if candidate.entities & ids)
-    return sorted(wanted, key=lambda pair: (-min(pair.first.mentions, pair.second.mentions), pair.second.id))
+    return sorted(
+        wanted, key=lambda c: (c.first.name.islower(), -min(c.first.mentions, c.second.mentions), c.second.id)
+    )
 
 
 def unsettled(repo: Repository, candidates: Sequence[MergeCandidate], *, with_unsure: bool) -> list[MergeCandidate]:
