@@ -6,9 +6,9 @@ from itertools import product
 
 import numpy as np
 
-from factloom.core.ontology import Ontology
 from factloom.core.records import EntityRow, FactRow, FormRow, grouped
 from factloom.graph.blocking import close_pairs
+from factloom.graph.endings import exclusive_slots
 from factloom.graph.likeness import (
     SAME_SPELLING,
     WORTH_A_LOOK,
@@ -19,12 +19,12 @@ from factloom.graph.likeness import (
     name_terms,
     unspaced,
 )
-from factloom.graph.reconcile import exclusive_slots
 from factloom.graph.resolve import are_compatible
 from factloom.models.embedder import Vector
 from factloom.repository.joins import sampled_forms
 from factloom.repository.merge_candidates import MergeCandidate
 from factloom.repository.tables import Repository
+from factloom.repository.vocabulary import vocabulary_of
 from factloom.text.subjects import searched_text
 
 _NAMES_COMPARED = 4
@@ -73,9 +73,9 @@ def lookalike_pairs(repo: Repository, entities: Iterable[EntityRow], wanted: Col
     return sorted(found, key=lambda candidate: -candidate.score)
 
 
-def rival_pairs(repo: Repository, facts: Iterable[FactRow], ontology: Ontology) -> list[MergeCandidate]:
+def rival_pairs(repo: Repository, facts: Iterable[FactRow]) -> list[MergeCandidate]:
     """Look-alikes that compete with each other in the exclusive relation of one of these facts."""
-    pairs = sorted(set(_rivals(repo, facts, ontology)))
+    pairs = sorted(set(_rivals(repo, facts)))
     compared = _compared(repo, repo.entities.get(id for pair in pairs for id in pair).values())
     candidates = []
     for one, other in ((compared[a], compared[b]) for a, b in pairs):
@@ -108,11 +108,12 @@ def _as_lookalikes(one: _Compared, other: _Compared) -> MergeCandidate | None:
     return MergeCandidate(first, second, reason, score) if are_compatible(one.forms, other.forms) else None
 
 
-def _rivals(repo: Repository, facts: Iterable[FactRow], ontology: Ontology) -> Iterator[tuple[str, str]]:
+def _rivals(repo: Repository, facts: Iterable[FactRow]) -> Iterator[tuple[str, str]]:
     """Each holder of a slot that a fact has ended in or is contested in, with the next few holders."""
+    vocabulary = vocabulary_of(repo)
 
     def slots(fact: FactRow) -> Sequence[tuple[str, str]]:
-        return exclusive_slots(fact, ontology.relation(fact.relation)) if fact.can_hold and not fact.value_type else []
+        return exclusive_slots(fact, vocabulary) if fact.can_hold and not fact.value_type else []
 
     contested = {slot for fact in facts if fact.status != "open" for slot in slots(fact)}
     owners = {owner for owner, _ in contested}

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 
-from factloom.core.ontology import Ontology
 from factloom.core.records import EntityRow, grouped
 from factloom.graph.likeness import WORTH_A_CALL, respellings
 from factloom.repository.joins import sampled_forms
@@ -24,7 +23,7 @@ _PROPOSED = 8
 _MOST_NEIGHBOURS = 30
 
 
-def candidates_to_judge(repo: Repository, since: int, ontology: Ontology, lance: Lance) -> list[MergeCandidate]:
+def candidates_to_judge(repo: Repository, since: int, lance: Lance) -> list[MergeCandidate]:
     """The unsettled pairs that include an entity which changed after a commit.
 
     Look-alikes that end each other's facts come first, and are never left out. Namesakes and short names follow, and
@@ -34,7 +33,7 @@ def candidates_to_judge(repo: Repository, since: int, ontology: Ontology, lance:
     if not (changed := {new.id: new for _, new in changes if new}):
         return []
     renamed = [new for old, new in changes if new and (not old or old.keys != new.keys)]
-    rivals = [c for c in rival_pairs(repo, repo.facts.new_since(since), ontology) if c.entities & changed.keys()]
+    rivals = [c for c in rival_pairs(repo, repo.facts.new_since(since)) if c.entities & changed.keys()]
     alike = lookalike_pairs(repo, _surroundings(repo, changed.values(), renamed, lance), changed)
     passages = sum(len(document.passages) for document in repo.documents.new_since(since))
     share = round(_PAIRS_FOR_A_PASSAGE * passages)

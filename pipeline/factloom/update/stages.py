@@ -7,10 +7,13 @@ from functools import partial
 from factloom.core.ontology import Ontology
 from factloom.core.records import CommunityRow
 from factloom.errors import FactloomError
+from factloom.graph.relations import Vocabulary
 from factloom.repository.ledger import reindex_passages, write_entries
 from factloom.repository.setup import Setup, check_embedder, ontology_of
 from factloom.repository.tables import Draft, Repository
+from factloom.repository.vocabulary import vocabulary_of
 from factloom.store.lance import ORGANIZED, Lance
+from factloom.update.alignment import ask_alignments
 from factloom.update.anchoring import carry_anchors
 from factloom.update.candidates import candidates_to_judge
 from factloom.update.change import Change
@@ -58,7 +61,7 @@ def merge(draft: Draft, job: Job) -> None:
     """Put the change in the ledger, and derive the entities and facts that it touches."""
     change = job.change
     job.writer.context.progress.begin("Building the graph", 0)
-    stored = Setup.remembered(draft)
+    stored, vocabulary = Setup.remembered(draft), vocabulary_of(draft)
     setup = replace(stored, **change.setup)
     if change.rederive:
         reindex_passages(draft)
@@ -71,7 +74,7 @@ def merge(draft: Draft, job: Job) -> None:
     documents = set(change.entries) | carry_anchors(draft, change.moves)
     if rederive := change.rederive or setup.ontology != stored.ontology:
         documents.update(row.id for row in draft.documents.all())
-    _derive_graph(draft, documents, change.moves, setup.ontology, all_of_them=rederive)
+    _derive_graph(draft, documents, change.moves, setup.ontology, all_of_them=rederive, before=vocabulary)
     if setup.model and not stored.model:
         mark_overdue(draft, [row.id for row in filter(job.wants_model_report(draft), draft.communities.all())])
 
@@ -90,17 +93,29 @@ def embed(draft: Draft, job: Job) -> None:
         vectors.add_to(draft, draft.entities.added())
 
 
+def align(draft: Draft, job: Job) -> Failures:
+    """Ask the model about new relation names, and derive the facts again with its verdicts."""
+    assert job.writer.chat
+    before = vocabulary_of(draft)
+    rows, failures, dropped = ask_alignments(draft, before, job.writer.chat, job.writer.context.progress)
+    job.writer.dropped.update(dropped)
+    if rows:
+        draft.alignments.replace([], rows)
+        _derive_graph(draft, set(), {}, before.ontology, all_of_them=False, before=before)
+    return failures
+
+
 def judge(draft: Draft, job: Job) -> Failures:
     """Ask the model about the merge candidates among new entities, and derive the graph again with its verdicts."""
     assert job.writer.chat
     since = draft.progress.recall(_JUDGED, 0)
     job.writer.vectors.add_to(draft, draft.entities.new_since(since))
-    candidates = candidates_to_judge(draft, since, ontology_of(draft), Lance(job.writer.context.store))
+    candidates = candidates_to_judge(draft, since, Lance(job.writer.context.store))
     verdicts, failures = ask_verdicts(draft, candidates, job.writer.chat, job.writer.context.progress)
     if verdicts:
         draft.verdicts.replace([], verdicts)
         _derive_graph(draft, set(), {}, ontology_of(draft), all_of_them=False)
-    if not failures and not draft.is_empty:
+    if not failures and not job.writer.vectors.outage and not draft.is_empty:
         draft.progress.remember(_JUDGED, draft.commit)
     return failures
 
@@ -133,6 +148,7 @@ class Stage:
 STAGES = (
     Stage(merge),
     Stage(embed),
+    Stage(align, lambda job: job.can_organize and job.writer.chat is not None),
     Stage(judge, lambda job: job.can_organize and job.writer.chat is not None),
     Stage(cluster, lambda job: job.can_organize, needs_vectors=True),
     Stage(summarize, lambda job: job.can_organize, needs_vectors=True),
@@ -156,9 +172,15 @@ def derive(head: Repository, job: Job) -> tuple[Draft, Failures]:
 
 
 def _derive_graph(
-    draft: Draft, documents: set[str], moves: Mapping[str, str], ontology: Ontology, *, all_of_them: bool
+    draft: Draft,
+    documents: set[str],
+    moves: Mapping[str, str],
+    ontology: Ontology,
+    *,
+    all_of_them: bool,
+    before: Vocabulary | None = None,
 ) -> None:
     documents = documents | newly_retracted_in(draft)
     renamed_in = update_entities(draft, documents, moves, ontology, all_of_them=all_of_them)
-    update_facts(draft, documents | renamed_in, ontology, all_of_them=all_of_them)
+    update_facts(draft, documents | renamed_in, before or vocabulary_of(draft), all_of_them=all_of_them)
     withdraw_outdated_reports(draft)
