@@ -42,7 +42,7 @@ def compare_names(one: FormRow, other: FormRow) -> NameMatch:
         return NameMatch(1.0, False)
     if _differ_by_a_slip(one.key, other.key):
         return NameMatch(SAME_SPELLING, False)
-    if one.key in initials(other.key) or other.key in initials(one.key):
+    if any(short.key in initials(long.key) and short.name.isupper() for short, long in ((one, other), (other, one))):
         return NameMatch(0.5, False)
     words, others = name_terms(_spaced_like(one.key, other.key)), name_terms(_spaced_like(other.key, one.key))
     fewer, more = sorted((len(words), len(others)))

@@ -10,6 +10,7 @@ from factloom.graph.resolve import are_compatible
 from factloom.graph.sampling import key_mark
 from factloom.repository.joins import overflows_of, sampled_forms
 from factloom.repository.tables import Repository
+from factloom.text.names import initials, name_key
 
 _NAMESAKES_COMPARED = 2
 _MOST_LONGER_NAMES = 3
@@ -45,9 +46,7 @@ def ambiguous_pairs(repo: Repository, entities: Collection[EntityRow]) -> list[M
             alike = (other for other in islice(namesakes, at) if _may_be_one_namesake(other, forms))
             larger = islice(alike, _NAMESAKES_COMPARED)
             candidates += [MergeCandidate(other[0], forms[0], "the same name") for other in larger]
-            possible = (
-                other for other in longer if other[0].entity != forms[0].entity and are_compatible(other, forms)
-            )
+            possible = (other for other in longer if _may_be_short_for(forms, other))
             fuller = list(islice(possible, _MOST_LONGER_NAMES + 1))
             if len(fuller) <= _MOST_LONGER_NAMES:
                 candidates += [
@@ -91,6 +90,19 @@ def _may_be_one_namesake(one: Sequence[FormRow], other: Sequence[FormRow]) -> bo
     """A document that gives a fact between two namesakes, such as a parent and its subsidiary, has settled it."""
     related_in = {form.document for form in one if form.key in form.neighbours}
     return are_compatible(one, other) and not any(f.document in related_in and f.key in f.neighbours for f in other)
+
+
+def _may_be_short_for(short: Sequence[FormRow], long: Sequence[FormRow]) -> bool:
+    """A word that only happens to spell a name's initials, as "Sam" does for "Science and Media", is no acronym."""
+    key = short[0].key
+    is_spelt_out = any(name_key(alias) == key for form in long for alias in form.aliases)
+    if (
+        key in initials(long[0].key)
+        and not is_spelt_out
+        and not any(form.name[1:] != form.name[1:].lower() for form in short)
+    ):
+        return False
+    return long[0].entity != short[0].entity and are_compatible(long, short)
 
 
 def _by_entity(forms: Iterable[FormRow]) -> list[list[FormRow]]:

@@ -42,7 +42,7 @@ def witnesses(repo: Repository, candidates: Sequence[MergeCandidate]) -> list[tu
         order = {id: at for at, id in enumerate(document.passages)}
         own = (row for row in mentions.get(form.document, ()) if cover(row.full_name, row.type) in form.covers)
         # A text says what a thing is where it first names it.
-        first = min(own, key=lambda row: (order[row.passage], row.start), default=None)
+        first = min(own, key=lambda row: (name_key(row.name) != form.key, order[row.passage], row.start), default=None)
         context = _context(first, passages[first.passage].text) if first else ""
         source = ", ".join(filter(None, [_shortened(document.title or ""), (document.date or "")[:10]]))
         return Witness(form, context, _telling_facts(statements.get(form.document, ()), form, other), source)

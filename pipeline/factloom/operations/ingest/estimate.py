@@ -16,8 +16,8 @@ from factloom.update.verdicts import VERDICTS
 # Extraction's input is counted. The rest depends on the graph that comes out, so it is scaled from the text's
 # tokens by the ratios that `benchmarks/cost.py` finds on encyclopedia text.
 _EXTRACTED_TOKENS = 4.5
-_TEXT_TOKENS_IN_A_CALL = {REPORT.name: 450, VERDICTS.name: 9_000}
-_TOKENS_OF_A_CALL = {REPORT.name: (750, 200), VERDICTS.name: (2_200, 300)}
+_TEXT_TOKENS_IN_A_CALL = {REPORT.name: 450, VERDICTS.name: 7_500}
+_TOKENS_OF_A_CALL = {REPORT.name: (750, 200), VERDICTS.name: (3_300, 300)}
 _EMBEDDED_TOKENS = 2.0
 
 
