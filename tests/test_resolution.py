@@ -539,9 +539,9 @@ def test_a_given_name_under_a_heading_means_the_person_in_the_heading(index):
     assert sorted(triples(index.facts())) == [("Laura Quill", "works_at", "Acme"), ("Laura Voss", "lives_in", "Oslo")]
 
 
-def test_a_headline_that_opens_with_a_given_name_is_no_full_name(index):
-    index.add(notes("# Laura Leaves\n\nLaura joined Acme in 2019."))
-    assert names(index) == ["Acme", "Laura"]
+def test_a_headline_that_opens_with_a_name_is_no_full_name(index):
+    index.add(notes("# Laura Leaves\n\nLaura joined Acme in 2019.", "# Acme Roadmap\n\nAcme acquired Globex in 2020."))
+    assert names(index) == ["Acme", "Globex", "Laura"]
 
 
 def test_a_given_name_that_a_speaker_shares_is_not_taken_for_someone_else(index):

@@ -223,7 +223,7 @@ def _fold_short_forms(
     stands_for: dict[str, list[tuple[_Thing, str]]] = {}
     for thing in things:
         own = (mention for name in thing.names for mention in mentions_of.get(name, ()))
-        stated = {name_key(m.name) for m in own if not (told and is_inflected(name_key(m.name), thing.key))}
+        stated = {name_key(m.name) for m in own if not (told and is_inflected(name_key(m.name), [thing.key]))}
         ways = {
             "stated": stated,
             "acronym": initials(thing.key),
@@ -311,6 +311,7 @@ def _other_keys(thing: _Thing, spellings: Sequence[str], is_by_model: bool) -> t
     short_keys = _parts(thing)
     if thing.kind != PERSON and not (thing.is_described and "s" in words):
         short_keys |= {key for key in initials(thing.key) if len(key) >= _SHORTEST_SAFE_ACRONYM}
+    keys = set(map(name_key, spellings))
     for spelling in set(spellings):
         key = name_key(spelling)
         if key == thing.key or not _may_be_alias(key, thing.key):
@@ -324,7 +325,8 @@ def _other_keys(thing: _Thing, spellings: Sequence[str], is_by_model: bool) -> t
             or (thing.kind == PERSON and " " not in key)
             or spelling.islower()
             or (spelling.lower().startswith("the ") and " " not in key)
-            or (is_by_model and (is_inflected(key, thing.key) or not is_proper(spelling, thing.is_described)))
+            or (is_by_model and not is_proper(spelling, thing.is_described))
+            or (is_by_model and is_inflected(key, [thing.key, *(other for other in keys if len(other) < len(key))]))
         )
         (short_keys if is_short else alias_keys).add(key)
     return tuple(sorted(alias_keys)), tuple(sorted(short_keys - alias_keys))

@@ -1,18 +1,16 @@
 """Wordings that are no proper name, and so mean little outside their document: "the board", "my husband"."""
 
 import re
-from collections.abc import Mapping, Sequence
-
-from rapidfuzz.distance import Prefix
+from collections.abc import Iterable, Mapping, Sequence
 
 from factloom.core.records import MentionRow
 from factloom.text.names import name_key
+from factloom.text.words import is_form_of
 
 _FIRST_PERSON = re.compile(r"(?:[Mm]y|[Oo]ur) (.+)")
 _DEFINITE = re.compile(r"(?:[Tt]he|[Tt]his|[Tt]hat|[Hh]is|[Hh]er|[Ii]ts|[Tt]heir|[Yy]our) (.+)")
 _POSSESSIVE = re.compile(r"\w['’]s? \w")
 _LONGEST_ALIAS_WORDS = 12
-_LONGEST_ENDING = 4
 
 
 def is_owned(text: str) -> bool:
@@ -31,25 +29,21 @@ def is_described(name: str) -> bool:
 
 
 def is_proper(alias: str, of_a_described_thing: bool) -> bool:
-    """Whether an alias shows by its capitals that it holds a name. In a script without any, its thing must have one."""
-    has_capitals = alias != alias.lower()
+    """Whether an alias shows by its capitals that it holds a name. In a script without capitals, none can."""
+    first, _, rest = alias.removeprefix("the ").partition(" ")
+    if rest and first.islower():
+        return False
     # The first capital may only open a sentence.
-    if of_a_described_thing or (" " in alias and has_capitals):
-        return alias[1:] != alias[1:].lower() or (has_capitals and any(map(str.isdigit, alias)))
-    return not alias.islower()
+    telling = alias[1:] if rest or of_a_described_thing else alias
+    return telling != telling.lower() or (alias[0].isupper() and any(map(str.isdigit, alias)))
 
 
-def is_inflected(key: str, of: str) -> bool:
-    """Whether a key is another with different endings. "Ivanova" is a case of "Ivanov", and also another person."""
-    words, others = key.split(), of.split()
-    stems = (Prefix.similarity(*pair) for pair in zip(words, others, strict=True))
-    return (
-        key != of
-        and len(words) == len(others)
-        and all(
-            word == other or (stem >= max(2, len(other) - 2) and len(word) - stem <= _LONGEST_ENDING)
-            for word, other, stem in zip(words, others, stems, strict=True)
-        )
+def is_inflected(key: str, names: Iterable[str]) -> bool:
+    """Whether a key has a word of one of these with another ending. "Ivanova" is a case of "Ivanov", and also a woman."""
+    words = key.split()
+    return any(
+        not set(words) <= set(bases) and all(any(is_form_of(base, word) for base in bases) for word in words)
+        for bases in map(str.split, names)
     )
 
 

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 
 from factloom.extract.findings import Name
 from factloom.extract.rules.entities.descriptions import Description
+from factloom.extract.rules.entities.given_names import find_local_names
 from factloom.extract.rules.entities.naming import find_full_names, find_people, gather_cues, type_of
 from factloom.extract.rules.masking import MaskedSentence
 from factloom.extract.rules.names.spans import Span
@@ -35,15 +36,19 @@ class Entities:
             for spelling, full in full_names.items()
             if full.lower() not in THING_HEADS
         }
+        self._local = {
+            place: self._names.get(full) or Name(full, PERSON)
+            for place, full in find_local_names(sentences, text, title or "", cues).items()
+        }
         self._standing = _standing_alone(sentences)
         opening = next((masked for masked in sentences if not masked.sentence.is_heading), None)
         defined = _defined_in(opening, title) if opening else None
-        is_described = any(description.name == defined for description in cues.descriptions[:1])
-        self.topic = self.named(defined) if defined and (title or is_described) else None
+        is_described = any(description.name == defined for _, description in cues.descriptions[:1])
+        self.topic = self.name(opening, opening.spans[0]) if opening and defined and (title or is_described) else None
         self.opening = opening if self.topic else None
         self.descriptions: dict[Name, Description] = {}
-        for number, description in enumerate(cues.descriptions):
-            if name := self._names.get(description.name):
+        for number, (start, description) in enumerate(cues.descriptions):
+            if name := self._local.get((start, description.name)) or self.named(description.name):
                 self._add(name, description, is_sure=number == 0 and name == self.topic and bool(title))
 
     def _add(self, name: Name, description: Description, is_sure: bool = False) -> None:
@@ -76,7 +81,7 @@ class Entities:
             is_possessive = span.stop < len(tokens) and tokens[span.stop].word == "'s"
             if tokens[span.first - 1].word in ("in", "across", "throughout") and not is_possessive:
                 return Name(span.text, PLACE)
-        return self.named(span.text)
+        return self._local.get((masked.sentence.bounds.start, span.text)) or self.named(span.text)
 
 
 def _defined_in(opening: MaskedSentence, title: str | None) -> str | None:

@@ -30,11 +30,11 @@ _PRONOUNS = word_set("he she his her himself herself")
 
 
 class Cues(NamedTuple):
-    """What a document's sentences suggest about each spelling of a name."""
+    """What a document's sentences suggest about each spelling of a name. A description has its sentence's start."""
 
     types: dict[str, Counter[str]]
     aliases: dict[str, str]
-    descriptions: list[Description]
+    descriptions: list[tuple[int, Description]]
     with_article: Counter[str]
     speakers: set[str]
 
@@ -54,7 +54,7 @@ def gather_cues(sentences: list[MaskedSentence], text: str) -> Cues:
         for alias, full in find_aliases(masked):
             cues.aliases.setdefault(alias, full)
         for description in find_descriptions(masked, text):
-            cues.descriptions.append(description)
+            cues.descriptions.append((masked.sentence.bounds.start, description))
             if description.head not in _AMBIGUOUS_NOUNS and (type := NOUN_TYPES.get(description.head, "")):
                 cues.types[description.name][type] += 2
     return cues
@@ -97,7 +97,9 @@ def find_full_names(spellings: Counter[str], cues: Cues, title: str) -> dict[str
     candidates: dict[str, list[str]] = defaultdict(list)
     for full in same.values():
         type = type_of(full, cues.types.get(full, Counter()))
-        for short, must_come_first in _short_forms(full, type).items():
+        # A transcript labels its speakers in capitals, and spells their names as usual when they are addressed.
+        written = full.title() if full in cues.speakers and full.isupper() else full
+        for short, must_come_first in _short_forms(written, type).items():
             if short not in order or (
                 must_come_first and order[short] + _HEADLINE_NAMES * (type == PERSON) < order[full]
             ):
@@ -187,9 +189,7 @@ def find_people(sentences: list[MaskedSentence], spellings: Counter[str], with_a
 
     The cues are a "he" or "she" after the name, and a surname that is also used alone.
     """
-    followed: Counter[str] = Counter()
-    for masked, following in zip(sentences, [*sentences[1:], None], strict=False):
-        followed.update(_before_a_pronoun(masked, following))
+    followed = followed_by_a_pronoun(sentences)
     plain = [name for name in spellings if not with_article[name] and _is_plain(name)]
     families = {name.split()[-1] for name in plain if name.split()[0].lower() in GIVEN_NAMES}
     people = []
@@ -203,6 +203,11 @@ def find_people(sentences: list[MaskedSentence], spellings: Counter[str], with_a
         if (cues + goes_by_surname > 1 or (is_kin and (cues or goes_by_surname))) and not is_brand:
             people.append(name)
     return people
+
+
+def followed_by_a_pronoun(sentences: list[MaskedSentence]) -> Counter[str]:
+    pairs = zip(sentences, [*sentences[1:], None], strict=False)
+    return Counter(name for masked, following in pairs for name in _before_a_pronoun(masked, following))
 
 
 def _is_plain(name: str) -> bool:

@@ -21,6 +21,7 @@ from factloom.extract.rules.names.capitals import (
     is_lone_name,
     is_start,
 )
+from factloom.extract.rules.names.headings import heading_text, is_full_name
 from factloom.extract.rules.tokens import Token, TokenizedSentence
 from factloom.extract.rules.words.grammar import (
     BASE_VERBS,
@@ -71,6 +72,10 @@ def find_spans(sentences: list[TokenizedSentence], text: str, title: str | None)
     ]
     spans = _with_title(sentences, spans, text, title or "")
     known = {span.text for found in spans for span in found}
+    # A heading such as "Laura Quill" is a name if the text goes on to speak of "Laura".
+    headings = (heading_text(sentence, text) for sentence in sentences if sentence.is_heading)
+    given = {name for name in known if name.lower() in GIVEN_NAMES}
+    known |= {heading for heading in headings if heading.partition(" ")[0] in given and is_full_name(heading)}
     return [
         sorted(found + list(_known_in(sentence, text, known, found, prose)))
         for sentence, found, prose in zip(sentences, spans, is_prose, strict=True)
