@@ -553,3 +553,13 @@ def test_a_given_name_that_a_speaker_shares_is_not_taken_for_someone_else(index)
     ]
     index.add(notes("\n\n".join(turns)))
     assert index.entity("Peter Quill").mentions == 1
+
+
+def test_a_common_noun_in_a_described_name_joins_nothing_by_rule(model_index, server):
+    reading(
+        server,
+        ("enjoyed", "Uma/person", "enjoyed", "Uma's spring sailing trip/event//sailing"),
+        ("teaches", "Uma/person", "teaches", "sailing/activity"),
+    )
+    model_index.add(notes("Uma enjoyed the sailing this spring.", "Uma teaches sailing."))
+    assert {"Uma's spring sailing trip", "sailing"} <= set(names(model_index))

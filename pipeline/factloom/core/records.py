@@ -255,8 +255,9 @@ class FormRow(NamedTuple):
     `short_keys` and they share one of the `neighbours`. Forms with one `ref` are one thing.
     A form is `filed_under` its key, or under the id of the overflow that it is in.
 
-    `distinct_keys` are other keys of its own that a model gave to another thing in this document. Where a model
-    gave its very key to another thing, `sense` says what tells the two apart, such as `suffix=inc`.
+    No rule joins it to a form whose key is among `distinct_keys`: a model gave that name to another thing in this
+    document, or it is only a common noun or an inflected form. Where a model gave its very key to another thing,
+    `sense` says what tells the two apart, such as `suffix=inc`.
     """
 
     id: str

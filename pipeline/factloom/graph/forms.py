@@ -108,7 +108,7 @@ def name_forms(
                 marks[thing].add(WRITERS_OWN)
         elif is_by_model and is_definite(name) and thing.kind in (PERSON, ORGANIZATION):
             marks[thing].add(GENERIC)
-        alias_keys, short_keys = _other_keys(thing, spellings, is_by_model)
+        alias_keys, short_keys, weak_keys = _other_keys(thing, spellings, is_by_model)
         forms.append(
             FormRow(
                 id=digest(document.id, thing.key, thing.kind, thing.qualifier + thing.sense, length=20),
@@ -124,15 +124,15 @@ def name_forms(
                 aliases=tuple(sorted({text for text in spellings if f"({SET_APART}" not in text} - {name})),
                 covers=tuple(sorted(cover(*name) for name in (*thing.names, *thing.absorbed))),
                 marks=tuple(sorted(marks[thing])),
-                alias_keys=alias_keys,
-                short_keys=short_keys,
+                alias_keys=tuple(sorted(alias_keys)),
+                short_keys=tuple(sorted(short_keys)),
                 neighbours=tuple(sorted(neighbours[thing])),
                 passages=tuple(sorted(passages[thing] | {mention.passage for mention in own})),
                 mentions=len(own),
                 anchor=max((mention.anchor for mention in own), default=""),
                 ref=ref,
                 profile=profile,
-                distinct_keys=tuple(sorted(thing.distinct_keys)),
+                distinct_keys=tuple(sorted(thing.distinct_keys | weak_keys)),
                 sense=thing.sense,
             )
         )
@@ -304,29 +304,36 @@ def _display_name(thing: _Thing, mentions_of: dict[tuple[str, str], list[Mention
     return without_honorific(one_line(split_qualifier(text)[0]))
 
 
-def _other_keys(thing: _Thing, spellings: Sequence[str], is_by_model: bool) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """Keys that name this thing anywhere, and keys that could as well name another."""
+def _other_keys(thing: _Thing, spellings: Sequence[str], is_by_model: bool) -> tuple[set[str], set[str], set[str]]:
+    """Its alias keys, which name it anywhere, its short keys, which could as well name another, and the weak ones.
+
+    A weak key is a short key from a common noun or an inflected form. It is a reason to ask the model, and no more.
+    """
     words = set(thing.key.split())
     alias_keys: set[str] = set()
     short_keys = _parts(thing)
     if thing.kind != PERSON and not (thing.is_described and "s" in words):
         short_keys |= {key for key in initials(thing.key) if len(key) >= _SHORTEST_SAFE_ACRONYM}
+    weak_keys: set[str] = set()
     keys = set(map(name_key, spellings))
     for spelling in set(spellings):
         key = name_key(spelling)
         if key == thing.key or not _may_be_alias(key, thing.key):
             continue
-        # "The board" or "my husband" says nothing outside its document, so it is no key at all.
-        if is_by_model and (is_definite(spelling) or is_owned(spelling)):
-            continue
+        if is_by_model:
+            # "The board" or "my husband" says nothing outside its document, so it is no key at all.
+            if is_definite(spelling) or is_owned(spelling):
+                continue
+            bases = [thing.key, *(other for other in keys if len(other) < len(key))]
+            if is_inflected(key, bases) or not is_proper(spelling, thing.is_described):
+                weak_keys.add(key)
+                continue
         is_short = (
             set(key.split()) <= words
             or len(key) < _SHORTEST_SAFE_ACRONYM
             or (thing.kind == PERSON and " " not in key)
             or spelling.islower()
             or (spelling.lower().startswith("the ") and " " not in key)
-            or (is_by_model and not is_proper(spelling, thing.is_described))
-            or (is_by_model and is_inflected(key, [thing.key, *(other for other in keys if len(other) < len(key))]))
         )
         (short_keys if is_short else alias_keys).add(key)
-    return tuple(sorted(alias_keys)), tuple(sorted(short_keys - alias_keys))
+    return alias_keys, (short_keys | weak_keys) - alias_keys, weak_keys - short_keys - alias_keys

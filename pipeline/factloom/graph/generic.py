@@ -39,7 +39,7 @@ def is_proper(alias: str, of_a_described_thing: bool) -> bool:
 
 
 def is_inflected(key: str, names: Iterable[str]) -> bool:
-    """Whether a key has a word of one of these with another ending. "Ivanova" is a case of "Ivanov", and also a woman."""
+    """Whether a key is one of these with other endings. "Ivanova" is a case of "Ivanov", and also another person."""
     words = key.split()
     return any(
         not set(words) <= set(bases) and all(any(is_form_of(base, word) for base in bases) for word in words)

@@ -15,7 +15,7 @@ from factloom.text.names import initials
 from factloom.text.terms import terms
 
 # The least score at which `review` lists a pair, and the least at which an update has the model judge it.
-WORTH_A_LOOK, WORTH_A_CALL = 0.35, 0.5
+WORTH_A_LOOK, WORTH_A_CALL = 0.35, 0.45
 SAME_SPELLING = 0.95
 
 _LIKE_SPELLING, _LIKE_WORD = 85, 80
@@ -81,7 +81,9 @@ def likeness(one: FormRow, other: FormRow, names: NameMatch, cosine: float, shar
 
 def could_be_one(names: NameMatch, cosine: float) -> bool:
     """A lenient test, for a pair in which a missed duplicate would end a fact that still holds."""
-    return cosine >= _CLOSE_MEANING or (names.overlap > 0 and (not names.contrasts or cosine >= _RELATED_MEANING))
+    if names.contrasts:
+        return cosine >= (_RELATED_MEANING if names.overlap else _SAME_MEANING)
+    return names.overlap > 0 or cosine >= _CLOSE_MEANING
 
 
 def unspaced(key: str) -> str:

@@ -79,7 +79,7 @@ class _Group:
         return (form for group in (self, *self.absorbed) for form in group.forms)
 
     def is_told_from(self, other: "_Group") -> bool:
-        """Whether a document gives a name of the other to a second thing, as it does in a fact between the two."""
+        """Whether a document rules out a name of the other for this, as a fact between the two does."""
         keys = {form.key for form in other.all_forms()} - {form.key for form in self.all_forms()}
         return any(not keys.isdisjoint((*form.distinct_keys, *form.neighbours)) for form in self.all_forms())
 
