@@ -481,14 +481,14 @@ def test_a_parent_and_its_subsidiary_stay_apart_across_documents(model_index, se
     reading(
         server,
         ("controls", parent, "controls", child),
-        ("chairs", "Uma Roy/person", "chairs", parent),
+        ("audits", "Uma Roy/person", "audits", parent),
         ("shops", "Uma Roy/person", "shops_at", child),
     )
-    texts = notes("Uma Roy chairs Vesta Ltd.", "Uma Roy shops at Vesta.", "Vesta Ltd controls Vesta.")
+    texts = notes("Uma Roy audits Vesta Ltd.", "Uma Roy shops at Vesta.", "Vesta Ltd controls Vesta.")
     for text in texts:
         model_index.add([text])
     assert sorted(triples(model_index.facts())) == [
-        ("Uma Roy", "chairs", "Vesta Ltd"),
+        ("Uma Roy", "audits", "Vesta Ltd"),
         ("Uma Roy", "shops_at", "Vesta"),
         ("Vesta Ltd", "controls", "Vesta"),
     ]
@@ -547,7 +547,7 @@ def test_a_headline_that_opens_with_a_name_is_no_full_name(index):
 def test_a_given_name_that_a_speaker_shares_is_not_taken_for_someone_else(index):
     turns = [
         "NINA ROY: Our auditor is Peter Quill, a lawyer.",
-        "PETER VOSS: How are sales?",
+        "PETER VOSS: Can you tell me how sales are?",
         "NINA ROY: Good question, Peter. They are up.",
         "PETER VOSS: Fine.",
     ]
