@@ -259,6 +259,10 @@ class FormRow(NamedTuple):
     namesakes apart. Other forms may be this thing if their key is among `alias_keys`, or is among
     `short_keys` and they share one of the `neighbours`. Forms with one `ref` are one thing.
     A form is `filed_under` its key, or under the id of the overflow that it is in.
+
+    No rule joins it to a form whose key is among `distinct_keys`: a model gave that name to another thing in this
+    document, or it is only a common noun or an inflected form. Where a model gave its very key to another thing,
+    `sense` says what tells the two apart, such as `suffix=inc`.
     """
 
     id: str
@@ -281,6 +285,8 @@ class FormRow(NamedTuple):
     ref: str = ""
     profile: str = ""
     filed_under: str = ""
+    distinct_keys: tuple[str, ...] = ()
+    sense: str = ""
 
     @property
     def is_sampled(self) -> bool:
