@@ -69,9 +69,14 @@ class Graph:
 
     def _fact_steps(self, table: str, rows: Sequence[Row], properties: Collection[str]) -> Iterator[Step]:
         columns = _columns(self.flat.facts, properties)
-        yield f"CREATE REL TABLE {table}(FROM Entity TO Entity, FROM Entity TO Value, {_declared(columns)})", []
+        # COPY would fill a column of one of these names with a fact's ends, so it has another name until it is full.
+        aliases = {name: f"{name} qualifier" for name in ("from", "to") if name in columns}
+        declared = _declared({aliases.get(name, name): kind for name, kind in columns.items()})
+        yield f"CREATE REL TABLE {table}(FROM Entity TO Entity, FROM Entity TO Value, {declared})", []
         yield from _copy(table, columns, [row for row in rows if not _has_value(row)], "Entity")
         yield from _copy(table, columns, [row for row in rows if _has_value(row)], "Value")
+        for name, alias in aliases.items():
+            yield f"ALTER TABLE {table} RENAME `{alias}` TO `{name}`", []
 
 
 _graphs: OrderedDict[tuple[Path, Hashable], Graph] = OrderedDict()
@@ -101,7 +106,7 @@ def _key(view: View) -> Hashable:
     """Filters are known by what passes them, since what passes `now` changes with no commit."""
     files = frozenset(file.sha256 for file in view.head.manifest.all_files)
     if not view.is_filtered:
-        return files, view.repo.commit
+        return files, view.repo.commit, view.kinds
     facts = tuple((row.id, view.inverse_name(row.relation)) for row in view.keep_facts(view.repo.facts.all()))
     documents = tuple(row.id for row in view.repo.documents.all() if view.allows(row))
     return files, view.repo.commit, view.at and view.at.text, facts, documents
