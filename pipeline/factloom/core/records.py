@@ -92,7 +92,8 @@ class SettingRow(NamedTuple):
 class DocumentRow(NamedTuple):
     """`content` hashes the text, and `extraction` the settings that it was extracted under.
 
-    `versions` are the ids of superseded versions, each of which is a document with `is_version` set.
+    `versions` are the ids of superseded versions, each of which is a document with `is_version` set. Where `date`
+    is a moment, `day` is its day in the writer's time zone. Rows from before that was kept have none.
     """
 
     id: str
@@ -110,6 +111,7 @@ class DocumentRow(NamedTuple):
     is_version: bool = False
     pages: tuple[int, ...] = ()
     is_note: bool = False
+    day: str | None = None
 
     @property
     def is_written(self) -> bool:
@@ -257,6 +259,10 @@ class FormRow(NamedTuple):
     namesakes apart. Other forms may be this thing if their key is among `alias_keys`, or is among
     `short_keys` and they share one of the `neighbours`. Forms with one `ref` are one thing.
     A form is `filed_under` its key, or under the id of the overflow that it is in.
+
+    No rule joins it to a form whose key is among `distinct_keys`: a model gave that name to another thing in this
+    document, or it is only a common noun or an inflected form. Where a model gave its very key to another thing,
+    `sense` says what tells the two apart, such as `suffix=inc`.
     """
 
     id: str
@@ -279,6 +285,8 @@ class FormRow(NamedTuple):
     ref: str = ""
     profile: str = ""
     filed_under: str = ""
+    distinct_keys: tuple[str, ...] = ()
+    sense: str = ""
 
     @property
     def is_sampled(self) -> bool:

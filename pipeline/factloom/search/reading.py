@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from functools import cached_property
 from itertools import pairwise
 from math import log
@@ -16,6 +16,8 @@ from factloom.text.subjects import LONGEST_SUBJECT_WORDS, PASSAGE_COUNT, TERM_CO
 from factloom.text.terms import terms
 
 _K1, _B = 1.2, 0.75
+# Statements spell out names and dates that a whole document shares, so the source's own words must count for more.
+_STATEMENT_TERM_COUNT = 0.25
 _YEAR = re.compile(r"\b[12]\d{3}\b")
 
 
@@ -42,7 +44,7 @@ class Statistics:
         return self._counts[term]
 
     def idf(self, term: str) -> float:
-        return log(1 + (self.passages - self.count(term) + 0.5) / (self.count(term) + 0.5))
+        return log(1 + (self.passages - (count := self.count(term)) + 0.5) / (count + 0.5))
 
     def specificity(self, passages: float) -> float:
         """1 for a name in one passage, and 0 for one in all."""
@@ -53,17 +55,19 @@ class Statistics:
         """Term by term."""
         saturation = _K1 * (1 - _B + _B * reading.length / self._usual_length)
         counts = reading.terms
-        return [weight * (n := counts.get(term, 0)) * (_K1 + 1) / (n + saturation) for term, weight in weights.items()]
+        return [
+            w * counts[t] * (_K1 + 1) / (counts[t] + saturation) if t in counts else 0.0 for t, w in weights.items()
+        ]
 
 
 class Reading:
     def __init__(self, row: PassageRow) -> None:
         self.row = row
-        self.terms = Counter(terms(searched_text(row)))
+        counts = Counter(terms(searched_text(row)))
         # Statements repeat the text, so they do not make a passage longer.
-        self.length = self.terms.total()
+        self.length = counts.total()
         self.statement_terms = row.statement_terms.split()
-        self.terms.update(self.statement_terms)
+        self.terms: dict[str, float] = {**counts, **dict.fromkeys(self.statement_terms, _STATEMENT_TERM_COUNT)}
 
     @cached_property
     def subjects(self) -> frozenset[str]:
@@ -109,10 +113,9 @@ class Reading:
         found: dict[str, int] = {}
         for number, (start, end, _) in enumerate(self.sentences):
             text = self.row.text[start:end]
-            openers = {word for raw in NAME_WORD.findall(text) if not raw.islower() for word in name_words(raw)}
-            for first, _, phrase in runs_of(words := name_words(text)):
-                if words[first] in openers:
-                    found.setdefault(phrase, number)
+            openers = set(name_words(" ".join(raw for raw in NAME_WORD.findall(text) if not raw.islower())))
+            for _, _, phrase in runs_of(name_words(text), openers):
+                found.setdefault(phrase, number)
         return found
 
 
@@ -125,8 +128,8 @@ def years_in(text: str) -> set[int]:
     return set(map(int, _YEAR.findall(text)))
 
 
-def runs_of(words: list[str]) -> Iterator[tuple[int, int, str]]:
-    for first in range(len(words)):
+def runs_of(words: list[str], openers: Container[str] | None = None) -> Iterator[tuple[int, int, str]]:
+    for first in (at for at, word in enumerate(words) if openers is None or word in openers):
         phrase = ""
         for last, word in enumerate(words[first : first + LONGEST_SUBJECT_WORDS], first + 1):
             phrase = f"{phrase} {word}" if phrase else word

@@ -4,6 +4,7 @@ from factloom.extract.findings import FoundName, Name
 from factloom.extract.grounding.text import ABOVE, ChunkText, Place, TextWord, content_words
 from factloom.extract.reply import RawEntity
 from factloom.text.encoding import one_line
+from factloom.text.languages import ENGLISH
 from factloom.text.names import (
     HONORIFICS,
     LEGAL_SUFFIXES,
@@ -56,7 +57,7 @@ class Names:
             spelling = entity.name
         else:
             return None
-        name = Name(spelling, snake_case(entity.type))
+        name = Name(self._without_invented_brackets(spelling), snake_case(entity.type))
         self.places.setdefault(name, []).extend([*own, *(place for found in aliases.values() for place in found)])
         self._descriptions.setdefault(name, entity.description[:_LONGEST_DESCRIPTION])
         for known in dict.fromkeys([entity.name, *aliases]):
@@ -108,6 +109,12 @@ class Names:
             return name
         return alike[0] + f" ({qualifier})" * bool(qualifier)
 
+    def _without_invented_brackets(self, name: str) -> str:
+        """Brackets that tell two listed namesakes apart stay, whatever is in them."""
+        bare, qualifier = split_qualifier(name)
+        has_a_namesake = qualifier and sum(name_key(other) == name_key(name) for other in self._spelt_out) > 1
+        return name if not qualifier or has_a_namesake or self._is_founded(qualifier) else bare
+
     def _is_founded(self, name: str) -> bool:
         """Whether every word of it that could be a proper name comes from the document."""
         bare = split_qualifier(name)[0]
@@ -139,15 +146,21 @@ class Names:
         has_an_owner = self._has_an_owner(name)
         taken = [place for places in self._spelt_out.values() for place in places if place.sentence != ABOVE]
 
-        def is_common(word: TextWord) -> bool:
+        def is_common(given: str, word: TextWord) -> bool:
             is_free = word.place.sentence != ABOVE and not any(
                 place.start < word.place.end and word.place.start < place.end for place in taken
             )
-            return is_free and (has_an_owner or word.written.islower())
+            is_capitalized = given != given.lower() and not word.written.islower()
+            may_be_a_noun = has_an_owner and (not is_capitalized or self._text.language != ENGLISH)
+            return is_free and (word.written.islower() or may_be_a_noun)
 
         words = content_words(split_qualifier(name)[0])
         forms = [self._text.forms_of(word) for word in words]
-        heads = [found for each in forms if (found := [word.place for word in each if is_common(word)])]
+        heads = [
+            found
+            for given, each in zip(words, forms, strict=True)
+            if (found := [word.place for word in each if is_common(given, word)])
+        ]
         is_mostly_there = 2 * sum(map(bool, forms)) > len(words)
         has_a_common_word = any(word.islower() for word in words) and not any(map(is_unspaced, words))
         if not heads or not (has_an_owner or (is_mostly_there and has_a_common_word)):

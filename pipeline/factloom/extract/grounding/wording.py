@@ -4,6 +4,7 @@ import re
 from functools import cached_property
 
 from factloom.extract.grounding.dates import Dates
+from factloom.extract.grounding.names import can_be_a_name
 from factloom.extract.grounding.text import ChunkText, content_words
 from factloom.text.amounts import find_numbers
 from factloom.text.calendars import time_mentions
@@ -25,6 +26,7 @@ _SHORTEST_PIECE = 4
 # A day, an hour or a count that the model made itself is no invented figure.
 _LEAST_FIGURE = 32
 _FEWEST_WORDS_TO_TELL = 2
+_OFFICER = re.compile(r"C[EFOT]O")
 _YEAR = re.compile(r"\d{4}")
 
 
@@ -32,17 +34,13 @@ class Wording:
     def __init__(self, text: ChunkText, dates: Dates, rejected: list[str]) -> None:
         """`rejected` are the names that the model listed and the text lacks. They show up even with no capitals."""
         self._text, self._dates = text, dates
-        self._rejected = [
-            f" {' '.join(words)} " for name in rejected if not name.islower() if (words := name_words(name))
-        ]
+        self._rejected = [name for name in rejected if not name.islower() and len(name) > 1 and can_be_a_name(name)]
 
     def invents(self, words: str, granted: str = "") -> bool:
         """Whether the words hold a name, a date or a figure that neither the text nor `granted` has."""
-        spaced = f" {' '.join(name_words(words))} "
-        granted_words = name_words(granted)
         return (
-            any(name in spaced and name.strip() not in STOP_WORDS for name in self._rejected)
-            or self._has_a_strange_name(words, granted_words)
+            any(name in words for name in self._rejected)
+            or self._has_a_strange_name(words, name_words(granted))
             or (any(map(str.isnumeric, words)) and self._has_a_strange_figure(words))
         )
 
@@ -76,11 +74,12 @@ class Wording:
         return False
 
     def _is_an_acronym(self, written: str) -> bool:
-        return written.isupper() and fold_name(written) in self._initials
+        return written.isupper() and (fold_name(written) in self._initials or bool(_OFFICER.fullmatch(written)))
 
     def _is_made_of_the_text(self, word: str) -> bool:
         """Where every noun has a capital, one that shares a stem with the text is taken for a noun."""
-        pieces = word[:_SHORTEST_PIECE], word[-_SHORTEST_PIECE - 1 :]
+        inner = (word[at : at + _SHORTEST_PIECE + 1] for at in range(len(word) - _SHORTEST_PIECE))
+        pieces = word[:_SHORTEST_PIECE], *inner
         return self._text.language in _NOUN_CAPITALISING and any(piece in self._letters for piece in pieces)
 
     def _has_a_strange_figure(self, words: str) -> bool:
