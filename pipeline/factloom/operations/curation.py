@@ -30,8 +30,8 @@ from factloom.update.change import Change
 from factloom.update.commit import (
     commit_and_index,
 )
+from factloom.update.upgrade import open_writer
 from factloom.update.verdicts import ask_verdicts
-from factloom.update.writer import open_writer
 
 _ANCHORS_ON_A_SIDE = 20
 
@@ -48,7 +48,7 @@ Plan = Callable[[Repository], Decided]
 
 
 def decide(context: Context, plan: Plan) -> DecisionResult:
-    writer = open_writer(context)
+    writer = open_writer(context).connected()
     committed = commit_and_index(writer, plan)
     return DecisionResult(
         id=committed.change.id,
@@ -143,7 +143,7 @@ def undoing(id: str) -> Plan:
 
 def judge_candidates(context: Context, limit: int | None) -> tuple[Usage, list[str]]:
     """Have the model judge the pairs that are up for review and that it has not seen."""
-    writer = open_writer(context)
+    writer = open_writer(context).connected()
     if (chat := writer.chat) is None:
         raise writer.outage or UsageError("judging needs a model; give --model")
     rows, failures = context.read(

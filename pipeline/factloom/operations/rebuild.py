@@ -9,18 +9,19 @@ from factloom.store.lance import Lance
 from factloom.store.verify import salvaged_head
 from factloom.update.change import Change
 from factloom.update.commit import commit_and_index, commit_batch, index_for_search
-from factloom.update.writer import Writer, open_writer
+from factloom.update.upgrade import open_writer, upgraded
 
 
 def recluster(context: Context) -> IngestResult:
-    writer = open_writer(context)
+    writer = open_writer(context).connected()
     committed = commit_and_index(writer, lambda head: Change(action="recluster", recluster=True))
     return outcome(writer, committed, [])
 
 
 def rebuild(context: Context) -> IngestResult:
     """Derive every view again from the ledger, and make the search index afresh."""
-    writer = Writer.open(context, lambda: Repository(salvaged_head(context.store))).connected()
+    salvaged = salvaged_head(context.store)
+    writer = upgraded(context, lambda: Repository(salvaged_head(context.store))).connected()
 
     def plan(head: Repository) -> Change:
         return Change(
@@ -38,4 +39,4 @@ def rebuild(context: Context) -> IngestResult:
         lance.drop()
     index_for_search(writer)
     lost = "damaged files were replaced, so entities and facts have new ids, and no history before this commit"
-    return outcome(writer, committed, [lost] if writer.head.manifest.views_from > writer.head.commit else [])
+    return outcome(writer, committed, [lost] if salvaged.manifest.views_from > salvaged.commit else [])

@@ -20,7 +20,8 @@ from factloom.store.replies import ReplyCache
 from factloom.store.store import Store
 from factloom.update.change import Change
 from factloom.update.commit import Committed, commit_batch, commit_small, index_for_search, index_when_due
-from factloom.update.writer import Writer, open_writer
+from factloom.update.upgrade import open_writer
+from factloom.update.writer import Writer
 
 _PASSAGES_OF_A_SMALL_REMOVAL = 25
 
@@ -28,7 +29,7 @@ _PASSAGES_OF_A_SMALL_REMOVAL = 25
 def remove(context: Context, ids: Sequence[str], filters: Filters, *, purge: bool, dry_run: bool) -> IngestResult:
     if not ids and not any(filters.values()):
         raise UsageError("nothing to remove was named; give document ids, --source or --where")
-    writer = open_writer(context, dry_run=dry_run)
+    writer = open_writer(context, dry_run=dry_run).connected()
     store, head = context.store, writer.head
     erasable = _ever_held(store, head) if purge else []
     chosen = DocumentFilter(head, filters, {row.source for row in erasable if row.source})

@@ -13,11 +13,11 @@ from factloom.repository.tables import Repository
 from factloom.results import IngestResult
 from factloom.update.change import Change
 from factloom.update.commit import commit_and_index
-from factloom.update.writer import open_writer
+from factloom.update.upgrade import open_writer
 
 
 def revert(context: Context, commit: int) -> IngestResult:
-    writer = open_writer(context)
+    writer = open_writer(context).connected()
     check_commit(writer.head, commit)
     then = writer.head.at(commit)
     changes = then.documents.changes(commit - 1)

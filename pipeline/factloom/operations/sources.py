@@ -10,7 +10,7 @@ from factloom.repository.setup import saving_source, sources_of
 from factloom.repository.tables import Repository
 from factloom.update.change import Change
 from factloom.update.commit import commit_and_index
-from factloom.update.writer import open_writer
+from factloom.update.upgrade import open_writer
 
 
 def move_source(context: Context, name: str, path: str | os.PathLike[str]) -> None:
@@ -28,4 +28,4 @@ def move_source(context: Context, name: str, path: str | os.PathLike[str]) -> No
         moved = sources[name].model_copy(update={"path": place})
         return Change(action="sources move", rows=(saving_source(head, name, moved),))
 
-    commit_and_index(open_writer(context), plan)
+    commit_and_index(open_writer(context).connected(), plan)

@@ -15,7 +15,7 @@ from factloom.query.present import page, present_entities, present_facts, proper
 from factloom.query.reports import reports_in_view
 from factloom.query.view import View, holds_in
 from factloom.repository.joins import content_of, members_of, with_ancestors
-from factloom.repository.setup import Setup, sources_of
+from factloom.repository.setup import extraction_of, sources_of
 from factloom.results import (
     Commit,
     CommunitiesResult,
@@ -149,7 +149,7 @@ def document(view: View, id: str, start: int, end: int | None) -> DocumentResult
 
 
 def _present_documents(view: View, rows: Sequence[DocumentRow]) -> list[DocumentInfo]:
-    extraction = Setup.remembered(view.repo).extraction
+    extraction = extraction_of(view.repo)
     return [
         DocumentInfo.model_validate(
             row._asdict()

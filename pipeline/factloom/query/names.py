@@ -7,7 +7,7 @@ from factloom.errors import AmbiguousError, NotFoundError
 from factloom.repository.joins import entities_by_key
 from factloom.repository.tables import Repository
 from factloom.text.encoding import one_line
-from factloom.text.names import name_key, split_qualifier
+from factloom.text.names import name_key, released_name_key, split_qualifier
 from factloom.text.terms import fold
 
 _LISTED = 5
@@ -36,7 +36,8 @@ def entity_by_id(repo: Repository, id: str) -> EntityRow | None:
 
 
 def entities_named(repo: Repository, name: str) -> list[EntityRow]:
-    return _narrowed(entities_by_key(repo, [name_key(name)]).get(name_key(name), []), name)
+    key = released_name_key(name) if repo.is_format_1 else name_key(name)
+    return _narrowed(entities_by_key(repo, [key]).get(key, []), name)
 
 
 def ambiguous(name: str, candidates: Sequence[str]) -> AmbiguousError:

@@ -5,14 +5,14 @@ from collections import Counter
 from factloom.graph.cluster import components, degrees_in, edges_of
 from factloom.query.view import View
 from factloom.repository.joins import members_of
-from factloom.repository.setup import Setup
+from factloom.repository.setup import Setup, extraction_of
 from factloom.results import StatsResult
 from factloom.store.lance import ORGANIZED, Lance, Mark
 
 
 def stats(view: View, lance: Lance) -> StatsResult:
     repo, head = view.repo, view.head
-    setup = Setup.remembered(repo)
+    setup, extraction = Setup.remembered(repo), extraction_of(repo)
     rows = [row for row in repo.documents.all() if view.allows(row)]
     named = view.keep_entities(repo.entities.all())
     known = view.keep_facts(repo.facts.all())
@@ -30,7 +30,7 @@ def stats(view: View, lance: Lance) -> StatsResult:
         facts=len(known),
         communities=len(communities),
         reports=len(repo.reports.get(communities)),
-        stale=sum(row.is_stale(setup.extraction) for row in rows),
+        stale=sum(row.is_stale(extraction) for row in rows),
         undated=sum(row.date is None for row in rows),
         conflicts=sum(fact.status == "conflicting" for fact in known),
         entity_types=dict(Counter(row.type or "untyped" for row in named).most_common()),

@@ -19,6 +19,7 @@ from factloom.models.meter import Meter
 from factloom.models.onnx import OnnxEmbedder
 from factloom.models.remote import RemoteEmbedder
 from factloom.read.sources import Source
+from factloom.repository.released import is_released_ontology, is_released_prompt, released_extraction
 from factloom.repository.rows import RowChange
 from factloom.repository.tables import Draft, Repository
 from factloom.text.names import NAME_KEY_VERSION
@@ -66,7 +67,7 @@ class Setup:
         return replace(
             self.with_models(settings),
             embedder=_embedder_name(settings.embedder, settings) if settings.embedder else self.embedder,
-            ontology=Ontology.load(settings.ontology) if settings.ontology else self.ontology,
+            ontology=_read_ontology(settings.ontology) if settings.ontology else self.ontology,
         )
 
     def save(self, draft: Draft) -> None:
@@ -145,6 +146,15 @@ def ontology_of(repo: Repository) -> Ontology:
     return _parse_ontology(repo.settings.recall("ontology"))
 
 
+def extraction_of(repo: Repository) -> str:
+    """The `extraction` of the documents that are not stale at this commit."""
+    setup = Setup.remembered(repo)
+    if not repo.is_format_1:
+        return setup.extraction
+    model = setup.model and setup.stage_models.get("extraction", setup.model)
+    return released_extraction(model, setup.own_prompts.get("extraction"), setup.ontology)
+
+
 def check_embedder(repo: Repository, embedder: str) -> None:
     if (stored := repo.settings.recall("embedder", embedder)) != embedder:
         raise FactloomError(
@@ -166,6 +176,11 @@ def _parse_ontology(stored: str | None) -> Ontology:
     return Ontology.model_validate_json(stored) if stored else Ontology.load()
 
 
+def _read_ontology(path: Path) -> Ontology:
+    """An unedited copy of an earlier default stands for the default."""
+    return Ontology.load() if is_released_ontology(ontology := Ontology.load(path)) else ontology
+
+
 def _embedder_name(name: str, settings: Settings) -> str:
     if settings.embedder_base_url or name.startswith("text-embedding-"):
         return REMOTE_PREFIX + name.removeprefix(REMOTE_PREFIX)
@@ -184,4 +199,6 @@ def _read_prompts(folder: Path) -> dict[str, str]:
     prompts = {path.stem: read_text(path) for path in folder.glob("*.md")}
     for name in prompts.keys() - _built_in().keys():
         raise UsageError(f"{folder / name}.md is no prompt of factloom's; {did_you_mean(name, _built_in())}")
-    return {name: text for name, text in prompts.items() if text != _built_in()[name]}
+    return {
+        name: text for name, text in prompts.items() if text != _built_in()[name] and not is_released_prompt(name, text)
+    }

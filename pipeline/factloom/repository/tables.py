@@ -57,6 +57,11 @@ class Repository:
     def folder(self) -> Path:
         return self.snapshot.files.folder.parent
 
+    @property
+    def is_format_1(self) -> bool:
+        """Whether this commit was made before the index was migrated."""
+        return self.manifest.format == 1 or self.commit < self.manifest.format_2_from
+
     def at(self, commit: int) -> "Repository":
         return Repository(self.snapshot.at(commit))
 

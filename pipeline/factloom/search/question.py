@@ -19,7 +19,7 @@ from factloom.search.relations import relation_terms
 from factloom.search.spelling import respelt
 from factloom.search.timing import period_in
 from factloom.text.encoding import one_line, storable
-from factloom.text.names import NAME_WORD, name_words
+from factloom.text.names import NAME_WORD, name_words, released_name_words
 from factloom.text.subjects import terms_stated
 from factloom.text.terms import terms
 
@@ -48,7 +48,7 @@ class Question:
         self._relation_terms: dict[str, frozenset[str]] = {}
         self.weights = {term: self.statistics.idf(term) for term in found}
         self.total_weight = sum(self.weights.values()) or 1.0
-        self._words = name_words(self.text)
+        self._words = (released_name_words if view.repo.is_format_1 else name_words)(self.text)
         self.words = f" {' '.join(self._words)} "
 
     @cached_property

@@ -27,7 +27,10 @@ class DataFile(BaseModel):
 
 
 class Manifest(BaseModel):
-    """`journal` holds the newest small commits. Views have no history before `views_from`."""
+    """The files of one commit, of which `journal` holds the newest small commits.
+
+    Views have no history before `views_from`, and before `format_2_from` they have the name keys of format 1.
+    """
 
     model_config = ConfigDict(frozen=True)
 
@@ -38,6 +41,7 @@ class Manifest(BaseModel):
     files: dict[str, tuple[DataFile, ...]] = {}
     journal: tuple[DataFile, ...] = ()
     views_from: int = 0
+    format_2_from: int = 0
 
     @property
     def all_files(self) -> list[DataFile]:

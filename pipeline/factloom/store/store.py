@@ -12,7 +12,7 @@ from factloom.errors import DamagedIndexError, NotFoundError, StorageError
 from factloom.store.compaction import sorted_into_tables
 from factloom.store.disk import in_turn, sync_folder, writing_to
 from factloom.store.files import DataFiles
-from factloom.store.manifest import Manifest, Manifests
+from factloom.store.manifest import FORMAT_VERSION, Manifest, Manifests
 from factloom.store.snapshot import DraftSnapshot, Snapshot
 from factloom.store.tables import ALL_TABLES
 
@@ -131,6 +131,9 @@ class Store:
                 "identity": previous.identity,
                 "versions": {**previous.versions, **versions},
             }
+            # Only a purge gives no versions. It derives nothing, so it leaves the format as it is.
+            if versions and previous.format < FORMAT_VERSION:
+                marks |= {"format": FORMAT_VERSION, "format_2_from": draft.commit}
             self.manifests.publish(manifest := manifest.model_copy(update=marks))
             is_tidy = bool(is_journaled)
         finally:

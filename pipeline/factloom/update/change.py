@@ -22,6 +22,7 @@ class Change:
         not_before: The earliest time that the commit may be dated.
         rederive: Whether to derive every view again, and not only what the change touches.
         recluster: Whether to find communities afresh.
+        upgrades: Whether this is the migration from format 1, which keeps the reports and leaves no call due.
     """
 
     action: str
@@ -33,3 +34,4 @@ class Change:
     not_before: str | None = None
     rederive: bool = False
     recluster: bool = False
+    upgrades: bool = False

@@ -37,9 +37,11 @@ class Committed(Generic[C]):
     failures: Failures
 
 
-def commit_batch(writer: Writer, plan: Callable[[Repository], C], *, organize: bool = True) -> Committed[C]:
+def commit_batch(
+    writer: Writer, plan: Callable[[Repository], C], *, organize: bool = True, may_embed: bool = True
+) -> Committed[C]:
     """Commit a change of any size, into the tables' sorted files."""
-    committed = _draft_then_lock(writer, plan, partial(Job, organize=organize, is_small=False))
+    committed = _draft_then_lock(writer, plan, partial(Job, organize=organize, is_small=False, may_embed=may_embed))
     _forget(writer, own_only=False, more_batches_follow=not organize)
     return committed
 

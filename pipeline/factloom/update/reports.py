@@ -89,6 +89,32 @@ def update_reports(
     return failures
 
 
+def keep_reports(draft: Draft, progress: Progress) -> None:
+    """Put back the model's reports that a migration has outdated, resting on the same statements in their new facts."""
+    base = draft.base
+    update_reports(draft, 0, None, None, progress)
+    lost = {old.community: old for old, _ in draft.reports.changes(base.commit) if old and old.model}
+    lost = {id: lost[id] for id in draft.communities.get(lost)}
+    before = excerpts_of(base, base.facts.get(id for report in lost.values() for id in report.shown).values())
+    evidence = draft.evidence.find(document=(e.evidence.document for found in before.values() for e in found))
+    after = excerpts_of(draft, draft.facts.get(row.fact for row in evidence).values())
+    by_statement = {excerpt.evidence.statement: excerpt for found in after.values() for excerpt in found}
+    kept = {}
+    for id, report in lost.items():
+        seen = (
+            (fact, by_statement.get(excerpt.evidence.statement))
+            for fact, basis in zip(report.shown, report.basis, strict=True)
+            for excerpt in before.get(fact, ())
+            if basis in excerpt.bases
+        )
+        if now := {fact: excerpt for fact, excerpt in seen if excerpt}:
+            bases = {excerpt.fact.id: excerpt.basis for excerpt in now.values()}
+            cited = tuple(dict.fromkeys(now[fact].fact.id for fact in report.facts if fact in now)) or tuple(bases)
+            kept[id] = report._replace(facts=cited, shown=tuple(bases), basis=tuple(bases.values()))
+    _put(draft, kept)
+    mark_overdue(draft, draft.communities.get(row.community for row in base.overdue.all()))
+
+
 def _add_drift_from_statements(draft: Draft, since: int) -> None:
     """Count what is news for a report but moves no community.
 

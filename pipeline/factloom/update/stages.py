@@ -19,7 +19,7 @@ from factloom.update.change import Change
 from factloom.update.communities import update_communities
 from factloom.update.entities import update_entities
 from factloom.update.facts import update_facts
-from factloom.update.reports import mark_overdue, update_reports, withdraw_outdated_reports, worth_a_call
+from factloom.update.reports import keep_reports, mark_overdue, update_reports, withdraw_outdated_reports, worth_a_call
 from factloom.update.statements import newly_retracted_in
 from factloom.update.verdicts import ask_verdicts, carry_decisions
 from factloom.update.writer import Writer
@@ -82,7 +82,7 @@ def merge(draft: Draft, job: Job) -> None:
 def embed(draft: Draft, job: Job) -> None:
     """Give the new passages their vectors."""
     vectors = job.writer.vectors
-    if job.change.rederive:
+    if job.change.rederive and not job.change.upgrades:
         # Closed rows too, so that earlier commits can still be searched.
         vectors.add_to(draft, (e.row for rows in draft.base.searched.values() for e in rows.events() if e.is_live))
     vectors.add_passages_to(draft, job.may_embed)
@@ -136,6 +136,17 @@ def summarize(draft: Draft, job: Job) -> Failures:
     return failures
 
 
+def carry_over(draft: Draft, job: Job) -> None:
+    """Organize a migrated graph so that it keeps its reports, and so that nothing is left for a model to do."""
+    since = draft.progress.recall(ORGANIZED, 0)
+    update_communities(draft, since, None)
+    keep_reports(draft, job.writer.context.progress)
+    if job.may_embed:
+        job.writer.vectors.add_to(draft, [*draft.entities.new_since(since), *draft.reports.new_since(since)])
+    for mark in (ORGANIZED, _JUDGED):
+        draft.progress.remember(mark, draft.commit)
+
+
 @dataclass(frozen=True)
 class Stage:
     """A step that writes to a draft. If it `needs_vectors` and the embedder goes down, its work is left for later."""
@@ -152,6 +163,7 @@ STAGES = (
     Stage(judge, lambda job: job.can_organize and job.writer.chat is not None),
     Stage(cluster, lambda job: job.can_organize, needs_vectors=True),
     Stage(summarize, lambda job: job.can_organize, needs_vectors=True),
+    Stage(carry_over, lambda job: job.change.upgrades),
 )
 
 

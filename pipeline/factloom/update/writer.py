@@ -11,7 +11,6 @@ from factloom.models.chat import Chat
 from factloom.models.meter import Meter
 from factloom.models.remote import RemoteEmbedder
 from factloom.repository.context import Context
-from factloom.repository.erasure import resume_purge
 from factloom.repository.setup import Setup
 from factloom.repository.tables import Repository
 from factloom.update.replies import PaidReplies
@@ -30,6 +29,7 @@ class Writer:
         chat: The chat model, once `connected` has set one up.
         outage: Why there is no `chat`, although a model is named.
         dropped: How much of the model's replies was not kept, by the reason.
+        notes: What the user is to be told of a migration that came first.
     """
 
     context: Context
@@ -43,6 +43,7 @@ class Writer:
     chat: Chat | None = None
     outage: ModelError | None = None
     dropped: Counter[str] = field(default_factory=Counter)
+    notes: tuple[str, ...] = ()
 
     @classmethod
     def open(cls, context: Context, read_head: Callable[[], Repository] | None = None) -> "Writer":
@@ -83,14 +84,7 @@ class Writer:
         )
         unembedded = "until the embedder is back and something is written, new text is found by its words alone"
         return [
+            *self.notes,
             *(f"{waiting}: {error}" for error in failures[-1:] or filter(None, [self.outage])),
             *([f"{unembedded}: {self.vectors.outage}"] if self.vectors.outage else []),
         ]
-
-
-def open_writer(context: Context, *, dry_run: bool = False) -> Writer:
-    """A connected writer for an index that must exist."""
-    context.head()
-    if not dry_run:
-        resume_purge(context.store)
-    return Writer.open(context).connected()

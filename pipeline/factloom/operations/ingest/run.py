@@ -30,7 +30,6 @@ from factloom.operations.ingest.plan import (
 from factloom.read.listing import Incoming, Listing, list_documents, read_targets
 from factloom.read.sources import Source, find_targets, missing_path
 from factloom.repository.context import Context
-from factloom.repository.erasure import resume_purge
 from factloom.repository.fingerprints import recall_reading, saving_fingerprints
 from factloom.repository.rows import RowChange
 from factloom.repository.setup import check_embedder, ontology_of, saving_source, sources_of
@@ -46,7 +45,7 @@ from factloom.update.commit import (
     index_when_due,
     is_due_to_organize,
 )
-from factloom.update.writer import Writer
+from factloom.update.upgrade import open_writer
 
 NO_MODEL_NOTICE = "no model is named, so the embedded default is used: rules extract, and reports quote; see --model"
 
@@ -108,10 +107,8 @@ class _Ingest:
     """One run, with the totals of the batches that it has committed so far."""
 
     def __init__(self, context: Context, action: str, flags: Flags, replaces: str | None = None) -> None:
-        if not flags.dry_run:
-            resume_purge(context.store)
         self.context, self.action, self.flags, self.replaces = context, action, flags, replaces
-        self.writer = Writer.open(context)
+        self.writer = open_writer(context, may_be_new=True, dry_run=flags.dry_run)
         self.head = self.writer.head
         check_embedder(self.writer.head, self.writer.setup.embedder)
         self.sources = sources_of(self.writer.head)
@@ -170,7 +167,7 @@ class _Ingest:
                 index_for_search(writer)
         self.stop = self.stop or next((error for error in self.failures if isinstance(error, BudgetError)), None)
         if any(isinstance(error, ModelError) for error in self.failures) and not context.settings.fall_back:
-            raise ModelError(f"the documents are committed, but {writer.warnings(self.failures)[0]}")
+            raise ModelError(f"the documents are committed, but {writer.warnings(self.failures)[len(writer.notes)]}")
         if plan.refusals:
             raise FactloomError("; ".join(plan.refusals))
         return self._result(listing, plan)

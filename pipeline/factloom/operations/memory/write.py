@@ -13,7 +13,6 @@ from factloom.errors import NotFoundError, UsageError
 from factloom.operations.memory.compose import Composer
 from factloom.operations.memory.results import written
 from factloom.repository.context import Context
-from factloom.repository.erasure import resume_purge
 from factloom.repository.log import next_time
 from factloom.repository.tables import Repository
 from factloom.results import WriteResult
@@ -23,7 +22,7 @@ from factloom.update.commit import (
     index_when_due,
     is_due_to_organize,
 )
-from factloom.update.writer import Writer
+from factloom.update.upgrade import open_writer
 
 Model = TypeVar("Model", bound=BaseModel)
 Items = Sequence[Mapping[str, Any]]
@@ -44,8 +43,7 @@ def write(context: Context, entities: Items, facts: Items, metadata: Mapping[str
         raise UsageError("there is nothing to write; give entities or facts")
     (batch,) = checked(Batch, [{"metadata": metadata}], "write")
     items = [item.model_copy(update={"metadata": batch.metadata | item.metadata}) for item in items]
-    resume_purge(context.store)
-    writer = Writer.open(context).connected(wants_chat=False)
+    writer = open_writer(context, may_be_new=True).connected(wants_chat=False)
 
     def plan(head: Repository) -> _Written:
         id = mint_id(WRITE_PREFIX, head.manifest.identity, head.commit + 1)
