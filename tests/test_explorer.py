@@ -189,9 +189,9 @@ def test_communities_have_reports_and_the_legend_follows_the_colouring(visit, sa
     communities = sample.communities().communities
     assert len(drawn(page, field="id")) == sample.stats().entities
     assert len(drawn(page, field="colour")) == len(communities)
-    page.get_by_role("link", name=communities[1].title).click()
-    expect(page.locator(".prose")).to_have_text(communities[1].summary)
-    assert drawn(page, field="id") == set(communities[1].entity_ids)
+    page.get_by_role("link", name=communities[0].title).click()
+    expect(page.locator(".prose")).to_have_text(communities[0].summary)
+    assert drawn(page, field="id") == set(communities[0].entity_ids)
     page.get_by_role("button", name="Type").click()
     expect(page.locator("#legend")).to_contain_text("Person")
 
