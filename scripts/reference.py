@@ -98,7 +98,9 @@ def verb_section(verb):
 def signature(name, function):
     parameters = list(inspect.signature(function).parameters.values())[1:]
     bare = inspect.Signature([parameter.replace(annotation=REQUIRED) for parameter in parameters])
-    return "```python\n" + textwrap.fill(f"{name}{bare}", 100, subsequent_indent="    ") + "\n```"
+    # The formatter checks these blocks too, and wants double quotes.
+    call = f"{name}{bare}".replace("'", '"')
+    return "```python\n" + textwrap.fill(call, 100, subsequent_indent="    ") + "\n```"
 
 
 def results_page():
