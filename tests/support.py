@@ -47,6 +47,7 @@ def triples(result):
 
 def graph_of(index, **filters):
     """The entities and facts of an index, without ids: what must equal a fresh build's."""
+    filters = {"kind": "all"} | filters
     spans = {}
     for row in index.table("mentions", **filters).itertuples():
         spans.setdefault(row.entity_id, []).append((row.document, row.start, row.end))

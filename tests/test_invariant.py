@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule, run_state_machine_as_test
 
 from factloom import FactloomError, Index
+from scripted import Script, sentence
 from support import check_invariants, graph_of, write_files
 
 PEOPLE = st.sampled_from(["Alice Moyo", "Moyo", "Alice", "Ben Moyo", "Cy Dunn", "Jordan"])
@@ -104,3 +105,60 @@ def test_an_updated_index_equals_a_fresh_one_and_every_commit_stays_readable(ext
     options = {"model": "mock", "base_url": server.url, "report_min_entities": 3} if extractor == "model" else {}
     machine = lambda: Updates(tmp_path, options | {"recluster_share": 1.0})  # noqa: E731
     run_state_machine_as_test(machine, settings=settings(max_examples=10, stateful_step_count=8))
+
+
+STAFF = st.sampled_from(["Ann Ash/person", "Bob Birch/person"])
+# Whichever of a group's names the mock is asked about, it gives the verdict that a consistent model would.
+VERDICTS = {
+    "employed_with": {"same_as": "works_at"},
+    "has_on_staff": {"same_as": "^works_at"},
+    "funds": {"same_as": "backs"},
+    "funded": {"same_as": "backs"},
+    "funded_by": {"same_as": "^backs"},
+    "backs": {"one_at_a_time": "object", "ended_by": ["left"]},
+    "boycotts": {"opposites": ["backs"]},
+    "took_over": {"starts": ["ceo_of"]},
+    "walked_out_of": {"ends": ["works_at", "backs"]},
+}
+FORWARDS = [
+    *VERDICTS.keys() - {"has_on_staff", "funded_by"},
+    "works_at",
+    "ceo_of",
+    "left",
+    "acting_coach_of",
+    "coach_of",
+]
+DETAILS = st.builds(
+    "{}{}".format,
+    st.sampled_from(["", "", " kind=event", " kind=denial", " kind=plan", " kind=claim", " ended=yes"]),
+    st.sampled_from(["", " from=2020", " from=2022-06", " from=2022", " to=2022-06-15", " from=2024"]),
+)
+COMPANIES = st.sampled_from(["Acme/organization", "Initech/organization"])
+LINES = st.one_of(
+    st.builds("{} {} {}{}".format, STAFF, st.sampled_from(sorted(FORWARDS)), COMPANIES, DETAILS),
+    st.builds("{} {} {}{}".format, COMPANIES, st.sampled_from(["has_on_staff", "funded_by", "ousted"]), STAFF, DETAILS),
+)
+# A verdict can refer only to names that are in use, so every document has the one that the others point at.
+SCRIPTS = st.lists(LINES, min_size=1, max_size=5).map(
+    lambda said: "\n\n".join(map(sentence, [*said, "Zed backs Zenith"]))
+)
+
+
+class AlignedUpdates(Updates):
+    """The same updates on facts of every kind, with relation names that a model aligns."""
+
+    @initialize(files=st.dictionaries(NAMES, SCRIPTS, min_size=2, max_size=4))
+    def start(self, files):
+        self.add_or_edit(files)
+
+    @rule(files=st.dictionaries(NAMES, SCRIPTS, min_size=1, max_size=3))
+    def add_or_edit(self, files):
+        write_files(self.folder, files)
+        self.sync()
+
+
+def test_kinds_alignments_and_denials_are_the_same_after_updates_as_in_a_fresh_index(server, tmp_path):
+    Script(None, server).verdicts = VERDICTS
+    options = {"model": "mock", "base_url": server.url, "report_min_entities": 3, "embedder": "openai:mock"}
+    machine = lambda: AlignedUpdates(tmp_path, options)  # noqa: E731
+    run_state_machine_as_test(machine, settings=settings(max_examples=15, stateful_step_count=8))

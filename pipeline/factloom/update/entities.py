@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import product
 
 from factloom.core.ontology import Ontology
 from factloom.core.records import DecisionRow, FormRow, NamedRow, RedirectRow, grouped
@@ -13,6 +14,7 @@ from factloom.graph.resolve import assign_ids, describe, is_linked, resolve
 from factloom.graph.sampling import SAMPLE_SIZE, followed, key_mark, samples, weights
 from factloom.repository.joins import overflows_of, sampled_forms
 from factloom.repository.tables import Draft
+from factloom.text.names import name_key
 from factloom.update.sampling import file_forms, pins_of
 from factloom.update.statements import admitted_statements
 from factloom.update.verdicts import verdicts_on
@@ -108,8 +110,9 @@ def _inheriting(new: Sequence[FormRow], old: Sequence[FormRow], moves: Mapping[s
     by_id = {form.id: form.entity for form in old}
     by_name: dict[tuple[str, str, str | None], str] = {}
     for form in old:
-        for kind in (form.kind, None):
-            by_name.setdefault((moves.get(form.document, form.document), form.key, kind), form.entity)
+        # The name is keyed again, since a migration may have changed how keys are made.
+        for key, kind in product({form.key, name_key(form.name)}, (form.kind, None)):
+            by_name.setdefault((moves.get(form.document, form.document), key, kind), form.entity)
 
     def former_entity(form: FormRow) -> str:
         named = (by_name.get((form.document, form.key, kind)) for kind in (form.kind, None))
