@@ -275,3 +275,19 @@ def test_no_endpoint_is_called_under_the_lock(tmp_path, server):
     server.respond = lambda call: None
     index.put_fact("Ada Obi", "owns", "Globex")
     assert index.search("Bo Lind owns Initech", mode="vector").passages[0].text == "Bo Lind owns Initech."
+
+
+def test_an_add_that_cannot_embed_stores_nothing_though_another_writer_commits_meanwhile(server, tmp_path):
+    index, other = (Index(tmp_path / "index", base_url=server.url, embedder="openai:mock", retries=0) for _ in range(2))
+    index.add(notes(first="Ann Berg joined Acme in 2020."))
+
+    def fail_after_a_write(call):
+        if any("Bo Lind" in text for text in call.body["input"]):
+            other.put_fact("Cy Dunn", "knows", "Di Fox")
+            return failure(500)
+        return None
+
+    server.respond = fail_after_a_write
+    with pytest.raises(FactloomError):
+        index.add(notes(second="Bo Lind joined Globex in 2021."))
+    assert [commit.action for commit in index.log().commits] == ["write", "add"]

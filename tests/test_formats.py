@@ -331,3 +331,8 @@ def test_every_reader_is_listed_and_has_suffixes_of_its_own():
     assert set(listed) == {module.name for module in pkgutil.iter_modules(formats.__path__)}
     suffixes = [suffix for format in listed.values() for suffix in format.suffixes]
     assert len(suffixes) == len(set(suffixes))
+
+
+def test_no_two_readers_take_one_suffix():
+    suffixes = [suffix for format in formats._formats().values() for suffix in format.suffixes]
+    assert len(suffixes) == len(set(suffixes)) > 20

@@ -55,7 +55,7 @@ class Job:
 
 
 def merge(draft: Draft, job: Job) -> None:
-    """Put the change in the ledger, and derive the entities and facts that it touches."""
+    """Put the change in the ledger, with its passages' vectors, and derive the entities and facts that it touches."""
     change = job.change
     job.writer.context.progress.begin("Building the graph", 0)
     stored = Setup.remembered(draft)
@@ -74,10 +74,11 @@ def merge(draft: Draft, job: Job) -> None:
     _derive_graph(draft, documents, change.moves, setup.ontology, all_of_them=rederive)
     if setup.model and not stored.model:
         mark_overdue(draft, [row.id for row in filter(job.wants_model_report(draft), draft.communities.all())])
+    _store_vectors(draft, job)
 
 
-def embed(draft: Draft, job: Job) -> None:
-    """Give the new passages their vectors."""
+def _store_vectors(draft: Draft, job: Job) -> None:
+    """An operation with many passages has embedded them already, which keeps its draft quick and conflicts rare."""
     vectors = job.writer.vectors
     if job.change.rederive:
         # Closed rows too, so that earlier commits can still be searched.
@@ -131,7 +132,6 @@ class Stage:
 
 STAGES = (
     Stage(merge),
-    Stage(embed),
     Stage(judge, lambda job: job.can_organize and job.writer.chat is not None),
     Stage(cluster, lambda job: job.can_organize, needs_vectors=True),
     Stage(summarize, lambda job: job.can_organize, needs_vectors=True),

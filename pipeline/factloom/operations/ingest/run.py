@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -161,8 +162,8 @@ class _Ingest:
         with ExitStack() as at_the_end:
             at_the_end.callback(writer.replies.forget_purged, writer.read_head)
             at_the_end.callback(writer.vectors.give_up)
-            for number, batch in enumerate(batches, 1):
-                self._apply_batch(batch, listing, plan, is_last=number == len(batches))
+            for batch, following in zip_longest(batches, batches[1:]):
+                self._apply_batch(batch, following, listing, plan)
                 if self.stop:
                     break
             if self._is_small(plan.steps):
@@ -180,10 +181,11 @@ class _Ingest:
         """An ingest never is: it leaves nothing to catch up."""
         return self.action != "ingest" and sum(len(step.document.text) for step in steps) <= SMALL_CHARACTERS
 
-    def _apply_batch(self, batch: list[Step], listing: Listing, plan: Plan, *, is_last: bool) -> None:
+    def _apply_batch(self, batch: list[Step], following: list[Step] | None, listing: Listing, plan: Plan) -> None:
         self.context.progress.enter(sum(len(step.document.text) for step in batch))
+        is_last = following is None
         fresh = [step.document for step in batch if step.extract]
-        self._embed_ahead(fresh)
+        self._embed_ahead(batch)
         extracted = self.context.executor.run("extract", lambda: self._extract(fresh))
         if len(extracted.failed) == len(listing.documents) > 1:
             raise ModelError(f"every document failed: {next(iter(extracted.failed.values()))}")
@@ -199,7 +201,10 @@ class _Ingest:
         is_small = self._is_small(plan.steps)
         organize = is_due_to_organize(self.head) if self._defers and is_small else is_last or bool(self.stop)
         commit = commit_small if is_small else commit_batch
+        passages = [passage for entry in change.entries.values() if entry for passage in entry.passages]
         try:
+            self.context.executor.run("embed", lambda: self.writer.vectors.prepare(self.writer.read_head(), passages))
+            self._embed_ahead([] if self.stop else following or [])
             committed = commit(self.writer, partial(self._plan_batch, change, listing, batch), organize=organize)
         except BudgetError as error:
             # Only an embedder's endpoint gets here. What was paid for is cached for the next run.
@@ -209,9 +214,9 @@ class _Ingest:
             self.counts.update(committed.change.counts)
             plan.purged += committed.change.purged
 
-    def _embed_ahead(self, documents: Sequence[Incoming]) -> None:
+    def _embed_ahead(self, steps: Sequence[Step]) -> None:
         """Embedding needs little of the interpreter, so it goes on beside extraction and the graph's work."""
-        if len(documents) > self.context.settings.concurrency:
+        if len(documents := [step.document for step in steps if step.extract]) > self.context.settings.concurrency:
             upcoming = [row for document in documents for row in passages_of(document.row, split(document))]
             self.context.read(lambda head: self.writer.embed_ahead(head, upcoming), may_be_new=True)
 
