@@ -191,6 +191,10 @@ def _things(
             implied[ends[1]] = between[1] or ""
     usual = {name: (None if _qualifier(name[0]) else ontology.known_name(*name)) or name for name in names}
     for key, namesakes in grouped(names, lambda name: name_key(usual[name][0])).items():
+        if len(namesakes) == 1:
+            kind = ontology.kind(usual[name := namesakes[0]][1])
+            things.append(_Thing(key, kind, qualifiers[name], implied_kind=implied.get(name, ""), names=namesakes))
+            continue
         block: list[_Thing] = []
         senses = told.senses([name for name in namesakes if not qualifiers[name]]) if told else {}
         traits_of = {n: (ontology.kind(usual[n][1]), qualifiers[n], senses.get(n, "")) for n in namesakes}
@@ -315,7 +319,7 @@ def _other_keys(thing: _Thing, spellings: Sequence[str], is_by_model: bool) -> t
     if thing.kind != PERSON and not (thing.is_described and "s" in words):
         short_keys |= {key for key in initials(thing.key) if len(key) >= _SHORTEST_SAFE_ACRONYM}
     weak_keys: set[str] = set()
-    keys = set(map(name_key, spellings))
+    keys = set(map(name_key, spellings)) if is_by_model else set()
     for spelling in set(spellings):
         key = name_key(spelling)
         if key == thing.key or not _may_be_alias(key, thing.key):
