@@ -110,6 +110,7 @@ DATES = {
     "an invented month": ("Ines Duarte quit Marlow in 2021.", None, "2021-01-01", "2021"),
     "the wrong weekday": ("Ines Duarte quit Marlow late Tuesday.", "2024-05-09", "2024-05-06", "~2024-05"),
     "an invented year": ("Ines Duarte quit Marlow in 2021.", "2024-02-01", "2022", None),
+    "the document's for a day": ("Ines Duarte quit Marlow on Tuesday.", "2024-05-09", "2024-05-09", "~2024-05"),
     "a count": ("Ines Duarte quit Marlow with 1900 engineers.", None, "1900", None),
     "the document's for its own": ("Ines Duarte quit Marlow in 2021.", "2024-02-01", "2024-02-01", None),
 }

@@ -80,8 +80,11 @@ class Dates:
         spelt = {number for number, support in found.items() if bound in support.spelt}
         return spelt or {number for number, support in found.items() if bound in support.derived}
 
-    def spelt_in(self, numbers: Sequence[int]) -> set[str]:
-        return {bound for number in numbers for bound in self._by_sentence(ENGLISH)[number].spelt}
+    def named_in(self, numbers: Sequence[int]) -> set[str]:
+        """The dates that these sentences spell out, and the days that they name, as "on Friday" does."""
+        spelt = {bound for number in numbers for bound in self._by_sentence(ENGLISH)[number].spelt}
+        found = (day for number in numbers for day in find_dates(self._text.sentences[number], self._today or None))
+        return spelt | {day.first for day in found if day.first == day.last and len(day.first) == _DAY}
 
     def _each_support(self) -> Iterator[_Support]:
         """English comes first, since most dates are then settled with no need to tell the language."""

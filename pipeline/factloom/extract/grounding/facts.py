@@ -37,8 +37,7 @@ class _Grounder:
         self.objects = Objects(text, self.names, self.dates, self.wording)
         self.counts = Counter({"malformed items": extraction.malformed})
         self.counts["names not in the text"] = len(self.names.rejected)
-        given = {date for raw in extraction.facts for date in (raw.valid_from, raw.valid_to, raw.object)}
-        self._years_given = {date[:4] for date in given}
+        self._given = {date for raw in extraction.facts for date in (raw.valid_from, raw.valid_to, raw.object)}
 
     def mentions(self) -> list[FoundName]:
         """A description that brings in a name or a date from nowhere is left out."""
@@ -91,8 +90,8 @@ class _Grounder:
         self, raw: RawFact, given: tuple[str | None, str | None], numbers: list[int]
     ) -> dict[str, KeptDate | None]:
         # A model that passes over the sentence's own date for the document's has copied it, and not read it.
-        own_years = {bound[:4] for bound in self.dates.spelt_in(numbers)} if any(given) else set()
-        by_document = not own_years or not own_years.isdisjoint(self._years_given)
+        own = tuple(self.dates.named_in(numbers)) if any(given) else ()
+        by_document = not own or any(date.startswith(own) for date in self._given)
         first = self.dates.kept(given[0], by_document=by_document) if given[0] else None
         # A small model writes the document's date for "until now", which is no end.
         is_over = raw.ended or given[0] == given[1] or not self.dates.is_today(given[1] or "")
