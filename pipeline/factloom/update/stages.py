@@ -57,7 +57,7 @@ class Job:
 
 
 def merge(draft: Draft, job: Job) -> None:
-    """Put the change in the ledger, and derive the entities and facts that it touches."""
+    """Put the change in the ledger, with its passages' vectors, and derive the entities and facts that it touches."""
     change = job.change
     job.writer.context.progress.begin("Building the graph", 0)
     stored, vocabulary = Setup.remembered(draft), vocabulary_of(draft)
@@ -77,10 +77,11 @@ def merge(draft: Draft, job: Job) -> None:
     if setup.model and not stored.model:
         owed = worth_a_call(draft, draft.communities.all(), job.least_for_a_model_report(draft))
         mark_overdue(draft, [row.id for row in owed])
+    _store_vectors(draft, job)
 
 
-def embed(draft: Draft, job: Job) -> None:
-    """Give the new passages their vectors."""
+def _store_vectors(draft: Draft, job: Job) -> None:
+    """An operation with many passages has embedded them already, which keeps its draft quick and conflicts rare."""
     vectors = job.writer.vectors
     if job.change.rederive and not job.change.upgrades:
         # Closed rows too, so that earlier commits can still be searched.
@@ -158,7 +159,6 @@ class Stage:
 
 STAGES = (
     Stage(merge),
-    Stage(embed),
     Stage(align, lambda job: job.can_organize and job.writer.chat is not None),
     Stage(judge, lambda job: job.can_organize and job.writer.chat is not None),
     Stage(cluster, lambda job: job.can_organize, needs_vectors=True),
