@@ -11,7 +11,7 @@ from factloom import Index
 from support import check_invariants, notes
 
 STORED = Path(__file__).parent / "indexes"
-ARCHIVES = [STORED / "format-1.zip"]
+ARCHIVES = [STORED / "format-1.zip", STORED / "format-2.zip"]
 
 
 @pytest.mark.parametrize("archive", ARCHIVES, ids=lambda path: path.stem)

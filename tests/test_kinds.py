@@ -224,3 +224,11 @@ def test_retracting_a_denial_reopens_the_state_and_leaves_it_in_place(script):
     assert script.spans("owns", at="now") == []
     script.index.retract(script.index.facts(kind="denial").facts[0].id)
     assert script.spans("owns", at="now", kind="all") == [("Ann", None, None)]
+
+
+def test_a_removed_event_does_not_end_a_state_that_comes_later(script):
+    script.add("a", f"{ANN} left {ACME} from=2024 kind=event")
+    script.add("b", f"{BOB} works_at {ACME}")
+    script.index.remove("a")
+    script.add("c", f"{ANN} works_at {ACME} from=2022")
+    assert ("Ann Ash", "2022", None) in script.spans("works_at")

@@ -22,7 +22,15 @@ from factloom.graph.distinctions import Distinctions, Name
 from factloom.graph.generic import is_definite, is_described, is_inflected, is_owned, is_proper, is_sentence, owner_of
 from factloom.graph.profiles import profile_of
 from factloom.text.encoding import one_line
-from factloom.text.names import has_personal_shape, initials, name_key, name_words, split_qualifier, without_honorific
+from factloom.text.names import (
+    has_personal_shape,
+    initials,
+    is_unspaced,
+    name_key,
+    name_words,
+    split_qualifier,
+    without_honorific,
+)
 
 PERSON = "person"
 ORGANIZATION = "organization"
@@ -280,6 +288,9 @@ def _parts(thing: _Thing) -> set[str]:
     """A person may go by a given name or a surname, and an organization by its first word."""
     words = thing.key.split()
     if len(words) < 2 or thing.is_described or numerals(thing.key) or words[0] in ("mrs", "miss"):
+        return set()
+    # The words of such a key are syllables, and one or two of them are no short form of the name.
+    if is_unspaced(words[0]):
         return set()
     if thing.kind == PERSON:
         return {words[0], words[-1], f"{words[0]} {words[-1]}"} - {thing.key}

@@ -31,6 +31,7 @@ def update_facts(draft: Draft, documents: Collection[str], before: Vocabulary, *
     facts = _facts_in_scope(draft, changed, vocabulary)
     rows: list[EvidenceRow | FactRow] = [*facts, *changed]
     slots = {slot for row in rows for slot in slots_ending(row, vocabulary)}
+    slots.update(row.ends for row in changed if row.ends)
     present = draft.evidence.find(fact=[*slots, *(fact.id for fact in facts)])
     evidence = ({row._replace(fact="") for row in present} - (old - new)) | (new - old)
     reconciled = reconcile(evidence, vocabulary)

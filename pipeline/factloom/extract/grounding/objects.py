@@ -69,10 +69,17 @@ class Objects:
                 return self._phrase(spelling, cited)
         elif spelling[0].islower() and (amount := self._amount(spelling)) and amount.unit:
             return self._quantity(spelling, amount)
-        is_a_phrase = spelling[0].islower() and len(spelling.split()) > _MOST_WORDS_OF_A_COMMON_NAME
-        if not is_a_phrase and (name := names.add(RawEntity(spelling, "", "", []), may_be_described=False)):
+        if not self._is_a_phrase(spelling) and (
+            name := names.add(RawEntity(spelling, "", "", []), may_be_described=False)
+        ):
             return FoundObject(name, names.sentences_of(name))
         return self._phrase(spelling, cited)
+
+    def _is_a_phrase(self, unlisted: str) -> bool:
+        """A model that lists and types its entities has left a quotation or a quality out on purpose."""
+        if any(name.type for name in self._names.places):
+            return any(word.islower() for word in content_words(unlisted))
+        return unlisted[0].islower() and len(unlisted.split()) > _MOST_WORDS_OF_A_COMMON_NAME
 
     def _date(self, spelling: str) -> FoundObject | None:
         bound = self._dates.read(spelling)

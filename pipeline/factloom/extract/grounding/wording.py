@@ -56,7 +56,9 @@ class Wording:
         cited = " ".join(self._text.sentences[number] for number in numbers)
         if is_plainly_english(cited) and is_plainly_english(rest):
             return False
-        return not could_be_in(self._text.language, rest) and not could_be_in(language_of(cited), rest)
+        # What is left of a short statement may be too little to tell by, so the whole of it must agree.
+        languages = {self._text.language, language_of(cited)}
+        return not any(could_be_in(language, words) for language in languages for words in (rest, statement))
 
     def _has_a_strange_name(self, words: str, granted: list[str]) -> bool:
         for at, (folded, start, end) in enumerate(words_of(words)):

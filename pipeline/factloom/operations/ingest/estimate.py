@@ -10,14 +10,15 @@ from factloom.models.meter import EMBEDDING, Meter
 from factloom.models.tokens import count_tokens
 from factloom.operations.ingest.extraction import split
 from factloom.read.listing import Incoming
+from factloom.update.alignment import ALIGNMENT
 from factloom.update.reporting import REPORT
 from factloom.update.verdicts import VERDICTS
 
 # Extraction's input is counted. The rest depends on the graph that comes out, so it is scaled from the text's
 # tokens by the ratios that `benchmarks/cost.py` finds on encyclopedia text.
 _EXTRACTED_TOKENS = 4.5
-_TEXT_TOKENS_IN_A_CALL = {REPORT.name: 480, VERDICTS.name: 7_500}
-_TOKENS_OF_A_CALL = {REPORT.name: (750, 450), VERDICTS.name: (3_300, 300)}
+_TEXT_TOKENS_IN_A_CALL = {ALIGNMENT.name: 5_000, REPORT.name: 480, VERDICTS.name: 7_500}
+_TOKENS_OF_A_CALL = {ALIGNMENT.name: (2_400, 700), REPORT.name: (750, 450), VERDICTS.name: (3_300, 300)}
 _EMBEDDED_TOKENS = 2.0
 
 
