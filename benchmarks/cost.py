@@ -1,6 +1,7 @@
 """Prompt tokens to index musique, against a mock server that replays GPT-3.5's extractions.
 
-Tokens are counted on what the server receives: both messages and the schema.
+Tokens are counted on what the server receives: both messages and the schema. The recording has no statements, so its
+replies are shorter than a model's to today's prompt, and the other stages' replies are a mock's.
 """
 
 import json
@@ -23,6 +24,7 @@ def main():
         estimate = index.ingest([source], dry_run=True).usage.stages
         result = index.ingest([source])
     calls, tokens = Counter(), Counter()
+    written = Counter({stage: usage.output_tokens for stage, usage in result.usage.stages.items()})
     for call in server.calls:
         texts = [*(message["content"] for message in call.body["messages"]), json.dumps(call.body["response_format"])]
         calls[call.task] += 1
@@ -34,13 +36,17 @@ def main():
             stage,
             calls[stage],
             round(tokens[stage] / passages),
+            round(written[stage] / passages),
             estimate[stage].calls,
             round(estimate[stage].input_tokens / passages),
         ]
         for stage in calls
     ]
-    total = ["all", calls.total(), round(tokens.total() / passages), "", ""]
-    print_table(["stage", "calls", "prompt tokens a passage", "dry run: calls", "dry run: tokens"], [*rows, total])
+    total = ["all", calls.total(), round(tokens.total() / passages), round(written.total() / passages), "", ""]
+    print_table(
+        ["stage", "calls", "prompt tokens a passage", "output tokens a passage", "dry run: calls", "dry run: tokens"],
+        [*rows, total],
+    )
     large = [community for community in index.communities().communities if community.size >= 10]
     print(f"facts a passage: {index.stats().facts / passages:.1f}; skipped: {len(result.skipped)}; {result.dropped}")
     print(

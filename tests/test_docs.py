@@ -89,7 +89,7 @@ def test_a_page_that_starts_with_no_index_prints_what_it_shows(name, tmp_path):
     run_steps(steps_of(manual(name)))
 
 
-@pytest.mark.parametrize("name", ["cypher", "export", "promises", "reports", "search", "storage"])
+@pytest.mark.parametrize("name", ["cypher", "export", "promises", "relations", "reports", "search", "storage"])
 def test_a_page_that_reads_the_sample_prints_what_it_shows(name, sample, tmp_path):
     shutil.copytree(sample.folder, tmp_path / "outputs" / "index")
     run_steps(steps_of(manual(name)))

@@ -291,3 +291,18 @@ def test_whatever_the_reply_spans_lie_in_the_text_and_nothing_comes_from_nowhere
     assert findings.facts
     assert "Initech" not in repr(findings)
     assert "1666" not in repr(findings)
+
+
+def test_a_quotation_or_a_quality_that_the_model_did_not_list_is_a_value(extract, model_index):
+    text = "Ines Duarte said: We will not sell. Her team is small. She owns two-thirds of Marlow, and knows Tom Hale."
+    objects = {"said": "We will not sell", "team_is": "small", "holds": "two-thirds", "knows": "Tom Hale"}
+    facts, _ = extract(text, *(said("Ines Duarte", relation, target, 1, 2, 3) for relation, target in objects.items()))
+    assert {relation: fact.object for relation, fact in facts.items()} == objects
+    assert facts["holds"].properties == {}
+    assert {entity.name for entity in model_index.entities().entities} == {"Ines Duarte", "Marlow", "Tom Hale"}
+
+
+def test_a_short_statement_is_not_taken_for_another_language(extract):
+    statement = "Ines Duarte tutored Marlow on the harpsichord."
+    facts, dropped = extract("Ines Duarte gave lessons at Marlow.", about_ines("taught_at", 1, statement=statement))
+    assert (facts["taught_at"].statement, dropped) == (statement, {})

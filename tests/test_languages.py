@@ -176,3 +176,12 @@ def test_a_listed_name_is_not_taken_for_a_form_of_another(model_index, server):
     server.respond = replying(said("Орлова", "lives_in", "Тула", 2), entities=people)
     model_index.add([Document(id="a", text="Орлов уехал из города. Орлова осталась жить в Туле.")])
     assert {entity.name: entity.mentions for entity in model_index.entities().entities} == dict.fromkeys(people, 1)
+
+
+def test_a_name_is_no_short_form_of_another_that_shares_its_syllables(model_index, server):
+    people = {"김민수": "person", "김수": "person", "한빛": "organization"}
+    server.respond = replying(
+        said("김민수", "works_at", "한빛", 1), said("김수", "works_at", "한빛", 2), entities=people
+    )
+    model_index.add([Document(id="ko", text="김민수는 한빛에서 일한다. 김수도 한빛에서 일한다.")])
+    assert {entity.name for entity in model_index.entities().entities} == people.keys()

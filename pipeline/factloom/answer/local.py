@@ -55,7 +55,8 @@ def model_answer(
     labels = labels_for(view, [whole(passage) for passage in passages if documents[passage.document].is_written])
 
     def passage_line(passage: PassageRow) -> str:
-        about = ", ".join(filter(None, [passage.title, (documents[passage.document].date or "")[:10]]))
+        document = documents[passage.document]
+        about = ", ".join(filter(None, [passage.title, (document.day or document.date or "")[:10]]))
         return (f"({about}) " if about else "") + one_line(passage.text) + labels.get(whole(passage), "")
 
     def fact_line(fact: FactRow) -> str:

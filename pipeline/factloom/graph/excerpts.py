@@ -86,9 +86,13 @@ def noted(said: str, dates: str, properties: str) -> str:
 def qualifiers_beyond(said: str, properties: str) -> dict[str, object]:
     """The qualifiers whose values are not already words of a statement."""
     words = set(terms(said)) if properties else set()
+    qualifiers = json.loads(properties or "{}")
+    # The two were read from the statement's own amount, and the number would mislead without its unit.
+    if isinstance(unit := qualifiers.get("unit"), str) and unit in said and any(map(str.isnumeric, said)):
+        qualifiers |= dict.fromkeys(("amount", "unit"))
     return {
         name: value
-        for name, value in json.loads(properties or "{}").items()
+        for name, value in qualifiers.items()
         if value is not None and not (isinstance(value, str) and words.issuperset(terms(value) or [value]))
     }
 

@@ -44,7 +44,7 @@ def witnesses(repo: Repository, candidates: Sequence[MergeCandidate]) -> list[tu
         # A text says what a thing is where it first names it.
         first = min(own, key=lambda row: (name_key(row.name) != form.key, order[row.passage], row.start), default=None)
         context = _context(first, passages[first.passage].text) if first else ""
-        source = ", ".join(filter(None, [_shortened(document.title or ""), (document.date or "")[:10]]))
+        source = ", ".join(filter(None, [_shortened(document.title or ""), (document.day or document.date or "")[:10]]))
         return Witness(form, context, _telling_facts(statements.get(form.document, ()), form, other), source)
 
     return [(witness(pair.first, pair.second), witness(pair.second, pair.first)) for pair in candidates]

@@ -71,6 +71,9 @@ def read_amount(text: str, language: str) -> Amount | None:
     if found is None or found.value > _LARGEST or _NO_QUANTITY.match(fold_name(text[found.start :])):
         return None
     before, after = text[: found.start].strip(), text[found.end :].lstrip(". ").strip()
+    # The number of "two-thirds" or "five-star" is a part of a word.
+    if after.startswith("-") and not text[found.start].isdecimal():
+        return None
     is_negative = before.endswith(("-", "−"))
     before = before.removesuffix("-").removesuffix("−").strip()
     last = before.rpartition(" ")[2]

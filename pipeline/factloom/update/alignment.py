@@ -6,7 +6,7 @@ from typing import Any
 
 from factloom.core.ontology import BACKWARDS
 from factloom.core.progress import Progress
-from factloom.core.records import ANY_DOCUMENT, EVENT, AlignmentRow, StatementRow, grouped
+from factloom.core.records import ANY_DOCUMENT, DENIAL, EVENT, STATE, AlignmentRow, StatementRow, grouped
 from factloom.errors import FactloomError, ReplyError
 from factloom.graph.relations import Directed, Groups, Vocabulary, mark_of
 from factloom.models.chat import Chat, Task
@@ -75,7 +75,7 @@ def _examples(draft: Draft, names: Sequence[str], vocabulary: Vocabulary) -> dic
     uses = grouped(draft.relation_uses.find(name=names), lambda use: use.name)
     documents = {use.document for found in uses.values() for use in [u for u in found if u.is_alignable][:_EXAMPLES]}
     statements = (s for found in admitted_statements(draft, documents, vocabulary.ontology).values() for s in found)
-    ordered = sorted(statements, key=lambda s: (s.subject, s.object, s.id))
+    ordered = sorted(statements, key=lambda s: (s.kind == DENIAL, s.subject, s.object, s.id))
     return grouped(ordered, lambda s: vocabulary.ontology.canonical_relation(s.relation, s.value_type)[0])
 
 
@@ -89,7 +89,7 @@ def _prompt(
 
     def line(name: str) -> str:
         pairs = dict.fromkeys(f"{s.subject[:_LONGEST_END]} → {s.object[:_LONGEST_END]}" for s in examples[name])
-        is_event = all(s.kind == EVENT for s in examples[name])
+        is_event = {s.kind for s in examples[name]} & {STATE, EVENT} == {EVENT}
         return f"{name}{' (event)' * is_event}: {'; '.join(list(pairs)[:_EXAMPLES])}"
 
     return "\n".join([f"Known: {' '.join(known)}", "New:", *map(line, names)])
