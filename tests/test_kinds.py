@@ -1,5 +1,6 @@
 """Kinds of fact, and what ends a state: limits, returns, interim holders, events, denials and opposites."""
 
+import json
 from itertools import permutations
 
 import pytest
@@ -67,20 +68,34 @@ def test_a_successor_with_no_start_gives_only_a_limit(script):
 
 
 VOCABULARY = Vocabulary(Ontology.load(), {"coach_of": True})
-TYPES = {"Ann": "person", "Bob": "person", "Acme": "organization", "Acme board": "organization", "Tea": ""}
+TYPES = {
+    "Ann": "person",
+    "Bob": "person",
+    "Acme": "organization",
+    "Acme board": "organization",
+    "Acme Labs": "organization",
+    "Tea": "",
+}
 
 
-def said(subject, relation, target, start=None, end=None, *, on=None, kind="state", ended=False, document=None):
-    return subject, relation, target, start, end, on, kind, ended, document
+def said(
+    subject, relation, target, start=None, end=None, *, on=None, kind="state", ended=False, document=None, **details
+):
+    return subject, relation, target, start, end, on, kind, ended, document, json.dumps(details) if details else ""
 
 
 def facts_from(statements):
-    evidence = []
-    for number, (subject, relation, target, start, end, on, kind, ended, document) in enumerate(statements):
+    documents = {}
+    for number, (subject, relation, target, start, end, on, kind, ended, document, details) in enumerate(statements):
         ends = subject, TYPES[subject], relation, target, TYPES[target], None
-        row = StatementRow(f"s{number}", document or f"d{number}", "p", 0, 1, *ends, start, end, ended, kind=kind)
-        entity_of = {cover(*name): name[0] for name in TYPES.items()}
-        evidence += as_evidence(conforming_statements([row], VOCABULARY.ontology), entity_of, on, VOCABULARY)
+        row = StatementRow(
+            f"s{number}", document or f"d{number}", "p", 0, 1, *ends, start, end, ended, kind=kind, properties=details
+        )
+        documents.setdefault((document or number, on), []).append(row)
+    entity_of = {cover(*name): name[0] for name in TYPES.items()}
+    evidence = []
+    for (_, on), rows in documents.items():
+        evidence += as_evidence(conforming_statements(rows, VOCABULARY.ontology), entity_of, on, VOCABULARY)
     return [fact for fact, _ in reconcile(evidence, VOCABULARY)]
 
 
@@ -165,6 +180,56 @@ STORIES = {
         [said("Ann", "works_at", "Acme", "2015"), said("Ann", "left", "Acme board", "2020", kind="event")],
         {"Ann 2015 to "},
     ),
+    "a term that is over ends the one before it": (
+        [said("Ann", "ceo_of", "Acme", "2015"), said("Bob", "ceo_of", "Acme", "2018", "2021", ended=True)],
+        {"Ann 2015 to 2018", "Bob 2018 to 2021"},
+    ),
+    "leaving one post, which a role names": (
+        [
+            said("Ann", "ceo_of", "Acme", "2015"),
+            said("Ann", "chair_of", "Acme", "2016"),
+            said("Ann", "stepped_down_from", "Acme", "2024-01-09", kind="event", role="chief executive"),
+        ],
+        {"Ann 2015 to 2024-01-09", "Ann 2016 to "},
+    ),
+    "leaving one post and staying in another": (
+        [
+            said("Ann", "ceo_of", "Acme", None, "2024-01-09", on="2024-01-10", document="news"),
+            said("Ann", "chair_of", "Acme", on="2024-01-10", document="news"),
+            said("Ann", "left", "Acme", "2024-01-09", on="2024-01-10", kind="event", document="news"),
+        ],
+        {"Ann  to 2024-01-09", "Ann  to "},
+    ),
+    "leaving one post and taking another that day": (
+        [
+            said("Ann", "chair_of", "Acme", "2024-01-09", document="news"),
+            said("Ann", "left", "Acme", "2024-01-09", kind="event", document="news"),
+        ],
+        {"Ann 2024-01-09 to "},
+    ),
+    "one who left long ago is back": (
+        [
+            said("Ann", "works_at", "Acme", on="2024-06-01", document="news"),
+            said("Ann", "left", "Acme", "2018", on="2024-06-01", kind="event", document="news"),
+        ],
+        {"Ann  to "},
+    ),
+    "one who once left is back": (
+        [
+            said("Ann", "works_at", "Acme", on="2024-06-01", document="news"),
+            said("Ann", "left", "Acme", on="2024-06-01", kind="event", document="news"),
+        ],
+        {"Ann  to "},
+    ),
+    "another firm with a like name fires": (
+        [said("Ann", "works_at", "Acme", "2015"), said("Acme Labs", "fired", "Ann", "2020", kind="event")],
+        {"Ann 2015 to "},
+    ),
+    "a present state beside an old event": (
+        [said("Ann", "sponsors", "Acme", "2012", kind="event"), said("Ann", "sponsors", "Acme", on="2024")],
+        {"Ann  to "},
+    ),
+    "ex officio is not former": ([said("Ann", "ex_officio_member_of", "Acme", on="2024")], {"Ann  to "}),
     "a later denial": (
         [said("Ann", "owns", "Acme", on="2020"), said("Ann", "owns", "Acme", on="2022", kind="denial")],
         {"Ann  to 2022"},
@@ -188,6 +253,12 @@ def test_states_start_and_end_rightly_in_any_order(statements, expected):
     for order in permutations(statements):
         states = [fact for fact in facts_from(order) if fact.kind == "state"]
         assert sorted(f"{f.subject} {f.valid_from or ''} to {f.valid_to or ''}" for f in states) == sorted(expected)
+
+
+def test_events_with_different_amounts_stay_apart():
+    told = [("2021", "5 million"), (None, 5_000_000), ("2021-06", "7 million"), (None, "9 million")]
+    facts = facts_from([said("Ann", "paid", "Acme", date, kind="event", amount=amount) for date, amount in told])
+    assert {(fact.valid_from, fact.support) for fact in facts} == {("2021", 2), ("2021-06", 1), (None, 1)}
 
 
 def test_an_undated_leaving_ends_an_undated_state():

@@ -1,11 +1,13 @@
 """Put a document's statements in the graph's terms, with the endings and the states that they imply."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 
 from factloom.core.records import DENIAL, EVENT, HOLDING_KINDS, NO_VALUE, STATE, EvidenceRow, StatementRow, cover
 from factloom.graph.endings import ending_slot, is_past, pair_slot
 from factloom.graph.relations import Directed, Vocabulary
-from factloom.text.names import name_key
+from factloom.text.names import NAME_WORD, name_key
+from factloom.text.terms import terms
 
 
 def relation_of(statement: StatementRow, vocabulary: Vocabulary) -> Directed:
@@ -48,12 +50,12 @@ def as_evidence(
             yield row._replace(statement=f"{s.id} ending", properties="", ends=slot)
         for state in behaviour.opposites if not is_past(row) else ():
             yield from _ending(row._replace(kind=STATE), state, vocabulary)
-        for state in behaviour.ends:
+        if behaviour.ends:
             event = row._replace(kind=EVENT, valid_from=s.valid_from or s.valid_to)
-            agent = s.object if is_inverse else s.subject
-            wholes = _wholes(agent, statements, entity_of, vocabulary) if state.is_inverse else set()
-            for actor in {subject, *wholes}:
-                yield from _ending(event._replace(subject=actor), state, vocabulary)
+            wholes = _wholes(s.object if is_inverse else s.subject, statements, entity_of, vocabulary)
+            for state in _ended_by(s, event, statements, vocabulary):
+                for actor in {subject, *(wholes if state.is_inverse else ())}:
+                    yield from _ending(event._replace(subject=actor), state, vocabulary)
         for state in behaviour.starts if s.valid_from else ():
             if started := _about(row, state):
                 id = f"{s.id} {pair_slot(started, vocabulary)} start"
@@ -63,6 +65,32 @@ def as_evidence(
 def statement_behind(row: EvidenceRow) -> str:
     """The id of the statement that gave this row, or implied it."""
     return row.statement.partition(" ")[0]
+
+
+def _ended_by(
+    said: StatementRow, event: EvidenceRow, statements: Sequence[StatementRow], vocabulary: Vocabulary
+) -> set[Directed]:
+    """The states that an event ends, less those that its document shows to go on: one may leave a post and stay."""
+    states = set(vocabulary.behaviour(event.relation).ends)
+    role = set(terms(str(json.loads(said.properties or "{}").get("role", ""))))
+    named = {state for state in states if not state.is_inverse and _is_called(state.name, role, vocabulary)}
+    of_pair = (s for s in statements if {s.subject, s.object} == {said.subject, said.object} and s.kind in ("", STATE))
+    told = [(relation_of(s, vocabulary).name, s) for s in of_pair]
+    told = [(name, s) for name, s in told if any(state.name == name for state in states)]
+    over = {name for name, s in told if s.ended or s.valid_to}
+
+    def goes_on(s: StatementRow) -> bool:
+        starts_that_day = s.valid_from == event.valid_from and len(s.valid_from or "") >= len("YYYY-MM-DD")
+        return bool(over or starts_that_day or (event.stated and not event.valid_from and not s.valid_from))
+
+    going_on = {name for name, s in told if name not in over and goes_on(s)}
+    return {state for state in named or states if state.name not in going_on}
+
+
+def _is_called(relation: str, role: set[str], vocabulary: Vocabulary) -> bool:
+    listed = vocabulary.ontology.relation(relation)
+    names = (relation, *listed.synonyms, *listed.synonyms_between, *vocabulary.members(relation))
+    return bool(role) and any(role >= set(terms(name.replace("_", " ")) or [name]) for name in names)
 
 
 def _about(row: EvidenceRow, state: Directed) -> EvidenceRow | None:
@@ -84,5 +112,7 @@ def _wholes(
     names = (name.partition("\t") for name in entity_of)
     firms = {(name, type) for name, _, type in names if vocabulary.ontology.kind(type) == "organization"}
     stated = {(s.object, s.object_type) for s in statements if s.subject == part and s.relation == "part_of"}
-    inside = {firm for firm in firms if f" {name_key(firm[0])} " in f" {name_key(part)} "}
+    # "Acme board" describes a part of Acme, but "Acme Labs" is a name of its own.
+    is_described = any(word.islower() for word in NAME_WORD.findall(part))
+    inside = {firm for firm in firms if is_described and f" {name_key(firm[0])} " in f" {name_key(part)} "}
     return {entity_of[cover(*firm)] for firm in inside | (stated & firms)}

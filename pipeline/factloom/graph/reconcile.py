@@ -44,30 +44,49 @@ def reconcile(evidence: Iterable[EvidenceRow], vocabulary: Vocabulary) -> list[S
 
 
 def _by_duration(rows: list[EvidenceRow]) -> tuple[list[EvidenceRow], list[EvidenceRow]]:
-    """The statements of a state, and the others. One that has no date to tell by goes with those that have."""
+    """The statements of a state, and the others. One with no kind, or an event with no date, goes with the rest."""
     passing = [row for row in rows if row.kind not in ("", STATE)]
     lasting = [row for row in rows if row.kind in ("", STATE)]
     if not passing or not lasting:
         return lasting, passing
-    if not any(row.valid_to or is_past(row) or row.written or (row.kind and row.valid_from) for row in lasting):
+    if not any(row.kind or row.valid_to or is_past(row) or row.written for row in lasting):
         return [], rows
     return (lasting, passing) if any(row.valid_from for row in passing) else (rows, [])
 
 
 def _occasions(rows: Sequence[EvidenceRow]) -> Iterator[Supported]:
-    """Events, plans, claims and denials are one fact for each date. An undated one joins the last before it."""
-    dates = {row.valid_from for row in rows if row.valid_from}
-    by_date = grouped((row for row in rows if row.valid_from), lambda row: sharpened(row.valid_from or "", dates))
-    in_order = sorted(by_date, key=period_of) or [""]
+    """Events, plans, claims and denials are one fact for each date.
+
+    One with a coarse date joins a precise one within it, and one with none joins the last before it, unless the two
+    give different amounts.
+    """
+    by_date = grouped((row for row in rows if row.valid_from), lambda row: row.valid_from or "")
+
+    def agreeing(members: Sequence[EvidenceRow]) -> list[str]:
+        own = _amounts(members)
+        return [d for d, others in by_date.items() if not own or not (theirs := _amounts(others)) or own & theirs]
+
+    for date in sorted(by_date, key=len, reverse=True):
+        if (precise := sharpened(date, agreeing(by_date[date]))) != date:
+            by_date[precise] += by_date.pop(date)
+    undated: dict[str, list[EvidenceRow]] = defaultdict(list)
     for row in (row for row in rows if not row.valid_from):
-        begun = [d for d in in_order if d and row.stated and not period_of(row.stated).precedes(period_of(d))]
-        by_date.setdefault((begun or in_order)[-1], []).append(row)
-    for start, members in by_date.items():
+        dates = sorted(agreeing([row]), key=period_of)
+        begun = [d for d in dates if row.stated and not period_of(row.stated).precedes(period_of(d))]
+        undated[(begun or dates or [""])[-1]].append(row)
+    for start in {**by_date, **undated}:
+        members = [*by_date.get(start, ()), *undated.get(start, ())]
         ends = [m.valid_to for m in members if m.valid_to]
         ends = [end for end in ends if not start or not period_of(end).precedes(period_of(start))]
         end = sharpened(max(ends, key=lambda end: period_of(end).stop), ends) if ends else ""
         kind = next((row.kind for row in members if row.kind not in ("", STATE)), EVENT)
         yield _fact(members, kind, Bound(start) if start else None, Bound(end) if end else None, "open"), members
+
+
+def _amounts(rows: Iterable[EvidenceRow]) -> set[str]:
+    """The significant digits of each amount, so that "$4.3 billion" agrees with 4300000000."""
+    given = (str(json.loads(row.properties).get("amount", "")) for row in rows if row.properties)
+    return {"".join(filter(str.isdecimal, amount)).strip("0") for amount in given} - {""}
 
 
 def _states(

@@ -190,7 +190,9 @@ class Vocabulary:
 _PLAIN = Behaviour()
 
 INTERIM, FORMER = "interim", "former"
-_MODIFIER = re.compile(r"(?:^|(?<=_))(interim|acting|former|formerly|ex)_(?!(?:as|by|for|in|of|on|to|with)(?:_|$))")
+_MODIFIER = re.compile(
+    r"(?:^|(?<=_))(interim|acting|former|formerly|ex)_(?!(?:as|by|for|in|of|officio|on|to|with)(?:_|$))"
+)
 
 
 def without_modifiers(name: str) -> tuple[str, set[str]]:

@@ -12,6 +12,9 @@ from factloom.core.records import DENIAL, EVENT, EvidenceRow
 from factloom.graph.endings import Endings, Slot, exclusive_slots, is_past, slots_ending, write_order
 from factloom.graph.relations import INTERIM, Vocabulary
 
+# How long after an event a document that tells of it is taken to describe the time before it: about a month.
+_NEWS_FOR = period_of("2000-01").stop - period_of("2000-01").start
+
 
 class Bound(NamedTuple):
     """A start or an end. `cause` is the document that it was inferred from.
@@ -104,8 +107,8 @@ def dated_statements(rows: Sequence[EvidenceRow], endings: Collection[EvidenceRo
         held = start or (None if is_past(row) else row.stated)
         if held and not start and any(wait.contains(period_of(held)) for wait in waits):
             held = None
-        # "Acme fired its chief executive" does not say that she still is one.
-        if not start and any(event.document == row.document for event in events):
+        # The news that "Acme fired its chief executive" does not say that she still is one.
+        if not start and any(event.document == row.document and _is_news(event) for event in events):
             held = None
         own_end = Bound(end) if end else None
         if row.ended and row.stated and not end and not (start and period_of(row.stated).precedes(period_of(start))):
@@ -124,7 +127,7 @@ class Rivals:
         self._held: dict[Slot, list[tuple[Bound, Hashable]]] = defaultdict(list)
         for triple, statements in triples.items():
             for said in statements if self._slots[triple] else ():
-                if said.held and not is_past(said.row):
+                if said.held:
                     bound = said.held._replace(is_exclusive=True, is_limit=not said.row.valid_from)
                     for slot in self._slots[triple]:
                         self._held[slot].append((bound, triple))
@@ -290,6 +293,12 @@ class Timeline:
         if end and spell.start and end.period.precedes(spell.start.period):
             return None
         return end
+
+
+def _is_news(event: EvidenceRow) -> bool:
+    if not event.stated or not event.valid_from:
+        return True
+    return period_of(event.stated).start - period_of(event.valid_from).stop < _NEWS_FOR
 
 
 def _by_held(said: Dated) -> tuple[Period, bool]:
