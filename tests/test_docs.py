@@ -97,6 +97,7 @@ def test_a_page_that_reads_the_sample_prints_what_it_shows(name, sample, tmp_pat
 
 def test_the_tutorial_runs_and_prints_what_it_shows(server, tmp_path):
     # The replies that a model gave when the page was written, each under the last line of its prompt.
+    # The mock answers the alignment call, on which nothing in the page depends.
     replies = json.loads((ROOT / "tests" / "tutorial_replies.json").read_text(encoding="utf-8"))
     server.respond = lambda call: replies.get(call.text.splitlines()[-1])
     page = manual("tutorial")
@@ -104,7 +105,7 @@ def test_the_tutorial_runs_and_prints_what_it_shows(server, tmp_path):
     assert "pip install ." in install
 
     run_steps([("".join(preparation), []), *steps_of(page)], OPENAI_BASE_URL=server.url)
-    assert [call.task for call in server.calls] == ["extraction", "extraction", "answer", "extraction"]
+    assert [call.task for call in server.calls] == ["extraction", "extraction", "alignment", "answer", "extraction"]
 
     assert serve == "factloom serve\n"
     with Server(tmp_path / "tutorial" / "outputs" / "index", OPENAI_BASE_URL=server.url) as explorer:

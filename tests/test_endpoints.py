@@ -100,7 +100,9 @@ def test_embeddings_come_from_an_endpoint_of_their_own_which_never_sees_the_chat
         result = model_index.add(
             notes(TEAM, "Rain fell on the hills."), embedder="hashed", embedder_base_url=embeddings.url
         )
-        assert result.usage.stages["embedding"].calls == len(embeddings.calls) == 2
+        assert result.usage.stages["embedding"].calls == len(embeddings.calls) == 3
+        texts = [text for call in embeddings.calls for text in call.body["input"]]
+        assert len(texts) == len(set(texts))
         found = model_index.search("rain on the hills", mode="vector", embedder_base_url=embeddings.url)
         assert found.passages[0].document == "note-2"
         assert {call.headers["authorization"] for call in embeddings.calls} == {"Bearer no-key"}

@@ -14,6 +14,7 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from factloom import __version__
 from support import ROOT, write_files
 
 pytestmark = pytest.mark.xdist_group("packaging")
@@ -67,7 +68,7 @@ def test_a_wheel_holds_the_prompts_the_configs_and_nothing_beside_the_package(wh
         assert files
         assert files <= names
     assert "factloom/py.typed" in names
-    assert {name.split("/")[0] for name in names} == {"factloom", f"factloom-{PROJECT['version']}.dist-info"}
+    assert {name.split("/")[0] for name in names} == {"factloom", f"factloom-{__version__}.dist-info"}
 
 
 def test_installed_from_a_wheel_it_ingests_and_answers(wheel, tmp_path):

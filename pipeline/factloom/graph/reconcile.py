@@ -100,9 +100,10 @@ def _states(
     spells = [(t, spell) for t in triples for spell in Timeline(t, dated[t], cuts.get(t, ()), rivals).spells]
     predecessors: dict[tuple[Slot, str], list[str | None]] = defaultdict(list)
     for triple, spell in spells:
-        if spell.end and spell.last and spell.end == rivals.successor(triple, spell):
+        end, successor = spell.end, rivals.successor(triple, spell)
+        if end and end.is_exclusive and spell.last and successor and end.text == successor.text:
             for slot in rivals.slots(triple, spell):
-                predecessors[slot, spell.end.text].append(spell.last.cause)
+                predecessors[slot, end.text].append(spell.last.cause)
     standing = Counter(slot for triple, spell in spells if not spell.has_ended for slot in rivals.slots(triple, spell))
     for triple, spell in spells:
         slots, start = rivals.slots(triple, spell), spell.start

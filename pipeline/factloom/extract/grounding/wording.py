@@ -26,6 +26,7 @@ _SHORTEST_PIECE = 4
 # A day, an hour or a count that the model made itself is no invented figure.
 _LEAST_FIGURE = 32
 _FEWEST_WORDS_TO_TELL = 2
+_WORDS_THAT_TELL_ALONE = 8
 _OFFICER = re.compile(r"C[EFOT]O")
 _YEAR = re.compile(r"\d{4}")
 
@@ -57,8 +58,9 @@ class Wording:
         if is_plainly_english(cited) and is_plainly_english(rest):
             return False
         # What is left of a short statement may be too little to tell by, so the whole of it must agree.
+        readings = (rest,) if len(rest.split()) >= _WORDS_THAT_TELL_ALONE else (rest, statement)
         languages = {self._text.language, language_of(cited)}
-        return not any(could_be_in(language, words) for language in languages for words in (rest, statement))
+        return not any(could_be_in(language, words) for language in languages for words in readings)
 
     def _has_a_strange_name(self, words: str, granted: list[str]) -> bool:
         for at, (folded, start, end) in enumerate(words_of(words)):
