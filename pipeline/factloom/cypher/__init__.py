@@ -1,6 +1,7 @@
-"""Read-only Cypher on an embedded engine, which runs in a process of its own."""
+"""Cypher: queries over the graph, and statements that work out a change to it."""
 
 from factloom.cypher.describing import schema
 from factloom.cypher.running import cypher
+from factloom.cypher.statements import evaluate_write
 
-__all__ = ["cypher", "schema"]
+__all__ = ["cypher", "evaluate_write", "schema"]
