@@ -8,7 +8,11 @@ from factloom.core.periods import period_of
 
 
 class Profile(NamedTuple):
-    """None leaves a part as it was. `content` is a document and the offset in it at which the content starts."""
+    """None leaves a part as it was. `content` is a document and the offset in it at which the content starts.
+
+    `labels` are the types that it has besides `type`. One that `is_nameless` was given no name, and its `name` was
+    made up from its type and its key or properties.
+    """
 
     at: str = ""
     name: str | None = None
@@ -17,6 +21,8 @@ class Profile(NamedTuple):
     content: tuple[str, int] | None = None
     tags: list[str] | None = None
     ref: str | None = None
+    labels: list[str] | None = None
+    is_nameless: bool | None = None
 
     def packed(self) -> str:
         said = {part: value for part, value in self._asdict().items() if value is not None}

@@ -175,7 +175,9 @@ def _parse_all(parse_seconds: float, files: Iterable[_Fetched]) -> list[tuple[_O
 
 def _parse(fetched: _Fetched, worker: Worker) -> _Outcome:
     try:
-        return _as_documents(fetched, worker.read(fetched.file) if fetched.is_slow else read_file(fetched.file))
+        return _as_documents(
+            fetched, worker.read(read_file, fetched.file) if fetched.is_slow else read_file(fetched.file)
+        )
     except UnreadableError as error:
         return _bare(error)
 

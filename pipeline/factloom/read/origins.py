@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from factloom.errors import UnreadableError
 from factloom.read.formats import check_supported
+from factloom.read.formats.sqlite import SIDE_FILES, is_in_use, with_its_log
 from factloom.read.limits import check_size
 from factloom.read.parts import SNIFFED_BYTES
 from factloom.read.remote import describe_failure, file_system
@@ -32,7 +33,7 @@ def list_origins(target: Target, passed_over: Collection[Path], on_error: Callab
 
 
 def _is_clutter(name: str) -> bool:
-    return name.startswith((".", "~$")) or name.lower() in _CLUTTER
+    return name.startswith((".", "~$")) or name.lower() in _CLUTTER or name.endswith(SIDE_FILES)
 
 
 def _local(target: Target, passed_over: Collection[Path], on_error: Callable[[str], None]) -> Iterator[Origin]:
@@ -76,7 +77,7 @@ def _read(path: Path) -> bytes:
         with path.open("rb") as file:
             check_supported(path.name, start := file.read(SNIFFED_BYTES))
             check_size(path.stat().st_size)
-            return start + file.read()
+            return with_its_log(path) if is_in_use(path, start) else start + file.read()
     except OSError as error:
         raise UnreadableError(f"{error.strerror}; check the file's permissions") from error
 

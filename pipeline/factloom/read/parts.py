@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from factloom.core.settings import SourceOptions
@@ -41,19 +42,47 @@ class BadPart(NamedTuple):
 
 @dataclass
 class File:
-    """`depth` counts the mails that it is attached to, one inside another."""
+    """`depth` counts the mails that it is attached to, one inside another.
+
+    `tables` are globs for the sheets or tables that are wanted, where it is read as tables.
+    """
 
     name: str
     data: bytes
     options: SourceOptions
     depth: int = 0
     warnings: list[str] = field(default_factory=list)
+    tables: Sequence[str] = ("*",)
+
+    def wants(self, table: str) -> bool:
+        return any(table == glob or fnmatchcase(table, glob) for glob in self.tables)
 
     def text(self) -> str:
         return decode(self.data, self.options.encoding, self.warnings.append)
 
 
 Parts = Iterable[Part | BadPart]
+
+
+class Row(NamedTuple):
+    """The filled cells of a row, by column. A ragged row has a `fault`, and its cells may be under the wrong names."""
+
+    place: str
+    fields: dict[str, Any]
+    fault: str = ""
+
+
+class Table(NamedTuple):
+    """`name` is that of a sheet or of a database's table, and "" where the file is one table.
+
+    Only a database declares a `key`, and `references` from columns to other tables' names and columns.
+    """
+
+    name: str
+    columns: list[str]
+    rows: list[Row | BadPart]
+    key: tuple[str, ...] = ()
+    references: Mapping[str, tuple[str, str]] = {}
 
 
 @dataclass(frozen=True)
@@ -68,6 +97,7 @@ class Format:
         looks_like: For a text format, whether a file's opening text and suffix show this format, whatever its name.
         is_slow: Whether to parse in a separate process with a time limit, and not again while the bytes stay the same.
         may_raise: Whether an exception from the parser means a damaged file, and not a bug in the reader.
+        tables: For a format that holds tables, turns a file into them, for a mapping to read.
     """
 
     read: Callable[[File], Parts]
@@ -76,6 +106,7 @@ class Format:
     looks_like: Callable[[str, str], bool] | None = None
     is_slow: bool = True
     may_raise: bool = True
+    tables: Callable[[File], Iterable[Table]] | None = None
 
 
 def take(fields: dict[str, Any], names: Sequence[str]) -> Any:

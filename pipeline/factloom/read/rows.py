@@ -3,14 +3,14 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
-from typing import Any, NamedTuple
+from typing import Any
 
 from factloom.core.records import digest
 from factloom.core.settings import SourceOptions
 from factloom.document import jsonable
 from factloom.errors import UnreadableError
 from factloom.read.field_dates import field_date, order_of
-from factloom.read.parts import BadPart, Part, as_title, find_field, take
+from factloom.read.parts import BadPart, Part, Row, Table, as_title, find_field, take
 from factloom.text.dates import local_date
 from factloom.text.encoding import tidy
 
@@ -21,13 +21,9 @@ _DATE_NAMES = ("date", "published", "published_at", "publication_date", "created
 _HEADER_SEARCH_ROWS = 20
 
 
-class Row(NamedTuple):
-    place: str
-    fields: dict[str, Any]
-
-
 def documents_of(rows: Sequence[Row | BadPart], options: SourceOptions, prefix: str = "") -> Iterator[Part | BadPart]:
     """In a table with no text column, each row's text is its `column: value` lines."""
+    rows = [BadPart(row.place, row.fault) if isinstance(row, Row) and row.fault else row for row in rows]
     good = [row.fields for row in rows if isinstance(row, Row)]
     columns = list(dict.fromkeys(name for fields in good for name in fields))
     if good and options.text_field and not find_field(columns, [options.text_field]):
@@ -51,12 +47,19 @@ def documents_of(rows: Sequence[Row | BadPart], options: SourceOptions, prefix: 
         yield part._replace(row=prefix + part.row) if part.row else part
 
 
-def under_header(lines: Sequence[tuple[str, list[Any]] | BadPart], options: SourceOptions) -> list[Row | BadPart]:
+def table_of(rows: list[Row | BadPart], name: str = "") -> Table:
+    """A table of rows that name their own fields."""
+    return Table(name, list(dict.fromkeys(key for row in rows if isinstance(row, Row) for key in row.fields)), rows)
+
+
+def under_header(
+    lines: Sequence[tuple[str, list[Any]] | BadPart], options: SourceOptions, *, may_be_short: bool = True
+) -> Table:
     """Name each line's cells after the header, passing over any title above it, empty rows and repeats of it."""
     filled = [line for line in lines if isinstance(line, BadPart) or any(map(_is_filled, line[1]))]
     top = [(at, line[1]) for at, line in enumerate(filled[:_HEADER_SEARCH_ROWS]) if not isinstance(line, BadPart)]
     if not top:
-        return [line for line in filled if isinstance(line, BadPart)]
+        return Table("", [], [line for line in filled if isinstance(line, BadPart)])
     widths = {at: sum(map(_is_filled, cells)) for at, cells in top}
     wanted = _names(options.text_field, TEXT_NAMES)
     named = [
@@ -74,18 +77,18 @@ def under_header(lines: Sequence[tuple[str, list[Any]] | BadPart], options: Sour
     for line in filled[start + 1 :]:
         if isinstance(line, BadPart):
             rows.append(line)
-        elif any(map(_is_filled, line[1][len(names) :])):
+            continue
+        place, cells = line
+        fault = ""
+        if any(map(_is_filled, cells[len(names) :])):
+            fault = f"it has more cells than the {len(names)} of the header; quote cells that hold the delimiter"
+        elif not may_be_short and any(header[len(cells) :]):
+            fault = f"it ends before the column {names[len(cells)]}; give it all {len(names)} cells of the header"
+        if [cell_text(cell).strip() for cell in cells] != header:
             rows.append(
-                BadPart(
-                    line[0],
-                    f"it has more cells than the {len(names)} of the header; quote cells that hold the delimiter",
-                )
+                Row(place, {name: cell for name, cell in zip(names, cells, strict=False) if _is_filled(cell)}, fault)
             )
-        elif [cell_text(cell).strip() for cell in line[1]] != header:
-            rows.append(
-                Row(line[0], {name: cell for name, cell in zip(names, line[1], strict=False) if _is_filled(cell)})
-            )
-    return rows
+    return Table("", names, rows)
 
 
 def cell_text(value: object) -> str:

@@ -5,11 +5,14 @@ import pickle
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
+from typing import TypeVar
 
 from factloom.errors import FactloomError, UnreadableError
-from factloom.read.formats import read_file
-from factloom.read.parts import BadPart, File, Part
+from factloom.read.parts import File
+
+T = TypeVar("T")
 
 # Not multiprocessing, whose spawned child would run the user's own script again.
 _COMMAND = [sys.executable, "-P", "-c", "from factloom.read.worker import serve; serve()"]
@@ -20,13 +23,14 @@ class Worker:
         self._seconds = seconds
         self._process: subprocess.Popen[bytes] | None = None
 
-    def read(self, file: File) -> list[Part | BadPart]:
+    def read(self, reader: Callable[[File], list[T]], file: File) -> list[T]:
+        """`reader` is a function at the top of its module, since it is sent by name."""
         process = self._process = self._process or self._start()
         assert process.stdin and process.stdout
         timer = threading.Timer(self._seconds, process.kill)
         timer.start()
         try:
-            pickle.dump(file, process.stdin)
+            pickle.dump((reader, file), process.stdin)
             process.stdin.flush()
             outcome, file.warnings = pickle.load(process.stdout)
         except (EOFError, BrokenPipeError, pickle.UnpicklingError) as error:
@@ -65,11 +69,11 @@ def serve() -> None:
     replies.flush()
     while True:
         try:
-            file: File = pickle.load(sys.stdin.buffer)
+            reader, file = pickle.load(sys.stdin.buffer)
         except EOFError:
             return
         try:
-            pickle.dump((read_file(file), file.warnings), replies)
+            pickle.dump((reader(file), file.warnings), replies)
         except UnreadableError as error:
             pickle.dump((error, file.warnings), replies)
         replies.flush()

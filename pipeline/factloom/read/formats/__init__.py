@@ -5,20 +5,24 @@ heavy library inside the function that reads, since every module here is importe
 """
 
 import re
+from collections.abc import Callable, Iterable
 from functools import cache
 from importlib import import_module
 from pathlib import PurePosixPath
+from typing import TypeVar
 
 from factloom.core.settings import SourceOptions
 from factloom.errors import UnreadableError
-from factloom.read.parts import SNIFFED_BYTES, BadPart, File, Format, Part
+from factloom.read.parts import SNIFFED_BYTES, BadPart, File, Format, Part, Table
 from factloom.text.encoding import opening
+
+T = TypeVar("T")
 
 # Raise it when a reader's output changes, so that files are read again.
 READER_VERSION = 1
 
 # Where the content of a file fits two formats, the earlier one reads it.
-_MODULES = "pdf parquet word presentation workbook epub html json mail delimited markdown plain_text"
+_MODULES = "pdf parquet sqlite word presentation workbook epub html json mail delimited markdown plain_text"
 _MODERN_FORMS = {
     ".doc": ".docx",
     ".rtf": ".docx",
@@ -34,8 +38,25 @@ _MODERN_FORMS = {
 def read_file(file: File) -> list[Part | BadPart]:
     """Read a file with the reader of its format. Whatever a library raises over it costs that file alone."""
     format = _format_of(file)
+    return _guarded(format, format.read, file)
+
+
+def read_tables(file: File) -> list[Table]:
+    """Read a file as the tables that it holds. Text that has no other format is taken to be delimited."""
+    format = _format_of(file)
+    format = _formats()["delimited"] if format is _formats()["plain_text"] else format
+    if not format.tables:
+        raise UnreadableError("it holds no table; a mapping reads CSV, XLSX, JSON, Parquet and SQLite files")
+    return _guarded(format, format.tables, file)
+
+
+def holds_tables(file: File) -> bool:
+    return _format_of(file).tables is not None
+
+
+def _guarded(format: Format, read: Callable[[File], Iterable[T]], file: File) -> list[T]:
     try:
-        return list(format.read(file))
+        return list(read(file))
     except UnreadableError:
         raise
     except RecursionError as error:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from factloom.read.parts import VAGUE_SUFFIXES, BadPart, File, Format, Parts, find_field
+from factloom.read.parts import VAGUE_SUFFIXES, BadPart, File, Format, Parts, Table, find_field
 from factloom.read.rows import TEXT_NAMES, documents_of, under_header
 
 _DELIMITERS = ",;\t|"
@@ -15,6 +15,14 @@ _SNIFFED_ROWS = 30
 
 
 def read_delimited(file: File) -> Parts:
+    return documents_of(under_header(_lines(file), file.options).rows, file.options)
+
+
+def _tables(file: File) -> list[Table]:
+    return [under_header(_lines(file), file.options, may_be_short=False)]
+
+
+def _lines(file: File) -> list[tuple[str, list[Any]] | BadPart]:
     lines = re.findall(r"[^\n]*\n|[^\n]+", file.text())
     if declared := re.fullmatch(r'"?sep=(.)"?\n', lines[0]) if lines else None:
         lines[0] = "\n"
@@ -22,7 +30,7 @@ def read_delimited(file: File) -> Parts:
     if not declared and _fit(lines, delimiter, file)[0] and not _fit(lines, delimiter, file)[1]:
         # One column, whose cells may hold any of the delimiters.
         delimiter = "\x1f"
-    return documents_of(under_header(list(_records(lines, delimiter)), file.options), file.options)
+    return list(_records(lines, delimiter))
 
 
 def _has_a_text_column(text: str, suffix: str) -> bool:
@@ -64,4 +72,11 @@ def _records(lines: Sequence[str], delimiter: str) -> Iterator[tuple[str, list[A
             start += 1
 
 
-FORMAT = Format(read_delimited, (".csv", ".tsv", ".tab"), looks_like=_has_a_text_column, is_slow=False, may_raise=False)
+FORMAT = Format(
+    read_delimited,
+    (".csv", ".tsv", ".tab"),
+    looks_like=_has_a_text_column,
+    is_slow=False,
+    may_raise=False,
+    tables=_tables,
+)

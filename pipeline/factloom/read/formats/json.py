@@ -7,13 +7,51 @@ from typing import Any
 
 from factloom.errors import UnreadableError
 from factloom.read.formats import delimited
-from factloom.read.parts import VAGUE_SUFFIXES, BadPart, File, Format, Part, Parts, find_field
-from factloom.read.rows import TEXT_NAMES, Row, documents_of
+from factloom.read.parts import VAGUE_SUFFIXES, BadPart, File, Format, Part, Parts, Row, Table, find_field
+from factloom.read.rows import TEXT_NAMES, documents_of, table_of
 
 _JSON_ROW = re.compile(r'\s*\[?\s*\{\s*"')
 
 
 def read_json(file: File) -> Parts:
+    rows, is_one_document = _rows(file)
+    parts = documents_of(rows, file.options)
+    return [part._replace(row=None) if is_one_document and isinstance(part, Part) else part for part in parts]
+
+
+def _tables(file: File) -> list[Table]:
+    """An object that holds several lists of objects is a table for each. Nested fields are named as `address.city`."""
+    rows, _ = _rows(file)
+    lists = (
+        {name: value for name, value in rows[0].fields.items() if _is_table(value)}
+        if len(rows) == 1 and isinstance(rows[0], Row)
+        else {}
+    )
+    if len(lists) > 1:
+        return [_flattened(_items(items, f"{name}, "), name) for name, items in lists.items() if file.wants(name)]
+    return [_flattened(rows, "")]
+
+
+def _flattened(rows: list[Row | BadPart], name: str) -> Table:
+    def leaves(fields: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
+        for key, value in fields.items():
+            yield from leaves(value, f"{prefix}{key}.") if isinstance(value, dict) else [(prefix + key, value)]
+
+    return table_of(
+        [row._replace(fields=dict(leaves(row.fields, ""))) if isinstance(row, Row) else row for row in rows], name
+    )
+
+
+def _is_table(value: object) -> bool:
+    return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
+
+
+def _items(items: list[Any], prefix: str = "") -> list[Row | BadPart]:
+    return [_row(f"{prefix}item {number}", item) for number, item in enumerate(items, 1)]
+
+
+def _rows(file: File) -> tuple[list[Row | BadPart], bool]:
+    """Return the file's rows, and whether it is one document with no id of its own."""
     text = file.text()
     lines = text.split("\n")
     try:
@@ -22,12 +60,12 @@ def read_json(file: File) -> Parts:
         rows = list(_line_rows(lines))
         is_lines = file.name.lower().endswith(("jsonl", "ndjson")) or text.lstrip()[:1] != "["
         if not rows or (is_lines and any(isinstance(row, Row) for row in rows)):
-            return documents_of(rows, file.options)
+            return rows, False
         raise UnreadableError(
             f"it is not valid JSON ({_problem(error)}, line {getattr(error, 'lineno', 1)}); mend it"
         ) from error
     if isinstance(whole, dict) and not find_field(whole, [file.options.text_field or "", *TEXT_NAMES]):
-        lists = [value for value in whole.values() if isinstance(value, list) and value and isinstance(value[0], dict)]
+        lists = [value for value in whole.values() if _is_table(value)]
         # Beside a list of rows there may be a count or a link, but prose or a name belongs to a document of its own.
         has_content = find_field(whole, ["id", "name", "title"]) or any(
             isinstance(v, str) and " " in v.strip() for v in whole.values()
@@ -37,14 +75,13 @@ def read_json(file: File) -> Parts:
         )
         whole = lists[0] if is_envelope else whole
     if isinstance(whole, list):
-        return documents_of([_row(f"item {number}", item) for number, item in enumerate(whole, 1)], file.options)
-    parts = documents_of([_row("line 1", whole)], file.options)
+        return _items(whole), False
     is_one_document = (
         file.name.lower().endswith(".json")
         and isinstance(whole, dict)
         and not find_field(whole, [file.options.id_field or "id"])
     )
-    return [part._replace(row=None) if is_one_document and isinstance(part, Part) else part for part in parts]
+    return [_row("line 1", whole)], is_one_document
 
 
 def _line_rows(lines: list[str]) -> Iterator[Row | BadPart]:
@@ -81,4 +118,6 @@ def _looks_like(start: str, suffix: str) -> bool:
     return suffix in (*VAGUE_SUFFIXES, *delimited.FORMAT.suffixes) and bool(_JSON_ROW.match(start))
 
 
-FORMAT = Format(read_json, (".json", ".jsonl", ".ndjson"), looks_like=_looks_like, is_slow=False, may_raise=False)
+FORMAT = Format(
+    read_json, (".json", ".jsonl", ".ndjson"), looks_like=_looks_like, is_slow=False, may_raise=False, tables=_tables
+)
