@@ -83,7 +83,7 @@ def test_the_example_of_the_two_axes_prints_what_the_page_shows():
         assert printed.count("→") == " ".join(shown).count("→") or "query" in command
 
 
-@pytest.mark.parametrize("name", ["commands", "graph", "models", "sources"])
+@pytest.mark.parametrize("name", ["commands", "graph", "models", "sources", "structure"])
 def test_a_page_that_starts_with_no_index_prints_what_it_shows(name, tmp_path):
     (tmp_path / "data").symlink_to(SAMPLE)
     run_steps(steps_of(manual(name)))
@@ -121,7 +121,8 @@ def anchors(page):
 def test_links_in_the_manual_lead_somewhere():
     broken = []
     for page in [*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")]:
-        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        prose = re.sub(r"(?s)```.*?```|`\[[^`\n]*`", "", page.read_text(encoding="utf-8"))
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
             target = page.parent / path if path else page
             if not target.exists() or (anchor and anchor not in anchors(target)):
                 broken.append(f"{page.name}: {path}#{anchor}")

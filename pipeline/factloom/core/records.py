@@ -23,6 +23,8 @@ WRITTEN = "written"
 WRITE_PREFIX = "write-"
 # The `value_type` of a statement that only ends a property.
 NO_VALUE = "null"
+# The type of the entity that a document itself is.
+DOCUMENT = "document"
 # The `rating` of a report that was stored before reports had one.
 UNRATED = -1
 
@@ -94,6 +96,7 @@ class DocumentRow(NamedTuple):
 
     `versions` are the ids of superseded versions, each of which is a document with `is_version` set. Where `date`
     is a moment, `day` is its day in the writer's time zone. Rows from before that was kept have none.
+    `markup` is JSON for the front matter and links that a reader left out of the text, or None if none looked.
     """
 
     id: str
@@ -112,6 +115,7 @@ class DocumentRow(NamedTuple):
     pages: tuple[int, ...] = ()
     is_note: bool = False
     day: str | None = None
+    markup: str | None = None
 
     @property
     def is_written(self) -> bool:
@@ -146,7 +150,11 @@ class PassageRow(NamedTuple):
 
 
 class MentionRow(NamedTuple):
-    """With an `anchor`, it means what its name means in that place. `profile` is what `put_entity` said."""
+    """With an `anchor`, it means what its name means in that place. `profile` is what `put_entity` said.
+
+    One that `is_structural` comes from a header, front matter or a link. One with `addresses` names the document
+    itself, and those are the paths and other names by which documents refer to it.
+    """
 
     document: str
     passage: str
@@ -158,6 +166,8 @@ class MentionRow(NamedTuple):
     description: str
     anchor: str = ""
     profile: str = ""
+    is_structural: bool = False
+    addresses: tuple[str, ...] = ()
 
 
 class StatementRow(NamedTuple):
@@ -166,7 +176,8 @@ class StatementRow(NamedTuple):
     In a superseded version, `withdrawn` is when the next version dropped the statement, or "" if it kept it.
     Only a `written` statement has `replace`. `properties` are JSON: a write's own, or a model's qualifiers.
     `wording` is the model's sentence for it, and `kind` is "" where the extractor gave none. `inferred` names those
-    of `valid_from` and `valid_to` that the text does not spell out.
+    of `valid_from` and `valid_to` that the text does not spell out. One that `is_structural` comes from a
+    header, front matter or a link, and not from an extractor.
     """
 
     id: str
@@ -190,6 +201,7 @@ class StatementRow(NamedTuple):
     wording: str = ""
     kind: str = ""
     inferred: tuple[str, ...] = ()
+    is_structural: bool = False
 
 
 class Entry(NamedTuple):

@@ -9,7 +9,7 @@ from factloom.extract.findings import Findings, FoundFact, FoundName, Name, Spli
 from factloom.text.names import name_key
 
 
-def make_entry(row: DocumentRow, document: SplitDocument, findings: Findings) -> Entry:
+def make_entry(row: DocumentRow, document: SplitDocument, findings: Findings, *, is_structural: bool = False) -> Entry:
     starts = [passage[0].start for passage in document.passages]
     passages = passages_of(row, document)
 
@@ -21,6 +21,9 @@ def make_entry(row: DocumentRow, document: SplitDocument, findings: Findings) ->
         found[:3]: _mention(row.id, *locate(found.start, found.end), document.text, found) for found in findings.names
     }
     statements = (_statement(row, *locate(fact.start, fact.end), fact) for fact in findings.facts)
+    if is_structural:
+        mentions = {place: mention._replace(is_structural=True) for place, mention in mentions.items()}
+        statements = (statement._replace(is_structural=True) for statement in statements)
     row = row._replace(passages=tuple(passage.id for passage in passages), starts=tuple(starts))
     return Entry(row, document.text, passages, list(mentions.values()), _identified(statements))
 
@@ -100,8 +103,10 @@ def _statement(document: DocumentRow, passage: str, start: int, end: int, fact: 
     types = ("", fact.object.type) if isinstance(fact.object, Value) else (fact.object.type, None)
     said = (*fact.subject, fact.relation, fact.object.text, *types, fact.valid_from, fact.valid_to, fact.ended)
     written = document.is_written, fact.replace, fact.properties, fact.wording, fact.kind, fact.inferred
-    return StatementRow._make(("", document.id, passage, start, end, *said, None, *written))
+    return StatementRow._make(("", document.id, passage, start, end, *said, None, *written, False))
 
 
 def _identified(statements: Iterable[StatementRow]) -> list[StatementRow]:
-    return list(dict.fromkeys(s._replace(id=f"s{digest(*s[1:], length=20)}") for s in statements))
+    """An extractor's statement keeps the id that it had before rows gained `is_structural`."""
+    ids = ((s, digest(*(s[1:] if s.is_structural else s[1:-1]), length=20)) for s in statements)
+    return list(dict.fromkeys(s._replace(id=f"s{id}") for s, id in ids))

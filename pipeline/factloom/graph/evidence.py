@@ -12,6 +12,8 @@ from factloom.text.terms import terms
 
 def relation_of(statement: StatementRow, vocabulary: Vocabulary) -> Directed:
     """Only the ontology renames a direct write, and a written property keeps the very name that it was given."""
+    if statement.is_structural:
+        return Directed(*vocabulary.ontology.canonical_relation(statement.relation, statement.value_type))
     if not statement.written:
         return vocabulary.meaning(statement.relation, statement.value_type)
     if statement.value_type:

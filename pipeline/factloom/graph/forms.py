@@ -18,6 +18,7 @@ from factloom.core.records import (
     grouped,
     place_mark,
 )
+from factloom.graph.addresses import with_addresses
 from factloom.graph.distinctions import Distinctions, Name
 from factloom.graph.generic import is_definite, is_described, is_inflected, is_owned, is_proper, is_sentence, owner_of
 from factloom.graph.profiles import profile_of
@@ -98,7 +99,7 @@ def name_forms(
     for thing in things:
         own = [mention for name in (*thing.names, *thing.absorbed) for mention in mentions_of.get(name, ())]
         spellings = [text for text, _ in (*thing.names, *thing.absorbed)]
-        spellings += [one_line(m.name) for m in own if not (is_by_model and is_sentence(m.name))]
+        spellings += [one_line(m.name) for m in own if m.name and not (is_by_model and is_sentence(m.name))]
         qualifier = thing.qualifier
         if title and name_key(title) == thing.key and not qualifier and (qualifier := _qualifier(title)):
             spellings.append(one_line(title))
@@ -144,7 +145,7 @@ def name_forms(
                 sense=thing.sense,
             )
         )
-    return forms
+    return with_addresses(forms, document, mentions, statements)
 
 
 def aliases_of(form: FormRow) -> list[AliasRow]:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from factloom.core.caches import shared_cache
 from factloom.core.records import AliasRow, DecisionRow, EntityRow, FormRow, OverflowRow, age_order, grouped, mint_id
+from factloom.graph.addresses import FILE
 from factloom.graph.decisions import APART, MERGE, Anchored
 from factloom.graph.distinctions import by_sense
 from factloom.graph.forms import GENERIC, PERSON, QUALIFIER, WRITERS_OWN, aliases_of, commonest, numerals
@@ -269,7 +270,7 @@ def are_compatible(forms: Iterable[FormRow], others: Iterable[FormRow]) -> bool:
 
 
 def _traits(form: FormRow) -> _Traits:
-    return _traits_of(form.kind, form.marks, " ".join(numerals(form.key)))
+    return _traits_of(form.kind, form.marks, "" if FILE in form.marks else " ".join(numerals(form.key)))
 
 
 @shared_cache(10_000)

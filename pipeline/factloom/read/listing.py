@@ -233,4 +233,6 @@ def _taken(id: str) -> str:
 def _incoming(id: str, source: str | None, file: str | None, part: Part, metadata: Mapping[str, Any]) -> Incoming:
     stored = json.dumps(jsonable(metadata), sort_keys=True, ensure_ascii=False)
     row = DocumentRow(id, source, file, part.title, part.date, part.date_source, stored, digest(part.text), "", (), ())
-    return Incoming(row._replace(pages=part.pages, day=day_of_writing(part.date, part.local_date)), part.text)
+    return Incoming(
+        row._replace(pages=part.pages, day=day_of_writing(part.date, part.local_date), markup=part.markup), part.text
+    )

@@ -20,6 +20,7 @@ class Part(NamedTuple):
 
     `saved` is the date in a PDF's or an Office file's properties. `pages` are the offsets at which pages start.
     `local_date` is the writer's day, where `date` is a moment that falls on another day in UTC.
+    `markup` is JSON for the front matter and links that are not in the text, or None for a format that has neither.
     """
 
     text: str
@@ -32,6 +33,7 @@ class Part(NamedTuple):
     saved: str | None = None
     pages: tuple[int, ...] = ()
     local_date: str | None = None
+    markup: str | None = None
 
 
 class BadPart(NamedTuple):

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Mapping
 
 from factloom.core.records import DocumentRow, FingerprintRow, digest
+from factloom.extract.structure.entry import body_of
 from factloom.read.listing import Incoming, Reading
 from factloom.read.parts import BadPart
 from factloom.repository.rows import RowChange
@@ -22,7 +23,8 @@ def recall_reading(head: Repository, id: str, fingerprint: str) -> Reading | Non
         return None
     texts = head.texts.get(row.id for row in rows)
     return Reading(
-        [Incoming(row, texts[row.id].text) for row in rows], [BadPart(*fault) for fault in json.loads(known.faults)]
+        [Incoming(row, body_of(row, texts[row.id].text)) for row in rows],
+        [BadPart(*fault) for fault in json.loads(known.faults)],
     )
 
 
@@ -43,6 +45,6 @@ def _marks(rows: Iterable[DocumentRow]) -> tuple[str, ...]:
 
 
 def _mark(row: DocumentRow) -> str:
-    """A row with no `day` has the mark that it had before rows gained that field."""
-    fields = (value for name, value in row._asdict().items() if value or name != "day")
+    """A row with no `day` or `markup` has the mark that it had before rows gained those fields."""
+    fields = (value for name, value in row._asdict().items() if value or name not in ("day", "markup"))
     return digest(*fields, length=16)

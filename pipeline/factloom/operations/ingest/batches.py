@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 from factloom.core.periods import now, period_of
 from factloom.core.records import Entry
-from factloom.extract.entries import refiled, superseded
+from factloom.extract.entries import superseded
+from factloom.extract.structure.entry import body_of, refiled_with_structure
 from factloom.operations.ingest.extraction import Extracted
 from factloom.operations.ingest.plan import Plan, Step
 from factloom.repository.ledger import read_entries
@@ -45,8 +46,8 @@ def change_for(
         row = step.document.row
         old = earlier.get(step.earlier.id) if step.earlier else None
         entry = (
-            refiled(old, row)
-            if old and not step.extract and old.text == step.document.text
+            refiled_with_structure(old, row)
+            if old and not step.extract and body_of(old.document, old.text) == step.document.text
             else extracted.entries.get(row.id)
         )
         if entry is None:

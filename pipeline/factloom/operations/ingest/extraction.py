@@ -13,6 +13,7 @@ from factloom.extract.entries import make_entry
 from factloom.extract.findings import Findings, SplitDocument
 from factloom.extract.model import extract_by_model
 from factloom.extract.split import chunks, split_document
+from factloom.extract.structure.entry import with_structure
 from factloom.extract.turns import Turns
 from factloom.models.chat import Chat
 from factloom.models.parallel import in_order
@@ -71,7 +72,7 @@ def _extract_part(chat: Chat | None, extraction: str, progress: Progress, part: 
         if document.id in findings:
             row = incoming.row._replace(extraction=extraction)
             findings[row.id].names += Turns(document).unnamed(findings[row.id].names)
-            result.entries[row.id] = make_entry(row, document, findings[row.id])
+            result.entries[row.id] = with_structure(make_entry(row, document, findings[row.id]))
     return result
 
 

@@ -55,7 +55,7 @@ def plan_steps(
             action, earlier = "moved", max(candidates, key=lambda other: _is_read_alike(other, row))
             candidates.remove(earlier)
         extract = not earlier or not _is_read_alike(earlier, row) or extraction not in (None, earlier.extraction)
-        if earlier and not extract and earlier.as_read._replace(day=row.day) == row:
+        if earlier and not extract and _is_unchanged(earlier, row):
             plan.unchanged.append(earlier)
         else:
             plan.steps.append(Step(action, document, earlier, extract))
@@ -108,6 +108,12 @@ def left_behind(plan: Plan, head: Repository, listing: Listing) -> list[str]:
         if not row.is_version and row.id not in moved and _is_missing(row, listing, listing.targets)
     ]
     return [f"{len(gone)} rows, such as {gone[0]}, are no longer in their files; --prune removes them"] if gone else []
+
+
+def _is_unchanged(earlier: DocumentRow, row: DocumentRow) -> bool:
+    """What an older index did not keep is no change."""
+    markup = row.markup if earlier.markup is None else earlier.markup
+    return earlier.as_read._replace(day=row.day, markup=markup) == row
 
 
 def _is_read_alike(row: DocumentRow, other: DocumentRow) -> bool:

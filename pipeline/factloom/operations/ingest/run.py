@@ -271,7 +271,8 @@ class _Ingest:
     def _supersedes(self, step: Step) -> bool:
         source: Source | None = self.sources.get(step.document.row.source or "")
         on_change = source.options.on_change if source else self.context.settings.on_change
-        return on_change == "supersede" and bool(step.earlier and step.earlier.content != step.document.row.content)
+        old, new = step.earlier or step.document.row, step.document.row
+        return on_change == "supersede" and (old.content != new.content or old.markup not in (None, new.markup))
 
     def _skip_lost_sources(self, listing: Listing, plan: Plan) -> None:
         pruned = {row.source for row in plan.gone}

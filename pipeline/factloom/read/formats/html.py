@@ -1,6 +1,7 @@
 """HTML: the article, without navigation or scripts, with its headings, lists and tables as text."""
 
 import codecs
+import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -28,6 +29,8 @@ _BLOCKS = {*_BLOCK_TAGS.split(), "details", "summary", "center", "caption", "asi
 _DATE_NAMES = "article:published_time datepublished date dc.date dcterms.date dcterms.created pubdate"
 _HTML = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*<(?:!doctype html|html)\b", re.IGNORECASE | re.DOTALL)
 _BREAK = "\0"
+_ELSEWHERE = re.compile(r"\s*(?:[#/?]|[a-z][a-z\d+.-]*:)", re.IGNORECASE)
+_WIDEST_GAP = 200
 
 
 def read_html(file: File) -> Parts:
@@ -72,7 +75,46 @@ def page_of(markup: str, *, is_web_page: bool = True) -> Part:
         "\n".join(filter(None, map(one_line, block.split("\n")))) for block in "".join(_pieces(content)).split(_BREAK)
     )
     text = re.sub(r"(?m)(^- .*)\n\n(?=- )", r"\1\n", tidy("\n\n".join(filter(None, blocks))))
-    return Part(text, opening_heading(text) or title, date, "html" if date else None, local_date=local_date(stated))
+    part = Part(text, opening_heading(text) or title, date, "html" if date else None, local_date=local_date(stated))
+    return (
+        part._replace(markup=json.dumps({"links": _links(content, text)}, ensure_ascii=False)) if is_web_page else part
+    )
+
+
+def _links(content: Any, text: str) -> list[tuple[int, int, str]]:
+    """Where the words of each link to another file stand in the text, with its target.
+
+    The text is searched for each piece of the page in turn, so that words which come twice are found in their place.
+    """
+    from lxml import etree
+
+    links, at = [], 0
+    opened: dict[Any, int | None] = {}
+    for event, element in etree.iterwalk(content, events=("start", "end")):
+        if event == "start" and _leads_to_a_file(element):
+            opened[element] = None
+        elif event == "end" and (start := opened.pop(element, None)) is not None:
+            links.append((start, at, element.get("href")))
+        words = one_line(tidy((element.text if event == "start" else element.tail) or "")).strip("\u200b¶# ")
+        if words and (found := _find(words, text, at)):
+            at = found[1]
+            opened = {link: found[0] if start is None else start for link, start in opened.items()}
+    return links
+
+
+def _find(words: str, text: str, at: int) -> tuple[int, int] | None:
+    """Words that come next in the text, apart from the marks of lists and tables, and however they are spaced."""
+    start = None
+    for word in words.split():
+        if (found := text.find(word, at, at + len(word) + _WIDEST_GAP)) < 0:
+            return None
+        start, at = found if start is None else start, found + len(word)
+    return None if start is None else (start, at)
+
+
+def _leads_to_a_file(element: Any) -> bool:
+    is_a_step = not {"next", "prev", "up", "home", "index"}.isdisjoint((element.get("rel") or "").split())
+    return element.tag == "a" and not is_a_step and not _ELSEWHERE.match(element.get("href") or "#")
 
 
 def _is_unseen(element: Any) -> bool:

@@ -1,5 +1,6 @@
 """Plain text, which may open with YAML front matter."""
 
+import json
 import re
 from collections.abc import Iterator
 from typing import Any, ClassVar
@@ -37,10 +38,13 @@ def read_plain_text(file: File) -> Iterator[Part]:
     match = _FRONT_MATTER.match(text)
     fields = _front_matter(match[1], file) if match else {}
     body = text[match.end() :] if match and fields else text
+    markup = json.dumps({"front_matter": match[1].strip("\n").rstrip()}, ensure_ascii=False) if match and fields else ""
     stated = take(fields, [options.date_field or "date", "date"])
     date = field_date(stated, options.date_order)
     title = as_title(take(fields, [options.title_field or "title", "title"]))
-    yield Part(body, title, date, "front matter" if date else None, fields, local_date=local_date(stated))
+    yield Part(
+        body, title, date, "front matter" if date else None, fields, local_date=local_date(stated), markup=markup
+    )
 
 
 def _front_matter(text: str, file: File) -> dict[str, Any]:
