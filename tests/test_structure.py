@@ -89,7 +89,8 @@ def test_headers_front_matter_and_links_are_facts_with_spans(either_index, tmp_p
     assert either_index.entity("STD 33").name == OLD
 
 
-def test_transcripts_and_prose_with_colons_give_nothing(index):
+def test_transcripts_prose_with_colons_and_rows_of_tables_give_nothing(index, tmp_path):
+    index.ingest([write_files(tmp_path / "docs", {"orders.csv": "status,owner,due\nOpen,Ada Obi,2024-01-02\n"})])
     index.add(
         notes(
             "Alice: hello\nBob: hi\nCarol: 2024-01-02",

@@ -32,7 +32,7 @@ def with_structure(entry: Entry) -> Entry:
     entry = without_structure(entry)
     row, body = entry.document, entry.text
     markup = json.loads(row.markup or "{}")
-    text, fields = body, find_header(body)
+    text, fields = body, [] if _lists_cells(row, body) else find_header(body)
     if front_matter := markup.get("front_matter"):
         text = f"{body}{_OPENING}{front_matter}"
         # The reader has already made its date the document's.
@@ -84,6 +84,12 @@ def body_of(row: DocumentRow, stored: str) -> str:
     """A document's text as it was read, without the front matter that is stored after it."""
     front_matter = json.loads(row.markup).get("front_matter") if row.markup else None
     return stored.removesuffix(_OPENING + front_matter) if front_matter and digest(stored) != row.content else stored
+
+
+def _lists_cells(row: DocumentRow, text: str) -> bool:
+    """A table's row with no prose has a line for each cell. That is no header: a mapping says what the cells mean."""
+    is_row = row.source is not None and not is_whole_file(row)
+    return is_row and any(f"\n{name}: " in f"\n{text}" for name in json.loads(row.metadata))
 
 
 def _distinct(said: Sequence[Said]) -> list[Said]:
