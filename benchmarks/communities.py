@@ -1,6 +1,7 @@
 """Add 100 news articles one by one to the other 509, and see how communities and reports hold up.
 
 The last addition is to the other 608. Automatic reclustering is off, and there is no model.
+It also counts the entities that have no fact once all the articles are in.
 """
 
 import random
@@ -35,6 +36,9 @@ def main():
         head = store.head()
         shares.append(sum(new is not None for _, new in head.changes(REPORTS, before)) / len(head.scan(REPORTS)))
     print(f"reports written or rewritten by one article: {mean(shares):.2%} on average, {max(shares):.2%} at most")
+    entities = index.entities().entities
+    alone = sum(not entity.degree for entity in entities)
+    print(f"entities with no fact: {alone} of {len(entities)}, or {alone / len(entities):.1%}")
     updated = modularity(index)
     index.recluster()
     fresh = modularity(index)

@@ -65,6 +65,8 @@ def to_factloom(body, recording):
         return "extraction", json.dumps({"entities": entities, "facts": facts})
     if call.task == "verdicts":
         return "verdicts", json.dumps({"verdicts": [{"pair": pair, "verdict": "unsure"} for pair in call.numbered]})
+    if call.task == "alignment":
+        return "alignment", json.dumps({"relations": []})
     if call.task == "report":
         return "reports", json.dumps(report(body) | {"facts": [1, 2]})
     if call.task == "answer":

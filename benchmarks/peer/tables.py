@@ -7,7 +7,7 @@ from peer.driver import CONCURRENCY, DIMENSIONS
 from peer.measures import SLOW_SECONDS
 
 SYSTEMS = ("factloom", "graphrag", "lightrag")
-STAGES = ("extraction", "gleaning", "summaries", "verdicts", "reports")
+STAGES = ("extraction", "gleaning", "summaries", "verdicts", "alignment", "reports")
 OPERATIONS = {"add": "adding one document", "remove": "removing one document", "query": "a warm local query"}
 SLOW = f"ingest at {SLOW_SECONDS} s a call"
 SETTINGS = {
