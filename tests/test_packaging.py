@@ -22,6 +22,12 @@ pytestmark = pytest.mark.xdist_group("packaging")
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 
 
+@pytest.fixture(autouse=True)
+def no_checkout_on_the_path(monkeypatch):
+    """A checkout on the caller's PYTHONPATH would be imported in place of what was installed."""
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+
+
 def run(*command, **options):
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=600, **options)
     assert done.returncode == 0, done.stdout + done.stderr
