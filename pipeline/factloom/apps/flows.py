@@ -19,7 +19,7 @@ from pydantic import Field
 from factloom.apps.dask.parts import cut
 from factloom.core import options as o
 from factloom.core.progress import Executor
-from factloom.core.settings import CONFIG_NAME, DEFAULT_INDEX, Settings
+from factloom.core.settings import CONFIG_NAME, DEFAULT_INDEX, Settings, mapping_from
 from factloom.errors import FactloomError, UnreachableError, UsageError
 from factloom.index import VERBS, Index, watched
 from factloom.models.embedder import Embedder
@@ -170,6 +170,8 @@ def _ingest(paths: Sequence[str] = (), working_directory: str | None = None, **o
     index = options.pop("index", None) or os.environ.get("FACTLOOM_INDEX") or settings.index
     if "ontology" in options:
         options["ontology"] = locate(options["ontology"])
+    if "mapping" in options:
+        options["mapping"] = mapping_from(base, options["mapping"])
     if options.get("embedder") and locate(options["embedder"]).is_dir():
         options["embedder"] = str(locate(options["embedder"]))
     listed = [anchored(path, base) for path in ([paths] if isinstance(paths, str) else paths)]

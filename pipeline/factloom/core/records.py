@@ -21,6 +21,8 @@ ANY_DOCUMENT = "\0any"
 # The `extraction` of a direct write, which brings its own mentions and statements.
 WRITTEN = "written"
 WRITE_PREFIX = "write-"
+# The `extraction` of a mapped row that has no prose, and so needs no extractor.
+MAPPED = "mapped"
 # The `value_type` of a statement that only ends a property.
 NO_VALUE = "null"
 # The type of the entity that a document itself is.
@@ -97,6 +99,7 @@ class DocumentRow(NamedTuple):
     `versions` are the ids of superseded versions, each of which is a document with `is_version` set. Where `date`
     is a moment, `day` is its day in the writer's time zone. Rows from before that was kept have none.
     `markup` is JSON for the front matter and links that a reader left out of the text, or None if none looked.
+    `mapping` hashes the part of a mapping that a table's row was read by.
     """
 
     id: str
@@ -116,6 +119,7 @@ class DocumentRow(NamedTuple):
     is_note: bool = False
     day: str | None = None
     markup: str | None = None
+    mapping: str = ""
 
     @property
     def is_written(self) -> bool:
@@ -126,7 +130,7 @@ class DocumentRow(NamedTuple):
         return self.extraction.startswith(BY_MODEL_SINCE_FORMAT_2)
 
     def is_stale(self, extraction: str) -> bool:
-        return self.extraction not in (extraction, WRITTEN) and not self.is_version
+        return self.extraction not in (extraction, WRITTEN, MAPPED) and not self.is_version
 
     @property
     def as_read(self) -> "DocumentRow":
@@ -140,13 +144,17 @@ class TextRow(NamedTuple):
 
 
 class PassageRow(NamedTuple):
-    """`statement_terms` are the search terms, between spaces, that its live statements have and its text lacks."""
+    """`statement_terms` are the search terms, between spaces, that its live statements have and its text lacks.
+
+    A `gist` is embedded in the place of the text, which in a table's row is mostly codes and numbers.
+    """
 
     id: str
     document: str
     text: str
     title: str | None
     statement_terms: str = ""
+    gist: str = ""
 
 
 class MentionRow(NamedTuple):
@@ -177,7 +185,8 @@ class StatementRow(NamedTuple):
     Only a `written` statement has `replace`. `properties` are JSON: a write's own, or a model's qualifiers.
     `wording` is the model's sentence for it, and `kind` is "" where the extractor gave none. `inferred` names those
     of `valid_from` and `valid_to` that the text does not spell out. One that `is_structural` comes from a
-    header, front matter or a link, and not from an extractor.
+    header, front matter or a link, and not from an extractor. The relation of one that `is_verbatim` is never renamed.
+    Statements that differ in their `instance` support different facts, even between the same two things.
     """
 
     id: str
@@ -202,6 +211,8 @@ class StatementRow(NamedTuple):
     kind: str = ""
     inferred: tuple[str, ...] = ()
     is_structural: bool = False
+    is_verbatim: bool = False
+    instance: str = ""
 
 
 class Entry(NamedTuple):
@@ -410,6 +421,7 @@ class EvidenceRow(NamedTuple):
     wording: str = ""
     kind: str = ""
     inferred: tuple[str, ...] = ()
+    instance: str = ""
 
 
 class FactRow(NamedTuple):
@@ -437,6 +449,7 @@ class FactRow(NamedTuple):
     kind: str = STATE
     inferred: tuple[str, ...] = ()
     end_is_limit: bool = False
+    instance: str = ""
 
     @property
     def can_hold(self) -> bool:

@@ -26,8 +26,12 @@ def read_text(path: Path) -> str:
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
+    return parse_yaml(read_text(path), path)
+
+
+def parse_yaml(text: str, path: Path) -> dict[str, Any]:
     try:
-        content = yaml.load(read_text(path), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+        content = yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
     except (yaml.YAMLError, ValueError) as error:
         raise UsageError(f"{path} is not valid YAML ({yaml_problem(error)}); mend it") from error
     if content is not None and not isinstance(content, dict):

@@ -28,7 +28,8 @@ from factloom.errors import UsageError, did_you_mean
 
 DEFAULT_INDEX = Path("outputs/index")
 CONFIG_NAME = "factloom.yaml"
-NO_MODEL = "none"
+NO_MODEL = NO_MAPPING = "none"
+BUILT_IN_MAPPINGS = ("triples",)
 _DEFAULTS = {name: option.default for name, option in declared(AllSettings).items()}
 
 _Globs = Annotated[tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
@@ -58,6 +59,7 @@ class SourceOptions(BaseModel):
     date_order: Literal["dmy", "mdy"] | None = None
     encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
     on_change: Literal["replace", "supersede"] | None = None
+    mapping: Annotated[str, BeforeValidator(lambda v: os.fspath(v) if isinstance(v, os.PathLike) else v)] | None = None
 
 
 class Settings(SourceOptions):
@@ -122,6 +124,8 @@ class Settings(SourceOptions):
         for key, value in values.items():
             if cls.model_fields[key].annotation == Path | None and isinstance(value, str):
                 values[key] = path.absolute().parent / Path(value).expanduser()
+        if isinstance(mapping := values.get("mapping"), str):
+            values["mapping"] = mapping_from(path.absolute().parent, mapping)
         return cls._checked(_DEFAULTS | values, f"{path}: ")
 
     def overridden(self, arguments: Mapping[str, object]) -> Self:
@@ -140,6 +144,11 @@ class Settings(SourceOptions):
         except ValidationError as error:
             # The cause is left off because it quotes the value, which may be a misplaced key.
             raise UsageError(f"{where}{first_problem(error)}; correct that setting") from None
+
+
+def mapping_from(folder: Path, mapping: str) -> str:
+    """The setting `mapping`, with a relative path read from this folder."""
+    return mapping if mapping in (NO_MAPPING, *BUILT_IN_MAPPINGS) else str(folder / Path(mapping).expanduser())
 
 
 def _known(values: Mapping[str, object], where: str) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 
 from factloom.core.records import DocumentRow, Entry, MentionRow, PassageRow, StatementRow, digest, passage_id
 from factloom.extract.findings import Findings, FoundFact, FoundName, Name, SplitDocument, Value
+from factloom.graph.profiles import UNDATED, Profile, profile_of
 from factloom.text.names import name_key
 
 
@@ -34,7 +35,8 @@ def passages_of(row: DocumentRow, document: SplitDocument) -> list[PassageRow]:
 
 def refiled(entry: Entry, row: DocumentRow) -> Entry:
     """The same extraction under another id or with other metadata."""
-    passages = _passages(row, [passage.text for passage in entry.passages])
+    texts = [passage.text for passage in entry.passages]
+    passages = [new._replace(gist=old.gist) for old, new in zip(entry.passages, _passages(row, texts), strict=True)]
     new_id = {old.id: new.id for old, new in zip(entry.passages, passages, strict=True)}
     return Entry(
         row._replace(
@@ -49,13 +51,32 @@ def refiled(entry: Entry, row: DocumentRow) -> Entry:
 
 def superseded(old: Entry, new: Entry, when: str) -> Entry:
     """The earlier version of a document, in which the statements that the new one drops are withdrawn."""
+    kept = set(map(_triple, new.statements))
+    statements = [s._replace(withdrawn="" if _triple(s) in kept else when) for s in old.statements]
+    # An earlier version of a row no longer says what its entities are called, or what their content is.
+    mentions = (
+        [m._replace(profile=_outdated(m.profile)) for m in old.mentions] if old.document.mapping else old.mentions
+    )
+    return as_version(old._replace(statements=statements, mentions=mentions))
 
-    def triple(statement: StatementRow) -> tuple[str, str, str]:
-        return name_key(statement.subject), statement.relation, name_key(statement.object)
 
-    kept = set(map(triple, new.statements))
-    statements = [s._replace(withdrawn="" if triple(s) in kept else when) for s in old.statements]
-    return as_version(old._replace(statements=statements))
+def dated_by_edits(new: Entry, old: Entry, when: str | None) -> Entry:
+    """A row with versions, whose undated statements start at the edit that brought them. `when` is this one's time."""
+    starts = {_triple(s): s.valid_from for s in old.statements}
+
+    def dated(s: StatementRow) -> StatementRow:
+        start = starts.get(_triple(s), when) if s.is_verbatim and not (s.valid_from or s.valid_to) else None
+        return s._replace(valid_from=start, inferred=("valid_from",)) if start else s
+
+    return new._replace(statements=_identified(map(dated, new.statements)))
+
+
+def _triple(s: StatementRow) -> tuple[str, ...]:
+    return name_key(s.subject), s.relation, s.object if s.written and s.value_type else name_key(s.object), s.instance
+
+
+def _outdated(packed: str) -> str:
+    return Profile(UNDATED, type=profile_of(packed).type, is_mapped=True).packed() if packed else ""
 
 
 def as_version(entry: Entry) -> Entry:
@@ -102,8 +123,9 @@ def _mention(document: str, passage: str, start: int, end: int, text: str, found
 def _statement(document: DocumentRow, passage: str, start: int, end: int, fact: FoundFact) -> StatementRow:
     types = ("", fact.object.type) if isinstance(fact.object, Value) else (fact.object.type, None)
     said = (*fact.subject, fact.relation, fact.object.text, *types, fact.valid_from, fact.valid_to, fact.ended)
-    written = document.is_written, fact.replace, fact.properties, fact.wording, fact.kind, fact.inferred
-    return StatementRow._make(("", document.id, passage, start, end, *said, None, *written, False))
+    how = document.is_written or fact.is_verbatim, fact.replace, fact.properties, fact.wording, fact.kind, fact.inferred
+    origin = False, fact.is_verbatim, fact.instance
+    return StatementRow._make(("", document.id, passage, start, end, *said, None, *how, *origin))
 
 
 def _identified(statements: Iterable[StatementRow]) -> list[StatementRow]:

@@ -57,7 +57,7 @@ class FoundName(NamedTuple):
 
 
 class FoundFact(NamedTuple):
-    """A statement, with the sentences of one passage that make it."""
+    """A statement, with the sentences of one passage that make it. Only a mapping or Cypher gives one verbatim."""
 
     start: int
     end: int
@@ -72,9 +72,24 @@ class FoundFact(NamedTuple):
     wording: str = ""
     kind: str = ""
     inferred: tuple[str, ...] = ()
+    is_verbatim: bool = False
+    instance: str = ""
 
 
 @dataclass
 class Findings:
     names: list[FoundName] = field(default_factory=list)
     facts: list[FoundFact] = field(default_factory=list)
+
+
+class Prepared(NamedTuple):
+    """What a document brings of its own, as a mapped row does.
+
+    Its text opens with `listed` characters of cells, whose first passage is embedded as `gist` unless that is "".
+    `prose` is the span that goes to an extractor.
+    """
+
+    findings: Findings
+    listed: int
+    prose: tuple[int, int] | None = None
+    gist: str = ""

@@ -9,6 +9,7 @@ from factloom.core.records import MentionRow, StatementRow
 from factloom.errors import UsageError
 from factloom.graph.relations import FORMER, INTERIM, without_modifiers
 from factloom.text.dates import read_date
+from factloom.text.names import is_keyed
 from factloom.text.numbers import leading_number
 
 _BOOLEANS = {"true": "true", "yes": "true", "false": "false", "no": "false"}
@@ -33,11 +34,15 @@ def conforming_statements(statements: Sequence[StatementRow], ontology: Ontology
 def conforming_mentions(
     mentions: Sequence[MentionRow], statements: Sequence[StatementRow], ontology: Ontology
 ) -> Sequence[MentionRow]:
-    """A closed ontology keeps a name with no type only if it is in one of the conforming statements."""
+    """A closed ontology keeps a name with no type only if it is in one of the conforming statements.
+
+    What a mapping gives is always kept.
+    """
     if not ontology.closed or not ontology.types:
         return mentions
     stated = {name for s in statements for name in ((s.subject,) if s.value_type else (s.subject, s.object))}
-    return [m for m in mentions if (ontology.kind(m.type) if m.type else m.full_name in stated)]
+    given = [m for m in mentions if m.profile or is_keyed(m.full_name)]
+    return [m for m in mentions if m in given or (ontology.kind(m.type) if m.type else m.full_name in stated)]
 
 
 def _unmodified(s: StatementRow) -> StatementRow:

@@ -54,12 +54,12 @@ def exclusive_slots(row: EvidenceRow | FactRow, vocabulary: Vocabulary) -> list[
 
 
 def triple_of(row: EvidenceRow | FactRow, vocabulary: Vocabulary) -> tuple[str, str, str, str, str]:
-    """What statements must share to agree: their ends, relation and type of value, and a kind that does not hold."""
+    """What statements must share to agree: ends, relation, type of value or instance, and a kind that cannot hold."""
     if row.value_type:
         return row.subject, row.relation, fold(row.object), row.value_type, _apart(row)
     ends = [row.subject, row.object]
     subject, target = sorted(ends) if vocabulary.behaviour(row.relation).symmetric else ends
-    return subject, row.relation, target, "", _apart(row)
+    return subject, row.relation, target, row.instance, _apart(row)
 
 
 def _apart(row: EvidenceRow | FactRow) -> str:

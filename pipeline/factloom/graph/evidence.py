@@ -11,12 +11,12 @@ from factloom.text.terms import terms
 
 
 def relation_of(statement: StatementRow, vocabulary: Vocabulary) -> Directed:
-    """Only the ontology renames a direct write, and a written property keeps the very name that it was given."""
+    """Only the ontology renames a direct write. A written property, and what is verbatim, keeps its very name."""
     if statement.is_structural:
         return Directed(*vocabulary.ontology.canonical_relation(statement.relation, statement.value_type))
     if not statement.written:
         return vocabulary.meaning(statement.relation, statement.value_type)
-    if statement.value_type:
+    if statement.value_type or statement.is_verbatim:
         return Directed(statement.relation)
     return Directed(*vocabulary.ontology.canonical_relation(statement.relation))
 
@@ -41,6 +41,9 @@ def as_evidence(
         when = s.valid_from, valid_to, s.ended, stated, s.withdrawn
         row = EvidenceRow(*where, subject, relation, target, s.value_type, *when, "", s.written, s.properties)
         row = row._replace(wording=s.wording, kind=kind, inferred=s.inferred)
+        # On a relation with rules, a table and a memo must be able to tell of one fact.
+        if s.instance and not vocabulary.ontology.lists(relation):
+            row = row._replace(instance=s.instance)
         if s.value_type != NO_VALUE:
             yield row
         if kind == DENIAL and not (s.valid_from and s.valid_to):

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from factloom.core.ontology import Ontology
 from factloom.core.records import (
     BY_MODEL,
+    MAPPED,
     AliasRow,
     DocumentRow,
     FormRow,
@@ -26,7 +27,10 @@ from factloom.text.encoding import one_line
 from factloom.text.names import (
     has_personal_shape,
     initials,
+    is_keyed,
     is_unspaced,
+    keyed_name,
+    keyed_parts,
     name_key,
     name_words,
     split_qualifier,
@@ -76,11 +80,14 @@ def name_forms(
     names = mentions_of.keys() | {name for statement in statements for name in _names_in(statement)}
     is_by_model = document.extraction.startswith(BY_MODEL)
     told = Distinctions(mentions_of, map(_names_in, statements), ontology) if is_by_model else None
-    things = _things(sorted(names), statements, ontology, told)
-    if not document.is_written:
+    keyed = grouped(sorted(name for name in names if is_keyed(name[0])), lambda name: name_key(name[0]))
+    unkeyed = sorted(name for name in names if not is_keyed(name[0]))
+    things = _things(unkeyed, statements, ontology, told) if unkeyed else []
+    if not document.is_written and document.extraction != MAPPED:
         for thing in things if is_by_model else ():
             thing.is_described = all(is_described(text) for text, _ in thing.names)
         things = _fold_short_forms(things, mentions_of, first_seen, told)
+    things += [_Thing(key, ontology.kind(keyed_parts(found[0][0])[0]), "", names=found) for key, found in keyed.items()]
     thing_of = {name: thing for thing in things for name in (*thing.names, *thing.absorbed)}
 
     neighbours: dict[_Thing, set[str]] = {thing: set() for thing in things}
@@ -98,6 +105,9 @@ def name_forms(
     forms = []
     for thing in things:
         own = [mention for name in (*thing.names, *thing.absorbed) for mention in mentions_of.get(name, ())]
+        if is_keyed(thing.key):
+            forms.append(_keyed_form(document, thing, own, neighbours[thing], marks[thing], passages[thing]))
+            continue
         spellings = [text for text, _ in (*thing.names, *thing.absorbed)]
         spellings += [one_line(m.name) for m in own if m.name and not (is_by_model and is_sentence(m.name))]
         qualifier = thing.qualifier
@@ -106,7 +116,7 @@ def name_forms(
         if qualifier:
             marks[thing].add(f"{QUALIFIER}={qualifier}")
         profile = max((mention.profile for mention in own), default="")
-        if ref := profile_of(profile).ref or "":
+        if ref := (not document.mapping and profile_of(profile).ref) or "":
             marks[thing].add(f"ref={place_mark(ref)}")
         known = ontology.known_name(thing.key, thing.kind)
         name = known[0] if known and not thing.qualifier else _display_name(thing, mentions_of)
@@ -118,6 +128,7 @@ def name_forms(
         elif is_by_model and is_definite(name) and thing.kind in (PERSON, ORGANIZATION):
             marks[thing].add(GENERIC)
         alias_keys, short_keys, weak_keys = _other_keys(thing, spellings, is_by_model)
+        alias_keys.update(_ref_keys(document, profile))
         forms.append(
             FormRow(
                 id=digest(document.id, thing.key, thing.kind, thing.qualifier + thing.sense, length=20),
@@ -146,6 +157,58 @@ def name_forms(
             )
         )
     return with_addresses(forms, document, mentions, statements)
+
+
+def _keyed_form(
+    document: DocumentRow,
+    thing: _Thing,
+    mentions: Sequence[MentionRow],
+    neighbours: set[str],
+    marks: set[str],
+    passages: set[str],
+) -> FormRow:
+    """A thing with a key is filed under that. Its names are aliases, by which prose finds it."""
+    type, key = keyed_parts(thing.names[0][0])
+    profile = max((mention.profile for mention in mentions), default="")
+    # A cell that holds the key, or a part of it, is no name.
+    spellings = sorted({one_line(mention.name) for mention in mentions if mention.name not in key})
+    placeholder = [one_line(f"{type} {key}")] if document.mapping else []
+    name = profile_of(profile).name or next(iter([*placeholder, *spellings]), type)
+    alias_keys, short_keys, _ = _other_keys(_Thing(name_key(name), thing.kind, ""), spellings, False)
+    # A row's prose may call its subject "the firm" or "Nancy", which says nothing outside that row.
+    if document.mapping and document.extraction != MAPPED:
+        given = {name_key(mention.name) for mention in mentions if mention.profile}
+        alias_keys, spellings = alias_keys & given, [text for text in spellings if name_key(text) in given]
+    is_lone_name = not profile and not placeholder and thing.kind == PERSON and " " not in name
+    alias_keys.update(map(name_key, [] if is_lone_name else [name, *placeholder]), _ref_keys(document, profile))
+    return FormRow(
+        id=digest(document.id, thing.key, length=20),
+        key=thing.key,
+        filed_under=thing.key,
+        document=document.id,
+        name=name,
+        type=type,
+        kind=thing.kind,
+        description=max((mention.description for mention in mentions), key=lambda text: (len(text), text), default=""),
+        aliases=tuple(sorted(set(spellings) - {name})),
+        covers=tuple(sorted(cover(*name) for name in thing.names)),
+        marks=tuple(sorted({*marks, f"key={thing.key}"})),
+        alias_keys=tuple(sorted(alias_keys)),
+        short_keys=tuple(sorted(short_keys - alias_keys if profile else ())),
+        neighbours=tuple(sorted(neighbours)),
+        passages=tuple(sorted(passages | {mention.passage for mention in mentions})),
+        mentions=len(mentions),
+        profile=profile,
+    )
+
+
+def ref_key(ref: str) -> str:
+    """The alias key by which a mapped entity is found from its URI."""
+    return name_key(keyed_name("", ref))
+
+
+def _ref_keys(document: DocumentRow, profile: str) -> list[str]:
+    return [ref_key(ref)] if document.mapping and (ref := profile_of(profile).ref) else []
 
 
 def aliases_of(form: FormRow) -> list[AliasRow]:
@@ -190,6 +253,8 @@ def _things(
     implied = {}
     for statement in statements:
         ends = _names_in(statement)
+        if any(is_keyed(text) for text, _ in ends):
+            continue
         # "Mr Moyo married Ms Moyo": what the key leaves out is all that tells these two apart.
         extras = [" ".join(word for word in name_words(text) if word not in name_key(text).split()) for text, _ in ends]
         are_namesakes = len(set(extras) - {"", "the"}) == 2 and name_key(ends[0][0]) == name_key(ends[1][0])

@@ -142,6 +142,7 @@ def _fact(members: Sequence[EvidenceRow], kind: str, start: Bound | None, end: B
         kind=kind,
         inferred=tuple(name for name, bound in (("valid_from", start), ("valid_to", end)) if is_inferred(name, bound)),
         end_is_limit=bool(end and end.is_limit),
+        instance=row.instance,
     )
 
 

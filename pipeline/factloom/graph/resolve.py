@@ -17,8 +17,9 @@ from factloom.graph.addresses import FILE
 from factloom.graph.decisions import APART, MERGE, Anchored
 from factloom.graph.distinctions import by_sense
 from factloom.graph.forms import GENERIC, PERSON, QUALIFIER, WRITERS_OWN, aliases_of, commonest, numerals
-from factloom.graph.profiles import patched
+from factloom.graph.profiles import patched, profile_of
 from factloom.graph.sampling import overflow_of
+from factloom.text.names import is_keyed, name_key, snake_case
 from factloom.text.terms import terms
 
 # Untyped forms join a type that has this share of the typed ones: the rest are most likely mistyped.
@@ -105,6 +106,8 @@ def _with_anchored(block: Sequence[FormRow], weights: Weights) -> list[_Group]:
     """A form with an anchor goes where the form in that place goes. Those whose place is gone stay together."""
     if len(block) == 1:
         return [_Group(_traits(block[0]), list(block))]
+    if is_keyed(block[0].key):
+        return [_Group(reduce(_Traits.joined, map(_traits, block)), list(block))]
     if not any(form.anchor for form in block):
         return [group for forms in by_sense(block) for group in _namesakes(forms, weights)]
     places = grouped(block, lambda form: form.place)
@@ -213,6 +216,7 @@ def _follow_aliases(groups: Sequence[_Group]) -> None:
             if alias.is_alias:
                 by_alias.add(owner.root)
         possible = [root for root in neighbours if not root.traits.conflicts_with(group.root.traits)]
+        possible = [root for root in possible if not _is_typed_otherwise(group, root)]
         chosen = [root for root in possible if root in by_alias] or [
             root
             for root in possible
@@ -222,6 +226,15 @@ def _follow_aliases(groups: Sequence[_Group]) -> None:
             continue
         if not chosen[0].is_told_from(group.root):
             chosen[0].absorb(group.root)
+
+
+def _is_typed_otherwise(group: _Group, owner: _Group) -> bool:
+    """A thing that was written with one type is not its namesake with a key and another type."""
+    keyed = owner.forms[0]
+    if not is_keyed(keyed.key) or (keyed.kind and keyed.kind == group.traits.kind):
+        return False
+    written = {snake_case(type) for form in group.forms if (type := profile_of(form.profile).type)}
+    return bool(written) and snake_case(keyed.type) not in written
 
 
 def _follow_verdicts(groups: Sequence[_Group], verdicts: Iterable[DecisionRow]) -> None:
@@ -318,7 +331,7 @@ def assign_ids(
 
 def describe(id: str, forms: Sequence[FormRow], overflows: Sequence[OverflowRow] = ()) -> EntityRow:
     """An entity's name and description are chosen from its forms, never rewritten."""
-    if len(forms) == 1 and not overflows and not (form := forms[0]).profile:
+    if len(forms) == 1 and not overflows and not (form := forms[0]).profile and not is_keyed(form.key):
         said = form.name, form.kind or form.type, form.description, form.aliases
         return EntityRow(id, *said, (form.key,), form.mentions, len(form.passages), 1)
     shorter = {key for form in forms for key in (*form.alias_keys, *(form.short_keys if form.kind == PERSON else ()))}
@@ -342,15 +355,17 @@ def describe(id: str, forms: Sequence[FormRow], overflows: Sequence[OverflowRow]
     is_a_remark = not merit(described)[1] and len(forms) >= _WIDELY_NAMED and 3 * described.mentions < mentions
     is_a_remark = is_a_remark and 2 * sum(bool(form.description) for form in forms) < len(forms) + others
     profile = patched(form.profile for form in forms)
-    chosen = profile.name or named.name
+    keyed = min((form for form in forms if is_keyed(form.key)), key=lambda form: (form.name, form.type), default=None)
+    chosen = profile.name or (keyed or named).name
+    type = keyed.type if keyed else commonest(form.kind for form in forms) or commonest(form.type for form in forms)
     return EntityRow(
         id=id,
         name=chosen,
-        type=profile.type or commonest(form.kind for form in forms) or commonest(form.type for form in forms),
+        type=type if profile.type is None else profile.type,
         description=profile.description or ("" if is_a_remark else described.description),
         profile=profile.packed(),
         aliases=tuple(sorted({name for form in forms for name in (form.name, *form.aliases)} - {chosen})),
-        keys=tuple(sorted({form.key for form in forms})),
+        keys=tuple(sorted({*(form.key for form in forms), *([name_key(chosen)] if keyed else ())})),
         mentions=mentions,
         passages=len({passage for form in forms for passage in form.passages})
         + sum(overflow.passages for overflow in overflows),

@@ -10,6 +10,7 @@ from collections.abc import Container, Iterable, Mapping, Sequence
 
 from factloom.core.records import FormRow, OverflowRow, digest, grouped
 from factloom.graph.forms import is_vague
+from factloom.graph.profiles import UNDATED, profile_of
 
 SAMPLE_SIZE = 32
 
@@ -24,10 +25,10 @@ def key_mark(key: str) -> str:
 
 def overflow_of(form: FormRow) -> str | None:
     """A vague name is told apart by its neighbours alone, and each of an agent's patches counts."""
-    if form.profile or (is_vague(form) and not form.anchor):
+    if (form.profile and profile_of(form.profile).at != UNDATED) or (is_vague(form) and not form.anchor):
         return None
     said = form.key, form.kind, form.type, form.name, form.aliases, form.marks, form.alias_keys, form.short_keys
-    distinctions = filter(None, (form.distinct_keys, form.sense))
+    distinctions = filter(None, (form.distinct_keys, form.sense, form.profile))
     # No key opens with a space.
     return " " + digest(*said, form.anchor, bool(form.description), *distinctions, length=16)
 

@@ -32,6 +32,7 @@ from factloom.results import (
     Usage,
 )
 from factloom.results import Finding as PresentedFinding
+from factloom.text.names import snake_case
 from factloom.text.terms import fold, terms
 
 
@@ -58,7 +59,10 @@ def entities(view: View, text: str | None, type: str | None, limit: int | None, 
     """The best-connected first. With a text, those whose names hold it come before those described by it."""
     rows = view.repo.entities.all()
     if type:
-        rows = [row for row in rows if row.type == view.ontology.canonical_type(type)]
+        # A type that a mapping or Cypher gave is asked for by itself: `Employee` does not list every person.
+        canonical, asked = view.ontology.canonical_type, snake_case(type)
+        spelt_so = [row for row in rows if snake_case(row.type) == asked and asked != canonical(type)]
+        rows = spelt_so or [row for row in rows if canonical(row.type) == canonical(type)]
     match = {row.id: _match(row, text) if text else 1 for row in rows}
     rows = view.keep_entities([row for row in rows if match[row.id]])
     degrees = view.degrees()

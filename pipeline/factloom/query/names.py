@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from factloom.core.records import EntityRow
 from factloom.errors import AmbiguousError, NotFoundError
-from factloom.repository.joins import entities_by_key
+from factloom.graph.forms import ref_key
+from factloom.repository.joins import entities_by_key, sampled_forms
 from factloom.repository.tables import Repository
 from factloom.text.encoding import one_line
 from factloom.text.names import name_key, released_name_key, split_qualifier
@@ -30,6 +31,8 @@ def find_entity(repo: Repository, name: str) -> EntityRow:
 def entity_by_id(repo: Repository, id: str) -> EntityRow | None:
     """The URI of a record is an id too."""
     id = next((form.entity for form in repo.forms.find(document=[id]) if form.ref == id), id)
+    for alias in repo.aliases.find(key=[ref_key(id)])[:1]:
+        id = next(form.entity for form in sampled_forms(repo, [alias.owner_key]) if form.id == alias.form)
     while redirects := repo.redirects.find(id=[id]):
         id = redirects[0].entity
     return repo.entities.get([id]).get(id)
@@ -62,7 +65,7 @@ def _narrowed(entities: Sequence[EntityRow], name: str) -> list[EntityRow]:
     """A qualifier picks among namesakes: an alias with it, or their type, as in "Jordan (place)"."""
     qualifier = fold(split_qualifier(name)[1])
     spelt = fold(one_line(name))
-    chosen = [row for row in entities if qualifier and (qualifier == row.type or spelt in map(fold, row.aliases))]
+    chosen = [row for row in entities if qualifier and (qualifier == fold(row.type) or spelt in map(fold, row.aliases))]
     return chosen or [row for row in entities if fold(row.name) == spelt] or list(entities)
 
 

@@ -14,10 +14,12 @@ from factloom.core.periods import instant
 from factloom.core.progress import Executor
 from factloom.core.records import DocumentRow, digest
 from factloom.document import Document, jsonable
-from factloom.errors import UnreadableError
-from factloom.read.formats import READER_VERSION, is_slow, read_file
+from factloom.errors import UnreadableError, UsageError, did_you_mean
+from factloom.read.formats import READER_VERSION, holds_tables, is_slow, read_file, read_tables
+from factloom.read.mapping.loading import TRIPLES, mappings_for, patterns_of
+from factloom.read.mapping.tables import Mappings, map_tables
 from factloom.read.origins import DownloadError, Origin, list_origins
-from factloom.read.parts import BadPart, File, Part
+from factloom.read.parts import BadPart, File, Mapped, Part
 from factloom.read.sources import Source, Target
 from factloom.read.worker import Worker
 from factloom.results import Skipped
@@ -32,13 +34,15 @@ class Incoming(NamedTuple):
 
     row: DocumentRow
     text: str
+    mapped: Mapped | None = None
 
 
 class Reading(NamedTuple):
-    """All that one file gave. A fault with no place is the whole file's."""
+    """All that one file gave. A fault with no place is the whole file's. `defined` are its entities' types and keys."""
 
     documents: list[Incoming]
     faults: list[BadPart]
+    defined: Collection[tuple[str, str]] = ()
 
 
 Recall = Callable[[str, str], Reading | None]
@@ -64,6 +68,7 @@ class _Fetched(NamedTuple):
     modified: datetime | None
     file: File
     is_slow: bool
+    mappings: Mappings
 
 
 @dataclass
@@ -71,7 +76,8 @@ class Listing:
     """`unread` holds the ids of files and rows that are there but failed, and so are not gone.
 
     `incomplete` maps a source to the reason why not all of its files could be listed. `fingerprinted` holds the files
-    that were costly to fetch or parse, each with a fingerprint by which it can be known again.
+    that were costly to fetch or parse, each with a fingerprint by which it can be known again. `defined`
+    holds the type and key of each entity that a mapped row gives.
     """
 
     targets: list[Target] = field(default_factory=list)
@@ -81,6 +87,7 @@ class Listing:
     unread: set[str] = field(default_factory=set)
     incomplete: dict[str, str] = field(default_factory=dict)
     fingerprinted: dict[str, tuple[str, Reading]] = field(default_factory=dict)
+    defined: set[tuple[str, str]] = field(default_factory=set)
 
     def add(self, document: Incoming) -> None:
         if self.documents.setdefault(document.row.id, document) is not document:
@@ -92,7 +99,7 @@ def list_documents(documents: Iterable[Document], *, is_note: bool = False) -> L
     for document in documents:
         part = Part(document.text, document.title, document.date, "given" if document.date else None)
         part = part._replace(local_date=document.local_date)
-        row, text = _incoming(document.id, None, None, part, document.metadata)
+        row, text, _ = _incoming(document.id, None, None, part, document.metadata)
         listing.add(Incoming(row._replace(is_note=is_note), text))
     return listing
 
@@ -108,11 +115,19 @@ def read_targets(
     """`recall` gives what a file with this id and fingerprint gave before, if that is known."""
     listing = Listing(targets)
     found: list[_Found] = []
+    unused = {
+        (t.source.name, pattern)
+        for t in targets
+        if not t.part and not t.source.is_file
+        for pattern in patterns_of(t.source)
+    }
 
     def fetch_each() -> Iterator[_Fetched]:
         for source, origin in _origins(listing, sources, passed_over):
             found.append(file := _Found(source.file_id(origin.file), is_download=bool(origin.version)))
-            if fetched := _fetch(file, source, origin, recall):
+            mappings = mappings_for(source, origin.file or origin.name)
+            unused.difference_update((source.name, pattern) for pattern in mappings)
+            if fetched := _fetch(file, source, origin, recall, mappings):
                 yield fetched
 
     parts = (executor or Executor()).map("read", partial(_parse_all, parse_seconds), fetch_each(), _cost)
@@ -121,6 +136,10 @@ def read_targets(
         outcome, warnings = (file.outcome, []) if file.outcome else next(parsed)
         listing.warnings += [f"{file.id}: {warning}" for warning in warnings]
         _record(listing, file, outcome)
+    listing.warnings += [f"no file of {name!r} matches {pattern!r} in its mapping" for name, pattern in sorted(unused)]
+    for source in (t.source for t in targets if t.source.is_file and patterns_of(t.source)):
+        if not mappings_for(source, name := Path(source.path).name):
+            raise UsageError(f"no table of the mapping matches {name}; {did_you_mean(name, patterns_of(source))}")
     return listing
 
 
@@ -136,28 +155,32 @@ def _origins(
             listing.skipped.append(Skipped(source=name, cause=f"{cause}; check that it can be reached and read"))
 
         inner_sources = {Path(other.path) for other in sources if other.name != source.name}
-        for origin in list_origins(target, {*passed_over, *inner_sources}, note):
+        mapping = [Path(source.options.mapping or "")] if source.mapping_text else []
+        for origin in list_origins(target, {*passed_over, *inner_sources, *mapping}, note):
             if (source.name, origin.file) not in seen:
                 seen.add((source.name, origin.file))
                 yield source, origin
 
 
-def _fetch(found: _Found, source: Source, origin: Origin, recall: Recall) -> _Fetched | None:
+def _fetch(found: _Found, source: Source, origin: Origin, recall: Recall, mappings: Mappings) -> _Fetched | None:
     """None if there is nothing to parse, and then `found` has its outcome."""
     options = source.options
     try:
         file = File(origin.name, b"" if origin.version else origin.fetch(), options)
         modified = origin.modified() if options.date_from in ("mtime", "any") else None
-        if version := origin.version or (is_slow(file) and sha256(file.data).hexdigest()):
+        # A mapped table is always read, since other tables' references are checked against its keys.
+        if not mappings and (version := origin.version or (is_slow(file) and sha256(file.data).hexdigest())):
             fingerprint = digest(
-                version, modified, READER_VERSION, options.model_dump_json(exclude={"include", "exclude"})
+                version, modified, READER_VERSION, options.model_dump_json(exclude={"include", "exclude", "mapping"})
             )
             if known := recall(found.id, fingerprint):
                 found.outcome = known
                 return None
             found.fingerprint = fingerprint
         file.data = origin.fetch() if origin.version else file.data
-        return _Fetched(found.id, source.name, origin.file, modified, file, is_slow(file))
+        if options.mapping == TRIPLES and not source.is_file and not holds_tables(file):
+            mappings = {}
+        return _Fetched(found.id, source.name, origin.file, modified, file, is_slow(file), mappings)
     except UnreadableError as error:
         found.outcome = _bare(error)
         return None
@@ -174,10 +197,14 @@ def _parse_all(parse_seconds: float, files: Iterable[_Fetched]) -> list[tuple[_O
 
 
 def _parse(fetched: _Fetched, worker: Worker) -> _Outcome:
+    file = fetched.file
     try:
-        return _as_documents(
-            fetched, worker.read(read_file, fetched.file) if fetched.is_slow else read_file(fetched.file)
-        )
+        if not fetched.mappings:
+            return _as_documents(fetched, worker.read(read_file, file) if fetched.is_slow else read_file(file))
+        file.tables = [glob for glob, _ in fetched.mappings.values()]
+        tables = worker.read(read_tables, file) if fetched.is_slow else read_tables(file)
+        mapped = map_tables(tables, fetched.mappings, file.options.date_order)
+        return _as_documents(fetched, mapped.parts)._replace(defined=mapped.defined)
     except UnreadableError as error:
         return _bare(error)
 
@@ -195,6 +222,7 @@ def _record(listing: Listing, file: _Found, outcome: _Outcome) -> None:
         or (file.is_download and not isinstance(outcome, DownloadError) and "parse_seconds" not in str(outcome))
     ):
         listing.fingerprinted[id] = file.fingerprint, reading
+    listing.defined.update(reading.defined)
     for document in reading.documents:
         listing.add(document)
     for fault in reading.faults:
@@ -233,6 +261,5 @@ def _taken(id: str) -> str:
 def _incoming(id: str, source: str | None, file: str | None, part: Part, metadata: Mapping[str, Any]) -> Incoming:
     stored = json.dumps(jsonable(metadata), sort_keys=True, ensure_ascii=False)
     row = DocumentRow(id, source, file, part.title, part.date, part.date_source, stored, digest(part.text), "", (), ())
-    return Incoming(
-        row._replace(pages=part.pages, day=day_of_writing(part.date, part.local_date), markup=part.markup), part.text
-    )
+    row = row._replace(pages=part.pages, day=day_of_writing(part.date, part.local_date), markup=part.markup)
+    return Incoming(row._replace(mapping=part.mapped.version) if part.mapped else row, part.text, part.mapped)

@@ -7,12 +7,34 @@ from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from factloom.core.settings import SourceOptions
+from factloom.extract.findings import Prepared
 from factloom.text.encoding import decode, one_line, tidy
 
 SNIFFED_BYTES = 8_192
 # These suffixes say little about a file, so its text decides the format.
 VAGUE_SUFFIXES = ("", ".txt", ".dat", ".xls")
 _TITLE = re.compile(r"\s*(?:#{1,6}[ \t]+(.+)|(.+)\n=+[ \t]*(?:\n|\Z))")
+
+
+class Reference(NamedTuple):
+    """A cell that holds the key of an entity which another row gives."""
+
+    type: str
+    key: str
+    place: str
+
+
+class Mapped(NamedTuple):
+    """How a document that needs no extractor gets its names and facts, and where in it any prose for one is.
+
+    `prepare` takes the document's id. It is called late, since its result is many times the size of a row.
+    `version` changes whenever the same text would be given other names or facts.
+    """
+
+    version: str
+    prepare: Callable[[str], Prepared]
+    prose: tuple[int, int] | None = None
+    references: tuple[Reference, ...] = ()
 
 
 class Part(NamedTuple):
@@ -34,6 +56,7 @@ class Part(NamedTuple):
     pages: tuple[int, ...] = ()
     local_date: str | None = None
     markup: str | None = None
+    mapped: Mapped | None = None
 
 
 class BadPart(NamedTuple):
@@ -78,6 +101,7 @@ class Table(NamedTuple):
     """`name` is that of a sheet or of a database's table, and "" where the file is one table.
 
     Only a database declares a `key`, and `references` from columns to other tables' names and columns.
+    `header` is the place of the row that names the columns, if one does.
     """
 
     name: str
@@ -85,6 +109,7 @@ class Table(NamedTuple):
     rows: list[Row | BadPart]
     key: tuple[str, ...] = ()
     references: Mapping[str, tuple[str, str]] = {}
+    header: str = ""
 
 
 @dataclass(frozen=True)

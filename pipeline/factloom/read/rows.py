@@ -88,7 +88,7 @@ def under_header(
             rows.append(
                 Row(place, {name: cell for name, cell in zip(names, cells, strict=False) if _is_filled(cell)}, fault)
             )
-    return Table("", names, rows)
+    return Table("", names, rows, header=filled[start][0])
 
 
 def cell_text(value: object) -> str:

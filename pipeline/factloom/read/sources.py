@@ -26,6 +26,8 @@ class Source(BaseModel):
     path: str
     is_file: bool
     options: SourceOptions = SourceOptions()
+    # The text of its mapping file, as it was last read.
+    mapping_text: str | None = None
 
     def file_id(self, file: str) -> str:
         """`file` is a path below the source, or "" for the source itself."""

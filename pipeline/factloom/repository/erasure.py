@@ -37,7 +37,7 @@ from factloom.store.replies import ReplyCache
 from factloom.store.snapshot import Snapshot
 from factloom.store.store import Store
 from factloom.store.tables import IN_TIME, Event
-from factloom.text.subjects import searched_text, vector_key
+from factloom.text.subjects import embedded_text, vector_key
 
 PURGING = "purging"
 _ERASED = "(purged)"
@@ -261,7 +261,7 @@ def _without_decisions(now: Snapshot, documents: Collection[str]) -> Snapshot:
 
 def _without_unused_vectors(now: Snapshot) -> Snapshot:
     embedder = now.recall(t.SETTINGS, "embedder")
-    used = {vector_key(embedder, searched_text(row)) for table in SEARCHED for row, _, _ in now.events(table)}
+    used = {vector_key(embedder, embedded_text(row)) for table in SEARCHED for row, _, _ in now.events(table)}
     for table in (t.VECTORS, t.VIEW_VECTORS):
         now = rewrite(now, table, "key", {row.key for row, _, _ in now.events(table)} - used, lambda event: None)
     return now

@@ -45,6 +45,6 @@ def _marks(rows: Iterable[DocumentRow]) -> tuple[str, ...]:
 
 
 def _mark(row: DocumentRow) -> str:
-    """A row with no `day` or `markup` has the mark that it had before rows gained those fields."""
-    fields = (value for name, value in row._asdict().items() if value or name not in ("day", "markup"))
+    """A row with no `day`, `markup` or `mapping` has the mark that it had before rows gained those fields."""
+    fields = (value for name, value in row._asdict().items() if value or name not in ("day", "markup", "mapping"))
     return digest(*fields, length=16)

@@ -8,7 +8,7 @@ from factloom.graph.forms import QUALIFIER
 from factloom.graph.profiles import Profile
 from factloom.graph.sampling import key_mark
 from factloom.repository.tables import Repository
-from factloom.text.names import name_key
+from factloom.text.names import is_keyed, name_key
 
 
 def facts_of(repo: Repository, entities: Collection[str]) -> list[FactRow]:
@@ -43,8 +43,8 @@ def source_texts(repo: Repository, evidence: Collection[EvidenceRow]) -> dict[Ev
 
 
 def content_of(repo: Repository, profile: Profile) -> str | None:
-    document, start = profile.content or ("", 0)
-    return next((row.text[start:] for row in repo.texts.find(document=[document])), "") or None
+    document, start, *end = profile.content or ("", 0)
+    return next((row.text[start : end[0] if end else None] for row in repo.texts.find(document=[document])), "") or None
 
 
 def entities_by_key(repo: Repository, keys: Collection[str]) -> dict[str, list[EntityRow]]:
@@ -52,7 +52,7 @@ def entities_by_key(repo: Repository, keys: Collection[str]) -> dict[str, list[E
     ids: dict[str, set[str]] = {}
     for form in sampled_forms(repo, keys):
         ids.setdefault(form.key, set()).add(form.entity)
-    aliases = repo.aliases.find(key=set(keys) - ids.keys())
+    aliases = [a for a in repo.aliases.find(key=keys) if a.key not in ids or (a.is_alias and is_keyed(a.owner_key))]
     owners = {form.id: form.entity for form in sampled_forms(repo, (alias.owner_key for alias in aliases))}
     for alias in aliases:
         ids.setdefault(alias.key, set()).add(owners[alias.form])
@@ -77,6 +77,9 @@ def all_forms(repo: Repository, keys: Collection[str]) -> list[FormRow]:
 
 def anchor_of(repo: Repository, entity: EntityRow, besides: Collection[str] = ()) -> tuple[Name, str]:
     """The name to store and its anchor. That is empty if only the documents `besides` name the entity."""
+    if is_keyed(entity.keys[0]):
+        keyed = min(sampled_forms(repo, entity.keys[:1]), key=lambda form: form.id)
+        return Name(keyed.covers[0].rpartition("\t")[0], keyed.type), keyed.place
     key = name_key(entity.name)
     namesakes = sampled_forms(repo, [key] if key in entity.keys else entity.keys)
     forms = (form for form in namesakes if form.entity == entity.id)

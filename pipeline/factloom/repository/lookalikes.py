@@ -25,6 +25,7 @@ from factloom.repository.joins import sampled_forms
 from factloom.repository.merge_candidates import MergeCandidate
 from factloom.repository.tables import Repository
 from factloom.repository.vocabulary import vocabulary_of
+from factloom.text.names import is_keyed, name_key
 from factloom.text.subjects import searched_text
 
 _NAMES_COMPARED = 4
@@ -36,7 +37,8 @@ class _Compared:
 
     def __init__(self, forms: list[FormRow], vector: Vector | None) -> None:
         self.forms, self.vector = forms, vector
-        self.names = [found[0] for found in grouped(forms, lambda form: form.key).values()][:_NAMES_COMPARED]
+        by_name = [form._replace(key=name_key(form.name)) if is_keyed(form.key) else form for form in forms]
+        self.names = [found[0] for found in grouped(by_name, lambda form: form.key).values()][:_NAMES_COMPARED]
         self.neighbours = {key for form in forms for key in form.neighbours}
 
     @cached_property
@@ -82,7 +84,7 @@ def rival_pairs(repo: Repository, facts: Iterable[FactRow]) -> list[MergeCandida
         first, second, names = one.closest_names(other)
         if could_be_one(names, cosine := one.cosine(other)) and are_compatible(one.forms, other.forms):
             reason = "alike, and a fact about one ends or contradicts a fact about the other"
-            candidates.append(MergeCandidate(first, second, reason, (names.overlap + cosine) / 2))
+            candidates.append(MergeCandidate(_stored(first), _stored(second), reason, (names.overlap + cosine) / 2))
     return sorted(candidates, key=lambda candidate: -candidate.score)
 
 
@@ -92,6 +94,12 @@ def _compared(repo: Repository, entities: Iterable[EntityRow]) -> dict[str, _Com
     forms = grouped(sorted(named, key=lambda form: (-form.mentions, form.id)), lambda form: form.entity)
     vectors = repo.vectors(repo.settings.recall("embedder"), EntityRow, list(map(searched_text, rows)))
     return {row.id: _Compared(forms[row.id], vectors.get(searched_text(row))) for row in rows}
+
+
+def _stored(form: FormRow) -> FormRow:
+    """A thing with a key is compared by its name, but a decision must point at its key."""
+    name = form.covers[0].rpartition("\t")[0]
+    return form._replace(key=name_key(name)) if is_keyed(name) else form
 
 
 def _as_lookalikes(one: _Compared, other: _Compared) -> MergeCandidate | None:
@@ -105,7 +113,11 @@ def _as_lookalikes(one: _Compared, other: _Compared) -> MergeCandidate | None:
     if names.overlap < SAME_SPELLING and not one.passages.isdisjoint(other.passages):
         return None
     reason = "alike in meaning or spelling" + (", with a neighbour in common" if shared else "")
-    return MergeCandidate(first, second, reason, score) if are_compatible(one.forms, other.forms) else None
+    return (
+        MergeCandidate(_stored(first), _stored(second), reason, score)
+        if are_compatible(one.forms, other.forms)
+        else None
+    )
 
 
 def _rivals(repo: Repository, facts: Iterable[FactRow]) -> Iterator[tuple[str, str]]:

@@ -10,7 +10,7 @@ from factloom.models.embedder import Embedder, Vector
 from factloom.query.view import View
 from factloom.search.reading import read
 from factloom.store.lance import Lance, LanceFault, Mark
-from factloom.text.subjects import searched_terms, searched_text
+from factloom.text.subjects import embedded_text, searched_terms
 
 Row = TypeVar("Row", bound=PassageRow | EntityRow | ReportRow)
 
@@ -51,7 +51,7 @@ class Candidates:
         return [*proposed, *sorted(scores, key=lambda row: -scores[row])[: count * _WIDENING]]
 
     def vectors(self, rows: Collection[Any]) -> dict[Any, Vector]:
-        texts = {row: searched_text(row) for row in rows}
+        texts = {row: embedded_text(row) for row in rows}
         stored = self.view.head.vectors(self.embedder.name, type(next(iter(texts), None)), texts.values())
         return {row: stored[text] for row, text in texts.items() if text in stored}
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from factloom.search.pool import Floats, Member, Pool
+from factloom.text.names import is_keyed
 from factloom.text.terms import terms
 
 
@@ -105,7 +106,7 @@ class Links:
                 _Lead(
                     entity.id,
                     entity.name,
-                    f" {max(entity.keys, key=len)} ",
+                    f" {max(entity.keys, key=lambda key: (not is_keyed(key), len(key)))} ",
                     specificity,
                     match,
                     asked,

@@ -137,7 +137,7 @@ def _entities(
     view = candidates.view
     found = view.keep_entities(list(question.entities.values()))
     documents = view.repo.documents.get(hit.row.document for hit in hits)
-    forms = view.repo.forms.find(document=(id for id, row in documents.items() if row.is_written))
+    forms = view.repo.forms.find(document=(id for id, row in documents.items() if row.is_written or row.mapping))
     owners = {form.document: form.entity for form in forms if form.profile}
     owned = [owners[hit.row.document] for hit in hits if hit.row.document in owners]
     if not found and hits[0].row.document not in owners and mode != "keyword":

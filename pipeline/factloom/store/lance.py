@@ -21,7 +21,7 @@ from factloom.store.disk import write_atomically, writing_to
 from factloom.store.snapshot import Snapshot, stored_vectors
 from factloom.store.store import Store
 from factloom.store.tables import COMMITS, ENTITIES, PASSAGES, PROGRESS, REPORTS, SETTINGS, Table
-from factloom.text.subjects import further_terms, searched_text, vector_key
+from factloom.text.subjects import embedded_text, further_terms, searched_text, vector_key
 from factloom.text.terms import terms
 
 ORGANIZED = "organized"
@@ -63,15 +63,16 @@ class Mark(NamedTuple):
 
 
 class _Entry(NamedTuple):
-    """What LanceDB is given of a row. The text has a vector, and the further terms have none."""
+    """What LanceDB is given of a row. The vector is that of `embedded`, and the further terms have none."""
 
     id: str
     text: str
     further_terms: str
+    embedded: str
 
     @classmethod
     def of(cls, row: Any) -> "_Entry":
-        return cls(row[0], searched_text(row), further_terms(row))
+        return cls(row[0], searched_text(row), further_terms(row), embedded_text(row))
 
 
 class Lance:
@@ -188,10 +189,10 @@ class Lance:
             head.files.release()
         embedder = head.recall(SETTINGS, "embedder")
         # In the order of the vectors' files, so that each part reads its own stretch of them.
-        rows = iter(sorted(new, key=lambda row: (vector_key(embedder, row.text), row)))
+        rows = iter(sorted(new, key=lambda row: (vector_key(embedder, row.embedded), row)))
         while part := list(islice(rows, _ROWS_IN_A_WRITE)):
-            vectors = stored_vectors(head, embedder, table.row, [row.text for row in part])
-            if part := [row for row in part if row.text in vectors]:
+            vectors = stored_vectors(head, embedder, table.row, [row.embedded for row in part])
+            if part := [row for row in part if row.embedded in vectors]:
                 with _faults():
                     self._write(table, _as_arrow(part, vectors), is_first=not mark.rows)
                 mark = Mark(mark.commit, mark.rows + len(part), mark.loose_writes + 1, mark.loose_rows + len(part))
@@ -244,7 +245,7 @@ def _fingerprint(head: Snapshot, commit: int) -> list[object]:
 
 
 def _as_arrow(rows: Sequence[_Entry], vectors: dict[str, Vector]) -> pa.Table:
-    matrix = np.array([vectors[row.text] for row in rows])
+    matrix = np.array([vectors[row.embedded] for row in rows])
     return pa.table(
         {
             "id": [row.id for row in rows],

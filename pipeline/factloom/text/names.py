@@ -6,9 +6,14 @@ from collections.abc import Iterator
 from typing import cast
 
 from factloom.core.caches import shared_cache
+from factloom.core.records import digest
 from factloom.text.terms import UNSPACED, fold
 
 NAME_KEY_VERSION = 2
+
+# Opens the stored name, and the name key, of a thing that is identified by its type and a key. No text holds it.
+_KEYED = "\x02"
+_AS_LETTERS = str.maketrans("0123456789", "ghijklmnop")
 
 HONORIFICS = frozenset({"dr", "mr", "mrs", "ms", "miss", "mx", "prof", "professor", "sir", "dame", "rev"})
 # "Mrs Lee" is not "Mr Lee", so before a lone name these are part of it.
@@ -116,9 +121,28 @@ def without_honorific(name: str) -> str:
     return " ".join(rest) if len(rest) > 1 and fold(first).rstrip(".") in HONORIFICS else name
 
 
+def keyed_name(type: str, key: str) -> str:
+    """What mentions and statements call the thing with this type and key, whatever its name is."""
+    return f"{_KEYED}{type}{_KEYED}{key}{_KEYED}"
+
+
+def is_keyed(name: str) -> bool:
+    """Whether a stored name, or a name key, is that of a thing with a key."""
+    return name.startswith(_KEYED)
+
+
+def keyed_parts(name: str) -> tuple[str, str]:
+    type, _, key = name[1:-1].partition(_KEYED)
+    return type, key
+
+
 @shared_cache(200_000)
 def name_key(name: str) -> str:
     """A name without case, accents, punctuation, qualifier, article, honorific or legal suffix."""
+    if is_keyed(name):
+        type, key = keyed_parts(name)
+        # Without digits and with a space, it is not taken for a numbered name or a lone given name.
+        return f"{_KEYED} {digest(snake_case(type), key, length=20).translate(_AS_LETTERS)}"
     return _key(name_words(split_qualifier(name)[0])) or name.strip()
 
 

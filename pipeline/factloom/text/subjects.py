@@ -43,6 +43,10 @@ def searched_text(row: PassageRow | EntityRow | ReportRow) -> str:
     return f"{row.title}\n{row.summary}"
 
 
+def embedded_text(row: PassageRow | EntityRow | ReportRow) -> str:
+    return row.gist if isinstance(row, PassageRow) and row.gist else searched_text(row)
+
+
 def further_terms(row: PassageRow | EntityRow | ReportRow) -> str:
     """The terms, between spaces, of a passage's statements or a report's findings, which get no vector."""
     if isinstance(row, ReportRow):

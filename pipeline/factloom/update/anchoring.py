@@ -38,7 +38,8 @@ def _meaning(repo: Repository, name: Name, besides: Collection[str], ontology: O
     possible = [
         entity
         for entity in named
-        if (not kind or ontology.kind(entity.type) in ("", kind)) and (key in entity.keys or entity.type == PERSON)
+        if (not kind or ontology.kind(entity.type) in ("", kind))
+        and (key in entity.keys or ontology.kind(entity.type) == PERSON)
     ]
     if len(possible) != 1:
         return None

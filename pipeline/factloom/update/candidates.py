@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from factloom.core.records import EntityRow, grouped
 from factloom.graph.likeness import WORTH_A_CALL, respellings
+from factloom.graph.profiles import is_structured
 from factloom.repository.joins import sampled_forms
 from factloom.repository.lookalikes import lookalike_pairs, rival_pairs
 from factloom.repository.merge_candidates import MergeCandidate, ambiguous_pairs, distinct, unsettled
@@ -30,9 +31,9 @@ def candidates_to_judge(repo: Repository, since: int, lance: Lance) -> list[Merg
     then the other look-alikes, as far as the cap allows. `review` lists the rest.
     """
     changes = repo.entities.changes(since)
-    if not (changed := {new.id: new for _, new in changes if new}):
+    if not (changed := {new.id: new for _, new in changes if new and not is_structured(new)}):
         return []
-    renamed = [new for old, new in changes if new and (not old or old.keys != new.keys)]
+    renamed = [new for old, new in changes if new and new.id in changed and (not old or old.keys != new.keys)]
     rivals = [c for c in rival_pairs(repo, repo.facts.new_since(since)) if c.entities & changed.keys()]
     alike = lookalike_pairs(repo, _surroundings(repo, changed.values(), renamed, lance), changed)
     passages = sum(len(document.passages) for document in repo.documents.new_since(since))

@@ -43,7 +43,7 @@ def _uses(
     for id, document in draft.documents.get(statements).items():
         for name, said in grouped(statements[id], listed_name).items():
             is_interim = any(f'"{INTERIM}": true' in s.properties for s in said)
-            is_extracted = not document.is_written and not all(s.is_structural for s in said)
+            is_extracted = not all(s.written or s.is_structural for s in said)
             yield RelationUseRow(name, id, is_extracted, is_extracted and document.is_alignable, is_interim)
 
 

@@ -3,15 +3,17 @@
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from functools import partial
+from itertools import chain
 
 from factloom.core.progress import Progress
 from factloom.core.records import CitationRow, CommunityRow, OverdueRow, ReportRow, grouped
 from factloom.errors import FactloomError
 from factloom.graph.briefing import Briefing, brief
+from factloom.graph.profiles import is_structured
 from factloom.graph.summarize import leading_facts, quoted_report
 from factloom.models.chat import Chat
 from factloom.repository.excerpts import borne_out, excerpts_of, leading_excerpts
-from factloom.repository.joins import with_ancestors
+from factloom.repository.joins import members_of, with_ancestors
 from factloom.repository.material import material_for, statement_counts
 from factloom.repository.tables import Draft
 from factloom.update.calls import try_each
@@ -56,12 +58,15 @@ def worth_a_call(draft: Draft, communities: Collection[CommunityRow], least: int
     """Those that a model should report on. `least` is the setting `report_min_entities`, or None with no model.
 
     A few entities may carry a whole document's story. At the top, no parent's report would tell it, so there as
-    many statements count for as much as entities do.
+    many statements count for as much as entities do. A community that only tables and Cypher gave has no story to tell.
     """
     if least is None:
         return []
     counts = statement_counts(draft, [row for row in communities if row.size < least and not row.parent])
-    return [row for row in communities if max(row.size, counts.get(row.id, 0)) >= least]
+    large = [row for row in communities if max(row.size, counts.get(row.id, 0)) >= least]
+    members = members_of(draft, large)
+    extracted = {id for id, row in draft.entities.get(chain(*members.values())).items() if not is_structured(row)}
+    return [row for row in large if not extracted.isdisjoint(members[row.id])]
 
 
 def update_reports(

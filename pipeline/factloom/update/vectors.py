@@ -10,7 +10,7 @@ from factloom.models.embedder import Embedder, OnDone
 from factloom.repository.context import Context
 from factloom.repository.tables import Draft, Repository
 from factloom.store.lance import UNEMBEDDED
-from factloom.text.subjects import searched_text, vector_key
+from factloom.text.subjects import embedded_text, vector_key
 
 Searched = PassageRow | EntityRow | ReportRow
 
@@ -82,7 +82,7 @@ class VectorMaker:
     def add_passages_to(self, draft: Draft, may_embed: bool) -> None:
         """The commit since which some have no vector is noted, and a later one makes up for it."""
         rows = [*draft.passages.added(), *unembedded_passages(draft)]
-        self.add_to(draft, (row for row in rows if may_embed or searched_text(row) in self._made))
+        self.add_to(draft, (row for row in rows if may_embed or embedded_text(row) in self._made))
         is_lacking = (self.outage or not may_embed) and any(self._missing(draft, rows).values())
         draft.progress.remember(UNEMBEDDED, draft.progress.recall(UNEMBEDDED, draft.commit) if is_lacking else None)
 
@@ -97,7 +97,7 @@ class VectorMaker:
     def _missing(self, repo: Repository, rows: Iterable[Searched]) -> dict[type, Collection[str]]:
         missing: dict[type, Collection[str]] = {}
         for kind, found in grouped(rows, type).items():
-            texts = {vector_key(self.embedder.name, text): text for text in map(searched_text, found)}
+            texts = {vector_key(self.embedder.name, text): text for text in map(embedded_text, found)}
             missing[kind] = [texts[key] for key in texts.keys() - repo.vector_keys(kind, texts)]
         return missing
 

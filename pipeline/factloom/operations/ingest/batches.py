@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from factloom.core.periods import now, period_of
 from factloom.core.records import Entry
-from factloom.extract.entries import superseded
+from factloom.extract.entries import dated_by_edits, superseded
 from factloom.extract.structure.entry import body_of, refiled_with_structure
 from factloom.operations.ingest.extraction import Extracted
 from factloom.operations.ingest.plan import Plan, Step
@@ -40,7 +40,11 @@ def change_for(
     counts = Counter(removed=len(pruning.gone))
     entries: dict[str, Entry | None] = {id: None for row in pruning.gone for id in (row.id, *row.versions)}
     moves = {}
-    needed = [step.earlier.id for step in batch if step.earlier and (not step.extract or supersedes(step))]
+    needed = [
+        step.earlier.id
+        for step in batch
+        if step.earlier and (not step.extract or supersedes(step) or (step.earlier.versions and step.earlier.mapping))
+    ]
     earlier = writer.context.read(lambda head: read_entries(head, needed), may_be_new=True)
     for step in batch:
         row = step.document.row
@@ -53,8 +57,11 @@ def change_for(
         if entry is None:
             continue
         versions = step.earlier.versions if step.earlier else ()
-        if old and supersedes(step):
-            version = _superseded(old, entry)
+        when = _time_of_edit(old, entry) if old and supersedes(step) else None
+        if old and row.mapping:
+            entry = dated_by_edits(entry, old, when)
+        if old and when:
+            version = superseded(old, entry, when)
             entries[version.document.id] = version
             versions += (version.document.id,)
         entries[row.id] = entry._replace(document=entry.document._replace(versions=versions))
@@ -62,11 +69,11 @@ def change_for(
             entries[step.earlier.id] = None
             moves[step.earlier.id] = row.id
         counts[step.action] += 1
-        counts["stale"] += entry.document.extraction != writer.setup.extraction
+        counts["stale"] += entry.document.is_stale(writer.setup.extraction)
     return Change(action=action, entries=entries, moves=moves, counts=counts, setup=writer.chosen())
 
 
-def _superseded(old: Entry, new: Entry) -> Entry:
+def _time_of_edit(old: Entry, new: Entry) -> str:
     before, after = old.document.date, new.document.date
     is_later = after and (not before or period_of(before).precedes(period_of(after)))
-    return superseded(old, new, after if after and is_later else now())
+    return after if after and is_later else now()

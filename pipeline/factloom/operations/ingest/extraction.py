@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from factloom.core.progress import Progress
-from factloom.core.records import Entry, grouped
+from factloom.core.records import MAPPED, Entry, PassageRow, grouped
 from factloom.errors import BudgetError, ReplyError
-from factloom.extract.entries import make_entry
+from factloom.extract.entries import make_entry, passages_of
 from factloom.extract.findings import Findings, SplitDocument
 from factloom.extract.model import extract_by_model
+from factloom.extract.prepared import prepared_entry, prepared_passages
 from factloom.extract.split import chunks, split_document
 from factloom.extract.structure.entry import with_structure
 from factloom.extract.turns import Turns
@@ -34,16 +35,34 @@ class Extracted:
 
 
 def split(document: Incoming) -> SplitDocument:
+    """What an extractor reads, which of a mapped row is only its prose."""
     row = document.row
     speakers = json.loads(row.metadata).get("speakers", ()) if row.is_note else ()
     written = row.day if row.day and not (row.date or "").startswith(row.day) else row.date
-    return split_document(row.id, row.title, written, document.text)._replace(speakers=tuple(speakers))
+    text = document.text[slice(*document.mapped.prose or (0, 0))] if document.mapped else document.text
+    return split_document(row.id, row.title, written, text)._replace(speakers=tuple(speakers))
+
+
+def needs_extractor(document: Incoming) -> bool:
+    return not document.mapped or bool(document.mapped.prose)
+
+
+def passages_in(document: Incoming) -> list[PassageRow]:
+    row, text, mapped = document
+    return prepared_passages(row, text, mapped.prepare(row.id)) if mapped else passages_of(row, split(document))
 
 
 def extract_documents(documents: Sequence[Incoming], chat: Chat | None, extraction: str, context: Context) -> Extracted:
+    result = Extracted()
+    for row, text, mapped in (document for document in documents if not needs_extractor(document)):
+        assert mapped
+        result.entries[row.id] = prepared_entry(
+            row._replace(extraction=MAPPED), text, mapped.prepare(row.id), Findings()
+        )
+    if not (documents := list(filter(needs_extractor, documents))):
+        return result
     if chat:
         chat.recover()
-    result = Extracted()
     work = partial(_extract_part, chat, extraction, context.progress)
     for part in context.executor.map("extract", work, documents, lambda document: len(document.text)):
         result.entries |= part.entries
@@ -72,7 +91,10 @@ def _extract_part(chat: Chat | None, extraction: str, progress: Progress, part: 
         if document.id in findings:
             row = incoming.row._replace(extraction=extraction)
             findings[row.id].names += Turns(document).unnamed(findings[row.id].names)
-            result.entries[row.id] = with_structure(make_entry(row, document, findings[row.id]))
+            if mapped := incoming.mapped:
+                result.entries[row.id] = prepared_entry(row, incoming.text, mapped.prepare(row.id), findings[row.id])
+            else:
+                result.entries[row.id] = with_structure(make_entry(row, document, findings[row.id]))
     return result
 
 

@@ -54,8 +54,11 @@ def plan_steps(
         if not earlier and (candidates := origins.get(row.content)):
             action, earlier = "moved", max(candidates, key=lambda other: _is_read_alike(other, row))
             candidates.remove(earlier)
-        extract = not earlier or not _is_read_alike(earlier, row) or extraction not in (None, earlier.extraction)
-        if earlier and not extract and _is_unchanged(earlier, row):
+        extract = not earlier or not _is_read_alike(earlier, row) or bool(extraction and earlier.is_stale(extraction))
+        is_unchanged = earlier and _is_unchanged(earlier, row)
+        # A mapped row is quick to derive again, and what it says of its entities' content points at it by its id.
+        extract = extract or bool(row.mapping and not is_unchanged)
+        if earlier and not extract and is_unchanged:
             plan.unchanged.append(earlier)
         else:
             plan.steps.append(Step(action, document, earlier, extract))
@@ -118,7 +121,7 @@ def _is_unchanged(earlier: DocumentRow, row: DocumentRow) -> bool:
 
 def _is_read_alike(row: DocumentRow, other: DocumentRow) -> bool:
     """An older index kept no `day`, and learning it is no reason to pay for a new extraction."""
-    said = [(one.content, one.title, one.date, one.is_note, one.is_written) for one in (row, other)]
+    said = [(one.content, one.title, one.date, one.is_note, one.is_written, one.mapping) for one in (row, other)]
     return said[0] == said[1] and (row.day == other.day or None in (row.day, other.day))
 
 

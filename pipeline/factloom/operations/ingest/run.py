@@ -14,11 +14,10 @@ from factloom import results
 from factloom.core.records import digest
 from factloom.document import Document
 from factloom.errors import BudgetError, FactloomError, ModelError, NotFoundError, ServerError, UsageError
-from factloom.extract.entries import passages_of
 from factloom.models.tokens import ESTIMATE_WARNING, counts_are_estimates
 from factloom.operations.ingest.batches import change_for, in_batches
 from factloom.operations.ingest.estimate import estimate
-from factloom.operations.ingest.extraction import Extracted, extract_documents, split
+from factloom.operations.ingest.extraction import Extracted, extract_documents, needs_extractor, passages_in
 from factloom.operations.ingest.plan import (
     Plan,
     Step,
@@ -28,8 +27,10 @@ from factloom.operations.ingest.plan import (
     purged_among,
     stale_without_source,
 )
+from factloom.operations.ingest.references import check_references
 from factloom.read.listing import Incoming, Listing, list_documents, read_targets
-from factloom.read.sources import Source, find_targets, missing_path
+from factloom.read.mapping.loading import with_mapping
+from factloom.read.sources import Source, Target, find_targets, missing_path
 from factloom.repository.context import Context
 from factloom.repository.fingerprints import recall_reading, saving_fingerprints
 from factloom.repository.rows import RowChange
@@ -72,7 +73,11 @@ class _Batch(Change):
 
 def ingest_paths(context: Context, paths: Sequence[str | os.PathLike[str]], flags: Flags) -> IngestResult:
     run, store, settings = _Ingest(context, "ingest", flags), context.store, context.settings
-    targets = find_targets(paths, run.sources, settings)
+    notes: list[str] = []
+    targets = [
+        Target(with_mapping(source, is_given=bool(settings.mapping), warn=notes.append), part)
+        for source, part in find_targets(paths, run.sources, settings)
+    ]
     if not targets and not run.writer.head.commit:
         raise UsageError(f"the index at {store.folder} has no source to refresh; give a PATH to ingest")
     run.sources |= {target.source.name: target.source for target in targets}
@@ -84,9 +89,12 @@ def ingest_paths(context: Context, paths: Sequence[str | os.PathLike[str]], flag
 
     def read(head: Repository) -> Listing:
         recall = partial(recall_reading, head)
-        return read_targets(
+        listing = read_targets(
             targets, run.sources.values(), store.own_paths(), settings.parse_seconds, recall, context.executor
         )
+        check_references(head, listing, prunes=flags.prune)
+        listing.warnings += notes
+        return listing
 
     listing = context.executor.run("read", lambda: context.read(read, may_be_new=True))
     if flags.reextract and not paths:
@@ -212,8 +220,9 @@ class _Ingest:
 
     def _embed_ahead(self, steps: Sequence[Step]) -> None:
         """Embedding needs little of the interpreter, so it goes on beside extraction and the graph's work."""
-        if len(documents := [step.document for step in steps if step.extract]) > self.context.settings.concurrency:
-            upcoming = [row for document in documents for row in passages_of(document.row, split(document))]
+        documents = [step.document for step in steps if step.extract and needs_extractor(step.document)]
+        if len(documents) > self.context.settings.concurrency:
+            upcoming = [row for document in documents for row in passages_in(document)]
             self.context.read(lambda head: self.writer.embed_ahead(head, upcoming), may_be_new=True)
 
     def _extract(self, documents: Sequence[Incoming]) -> Extracted:
@@ -272,7 +281,9 @@ class _Ingest:
         source: Source | None = self.sources.get(step.document.row.source or "")
         on_change = source.options.on_change if source else self.context.settings.on_change
         old, new = step.earlier or step.document.row, step.document.row
-        return on_change == "supersede" and (old.content != new.content or old.markup not in (None, new.markup))
+        is_edited = old.content != new.content or old.markup not in (None, new.markup)
+        # Under another mapping the same cells give another text, and that is no edit.
+        return on_change == "supersede" and is_edited and old.mapping == new.mapping
 
     def _skip_lost_sources(self, listing: Listing, plan: Plan) -> None:
         pruned = {row.source for row in plan.gone}
@@ -301,7 +312,7 @@ class _Ingest:
             for s in plan.steps
         ] + [results.Change(document=row.id, action="removed") for row in plan.gone]
         purged = set(plan.purged)
-        stale = counts["stale"] + sum(row.extraction != writer.setup.extraction for row in plan.unchanged)
+        stale = counts["stale"] + sum(row.is_stale(writer.setup.extraction) for row in plan.unchanged)
         return IngestResult(
             commit=self.head.commit,
             added=counts["added"],
@@ -314,7 +325,9 @@ class _Ingest:
             - counts["changed"]
             - counts["moved"],
             stale=stale,
-            undated=sum(document.row.date is None for document in listing.documents.values()),
+            undated=sum(
+                document.row.date is None and needs_extractor(document) for document in listing.documents.values()
+            ),
             skipped=listing.skipped,
             usage=writer.meter.usage(),
             model=writer.setup.model,
@@ -328,7 +341,7 @@ class _Ingest:
     def _warnings(self, listing: Listing, plan: Plan, stale: int) -> Iterator[str]:
         writer = self.writer
         yield from listing.warnings
-        if not writer.setup.model and any(step.extract for step in plan.steps):
+        if not writer.setup.model and any(step.extract and needs_extractor(step.document) for step in plan.steps):
             yield NO_MODEL_NOTICE
         if self.action == "ingest" and not listing.targets:
             yield "the index has no source to refresh; give a PATH to add one"

@@ -99,7 +99,10 @@ class Composer:
         profile = Profile(
             at=self.clock,
             name=meaning.shown if (meaning.is_new and not is_listed) or earlier else None,
-            type=type or None,
+            # A type that a mapping or Cypher spelt in its own way keeps that spelling.
+            type=None
+            if meaning.is_type_written and meaning.entity and meaning.entity.type != type == meaning.type
+            else type or None,
             description=None if content is None else quotation(content),
             content=None if content is None else (id, start),
             tags=tags,

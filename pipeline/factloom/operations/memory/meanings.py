@@ -95,4 +95,5 @@ class Meanings:
     def _stored(self, entity: EntityRow) -> Meaning:
         profile = profile_of(entity.profile)
         name, anchor = anchor_of(self._repo, entity)
-        return Meaning(name, anchor, entity.name, entity.type, bool(profile.type), profile.ref, entity)
+        type = self._ontology.canonical_type(entity.type)
+        return Meaning(name, anchor, entity.name, type, bool(profile.type), profile.ref, entity)

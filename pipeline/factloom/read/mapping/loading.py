@@ -1,0 +1,86 @@
+"""The mapping of a source: a built-in one, or a file that is read again at each ingest."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from factloom.core.caches import shared_cache
+from factloom.core.resources import first_problem, parse_yaml, read_text
+from factloom.core.settings import BUILT_IN_MAPPINGS, NO_MAPPING
+from factloom.errors import UsageError
+from factloom.read.mapping.schema import TableMapping, TablesMapping
+from factloom.read.mapping.tables import Mappings
+from factloom.read.parts import find_field
+from factloom.read.sources import Source, location
+
+TRIPLES = "triples"
+_TRIPLE_COLUMNS = {
+    "subject": ("subject",),
+    "relation": ("relation", "predicate"),
+    "object": ("object",),
+    **{name: (name,) for name in ("valid_from", "valid_to", "subject_type", "object_type")},
+}
+
+
+def with_mapping(source: Source, *, is_given: bool, warn: Callable[[str], None]) -> Source:
+    """Note where the source's mapping is, and keep a copy for a machine or a day on which the file is not there."""
+    named = source.options.mapping
+    if named in (None, NO_MAPPING, *BUILT_IN_MAPPINGS):
+        place, text = None if named == NO_MAPPING else named, None
+    elif Path(place := location(named or "")).exists() or is_given or source.mapping_text is None:
+        if not Path(place).is_file():
+            raise UsageError(f"there is no mapping file {place}; give a YAML file, or {' or '.join(BUILT_IN_MAPPINGS)}")
+        text = read_text(Path(place))
+    else:
+        warn(f"{place} is not there, so {source.name!r} was read by the copy of it that the index keeps")
+        text = source.mapping_text
+    found = source.model_copy(
+        update={"options": source.options.model_copy(update={"mapping": place}), "mapping_text": text}
+    )
+    mapping_of(found)
+    return found
+
+
+def mapping_of(source: Source) -> TablesMapping | None:
+    """The mapping that the user wrote, if there is one."""
+    return None if source.mapping_text is None else _parsed(source.mapping_text, Path(source.options.mapping or ""))
+
+
+@shared_cache(16)
+def _parsed(text: str, path: Path) -> TablesMapping:
+    try:
+        return TablesMapping.model_validate(parse_yaml(text, path))
+    except ValidationError as error:
+        raise UsageError(f"{path}: {first_problem(error)}; correct it, or let `factloom map` propose one") from error
+
+
+def patterns_of(source: Source) -> list[str]:
+    return list(mapping.tables) if (mapping := mapping_of(source)) else []
+
+
+def mappings_for(source: Source, file: str) -> Mappings:
+    """Those of the source's mappings that concern this file."""
+    if source.options.mapping == TRIPLES:
+        return {"*": ("*", triples)}
+    mapping = mapping_of(source)
+    return dict(mapping.for_file(file)) if mapping else {}
+
+
+def triples(columns: list[str]) -> TableMapping:
+    """The built-in mapping of a table that has a fact on each row, whatever the case of its columns' names."""
+    found = {name: find_field(columns, spellings) for name, spellings in _TRIPLE_COLUMNS.items()}
+    required = [found[name] or name for name in ("subject", "relation", "object")]
+    subject, relation, target = (f"{{{column}}}" for column in required)
+    cell = {name: column and f"{{{column}}}" for name, column in found.items()}
+    fact = {"subject": "subject", "relation": relation, "object": "object"}
+    return TableMapping.model_validate(
+        {
+            "entities": {
+                "subject": {"name": subject, "type": cell["subject_type"]},
+                "object": {"name": target, "type": cell["object_type"], "or_value": True},
+            },
+            "facts": [fact | {"valid_from": cell["valid_from"], "valid_to": cell["valid_to"]}],
+            "required": required,
+        }
+    )
