@@ -122,3 +122,7 @@ cypher_seconds: 10
 cypher_megabytes: 1024
 # The most rows that one Cypher query may return.
 cypher_rows: 10000
+# The most changes that one Cypher statement may make, counting each node, relationship, label and property.
+cypher_changes: 100000
+# The dialect of a Cypher query that names none, `factloom` or `neo4j`.
+cypher_dialect: factloom

@@ -715,6 +715,7 @@ class Index:
         query: o.LongText,
         params: Pairs | None = None,
         *,
+        dialect: o.Dialect | None = None,
         limit: int | None = None,
         offset: int = 0,
         **filters: Unpack[Filters],
@@ -725,6 +726,8 @@ class Index:
             query: The query. It sees only the part of the graph that passes the filters.
             params: The values of the query's $parameters. A value that is given as K=V is read as JSON, or else as
                 text.
+            dialect: `neo4j` has Neo4j's meanings, and leaves ended facts out. The default is the setting
+                `cypher_dialect`, which is `factloom` unless it is set.
             limit: Return at most this many rows.
             offset: Skip this many rows first.
 
@@ -734,18 +737,21 @@ class Index:
         """
         from factloom.cypher import cypher
 
-        return self._read(filters, lambda view: cypher(view, query, params, limit, offset, self._settings))
+        return self._read(filters, lambda view: cypher(view, query, params, limit, offset, self._settings, dialect))
 
     @verb("reads", tool=Tool())
-    def schema(self, **filters: Unpack[Filters]) -> r.SchemaResult:
+    def schema(self, *, dialect: o.Dialect | None = None, **filters: Unpack[Filters]) -> r.SchemaResult:
         """Show what a Cypher query can use, with examples.
+
+        Args:
+            dialect: The dialect to describe, as for `cypher`.
 
         Tool:
             Learn the labels, columns and relations of this graph, with examples. Call it before cypher.
         """
         from factloom.cypher import schema
 
-        return self._read(filters, schema)
+        return self._read(filters, lambda view: schema(view, dialect or self._settings.cypher_dialect))
 
     @verb("reads", command=False, served=True)
     def subgraph(

@@ -49,6 +49,7 @@ Tokens = Annotated[int, Limits(1, 200_000)]
 Messages = Annotated[Sequence[Mapping[str, Any]], "Message"]
 EntityWrites = Annotated[Sequence[Mapping[str, Any]], "EntityWrite"]
 FactWrites = Annotated[Sequence[Mapping[str, Any]], "FactWrite"]
+Dialect = Literal["factloom", "neo4j"]
 Kind = Literal["state", "event", "plan", "claim", "denial"]
 Direction = Literal["out", "in", "both"]
 SearchMode = Literal["local", "fused", "vector", "keyword"]
@@ -268,6 +269,9 @@ class AllSettings(IngestSettings, AnswerSettings, total=False):
         cypher_seconds: The most time that one Cypher query may take.
         cypher_megabytes: The most memory that one Cypher query may take.
         cypher_rows: The most rows that one Cypher query may return.
+        cypher_changes: The most changes that one Cypher statement may make, counting each node, relationship, label
+            and property.
+        cypher_dialect: The dialect of a Cypher query that names none, `factloom` or `neo4j`.
     """
 
     index: StrPath | None
@@ -278,6 +282,8 @@ class AllSettings(IngestSettings, AnswerSettings, total=False):
     cypher_seconds: Annotated[float | None, Setting(10)]
     cypher_megabytes: Annotated[int | None, Setting(1_024)]
     cypher_rows: Annotated[int | None, Setting(10_000)]
+    cypher_changes: Annotated[int | None, Setting(100_000)]
+    cypher_dialect: Annotated[Dialect | None, Setting("factloom")]
 
 
 def as_list(value: Strings | None) -> list[str]:

@@ -20,7 +20,7 @@ from pydantic import (
     field_validator,
 )
 
-from factloom.core.options import AllSettings
+from factloom.core.options import AllSettings, Dialect
 from factloom.core.resources import first_problem, read_yaml
 from factloom.core.verbs import declared
 from factloom.document import jsonable
@@ -105,6 +105,8 @@ class Settings(SourceOptions):
     cypher_seconds: PositiveFloat
     cypher_megabytes: PositiveInt
     cypher_rows: PositiveInt
+    cypher_changes: PositiveInt
+    cypher_dialect: Dialect
     given: frozenset[str] = frozenset()
 
     @field_validator("api_key_env", "embedder_api_key_env")

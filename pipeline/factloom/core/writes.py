@@ -27,7 +27,7 @@ from factloom.text.dates import local_date, read_date
 from factloom.text.encoding import one_line, storable
 from factloom.text.names import snake_case
 
-_LONGEST_NAME = 500
+LONGEST_NAME = 500
 _LONGEST_URI = 2_000
 # A number past this is no year or date in digits, but seconds since 1970; past a thousand times it, milliseconds.
 _LEAST_EPOCH = 100_000_000
@@ -67,7 +67,7 @@ def _without_ref(metadata: dict[str, Any]) -> dict[str, Any]:
     return metadata
 
 
-Name = Annotated[str, Field(min_length=1, max_length=_LONGEST_NAME), BeforeValidator(_line)]
+Name = Annotated[str, Field(min_length=1, max_length=LONGEST_NAME), BeforeValidator(_line)]
 _Uri = Annotated[str, Field(min_length=1, max_length=_LONGEST_URI), BeforeValidator(_line)]
 _Word = Annotated[Name, AfterValidator(_worded)]
 _Text = Annotated[str, BeforeValidator(lambda value: storable(value) if isinstance(value, str) else value)]

@@ -39,7 +39,7 @@ def holds_in(fact: FactRow, timespan: Timespan) -> bool:
 
 class View:
     def __init__(self, head: Repository, filters: Filters) -> None:
-        self.head = head
+        self.head, self.filters = head, filters
         self.repo = repository_for(head, filters)
         self.ontology = ontology_of(self.repo)
         at = filters.get("at")

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from itertools import islice
 
 from factloom.core.records import EVENT, STATE
-from factloom.cypher.dialect import FACT, NAMED_IN
-from factloom.cypher.graph import COMMON_PROPERTIES, Graph, graph_of
+from factloom.cypher.ladybug.dialect import FACT, NAMED_IN
+from factloom.cypher.ladybug.graph import COMMON_PROPERTIES, Graph, graph_of
+from factloom.cypher.spelling import as_name, as_string
 from factloom.export.flat import END, START, TEXT, Sheet
 from factloom.query.view import View
 from factloom.results import SchemaResult
@@ -79,11 +80,11 @@ def _rarer(sheet: Sheet) -> str:
 
 
 def _listed(columns: Mapping[str, str]) -> str:
-    return ", ".join(_name(name) + ("" if kind == TEXT else f" {kind}") for name, kind in columns.items())
+    return ", ".join(as_name(name) + ("" if kind == TEXT else f" {kind}") for name, kind in columns.items())
 
 
 def _counted(counts: Counter[str], most: int) -> str:
-    shown = ", ".join(f"{_name(name[:_LONGEST_NAME])} {count}" for name, count in counts.most_common(most)) or "none"
+    shown = ", ".join(f"{as_name(name[:_LONGEST_NAME])} {count}" for name, count in counts.most_common(most)) or "none"
     return shown + (f", and {len(counts) - most:,} rarer ones" if len(counts) > most else "")
 
 
@@ -94,9 +95,9 @@ def _examples(graph: Graph) -> list[str]:
     a, relation, b = "'Alice'", "works_at", "'Acme'"
     if links:
         fact = max(links, key=lambda row: (graph.relations[row["relation"]], entities[row[START]]["degree"]))
-        a, b = (_string(entities[fact[end]]["name"]) for end in (START, END))
-        relation = _name(fact["relation"])
-    word = _string(relation.strip("`").split("_")[0])
+        a, b = (as_string(entities[fact[end]]["name"]) for end in (START, END))
+        relation = as_name(fact["relation"])
+    word = as_string(relation.strip("`").split("_")[0])
     day = max((row["day"] for row in graph.flat.documents.rows if row["day"]), default="2025-01-31")
     details = graph.flat.facts.details
     kind = EVENT if any(row[details["kind"]] == EVENT for row in graph.flat.facts.rows) else STATE
@@ -111,11 +112,3 @@ def _examples(graph: Graph) -> list[str]:
         f"MATCH ()-[f]->() WHERE f.{details['kind']} = '{kind}' "
         f"RETURN f.valid_from, f.{details['statement']} ORDER BY f.first_day LIMIT 20",
     ]
-
-
-def _name(name: str) -> str:
-    return name if name.isidentifier() else "`" + name.replace("`", "``") + "`"
-
-
-def _string(text: str) -> str:
-    return "'" + text.replace("\\", "\\\\").replace("'", "\\'") + "'"

@@ -7,7 +7,7 @@ on the list of keywords that only read. So a clause that `check` failed to notic
 import re
 from collections.abc import Mapping
 
-from factloom.cypher.tokens import Tokens, at
+from factloom.cypher.ladybug.tokens import Tokens, at
 from factloom.errors import UsageError
 
 

@@ -7,14 +7,13 @@ from typing import Any
 
 from factloom.core.records import HOLDING_KINDS, digest
 from factloom.core.settings import Settings
-from factloom.cypher import guard
-from factloom.cypher.dialect import Translation, column_names, everywhere, table_of, with_limit
-from factloom.cypher.graph import Graph, graph_of
+from factloom.cypher.ladybug import guard
+from factloom.cypher.ladybug.dialect import Translation, column_names, everywhere, table_of, with_limit
+from factloom.cypher.ladybug.graph import Graph, graph_of
+from factloom.cypher.ladybug.process import CrashError, EngineError, Pool, Process
+from factloom.cypher.ladybug.tokens import tokenize
 from factloom.cypher.parameters import read_parameters
-from factloom.cypher.process import CrashError, EngineError, Pool, Process
-from factloom.cypher.tokens import tokenize
 from factloom.errors import FactloomError, UsageError
-from factloom.query.present import check_page
 from factloom.query.view import View
 from factloom.results import CypherResult
 
@@ -41,7 +40,6 @@ def cypher(
     offset: int,
     settings: Settings,
 ) -> CypherResult:
-    check_page(limit, offset)
     if not isinstance(query, str):
         raise UsageError(f"the query is a {type(query).__name__}; give it as text")
     tokens = guard.check(tokenize(query))

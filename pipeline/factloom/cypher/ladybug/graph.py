@@ -9,7 +9,7 @@ from typing import Any
 
 from factloom.core.caches import on_close
 from factloom.core.periods import ALWAYS, now, period_of
-from factloom.cypher.dialect import FACT, NAMED_IN, NODE_LABELS, table_of
+from factloom.cypher.ladybug.dialect import FACT, NAMED_IN, NODE_LABELS, table_of
 from factloom.export.flat import END, START, TEXT, Row, Sheet, flatten
 from factloom.query.view import View
 

@@ -10,8 +10,8 @@ from itertools import pairwise
 
 from factloom.core.ontology import Ontology
 from factloom.core.records import digest
-from factloom.cypher.guard import is_keyword
-from factloom.cypher.tokens import Token, Tokens, at, spelling, tokenize
+from factloom.cypher.ladybug.guard import is_keyword
+from factloom.cypher.ladybug.tokens import Token, Tokens, at, spelling, tokenize
 from factloom.errors import UsageError
 from factloom.text.names import snake_case
 

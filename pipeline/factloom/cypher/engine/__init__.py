@@ -1,0 +1,1 @@
+"""The `neo4j` dialect: a parsed statement is compiled to closures, which run over a graph in memory."""

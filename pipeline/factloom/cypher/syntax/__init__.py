@@ -1,0 +1,1 @@
+"""Parse Cypher as Neo4j spells it into a tree."""

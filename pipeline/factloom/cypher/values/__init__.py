@@ -1,0 +1,1 @@
+"""Cypher's values, and what its operators mean for them."""
