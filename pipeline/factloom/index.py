@@ -245,7 +245,12 @@ class Index:
 
     @verb("writes", command=False, tool=Tool(obvious=["metadata"]))
     def write(
-        self, entities: o.EntityWrites = (), facts: o.FactWrites = (), *, metadata: Mapping[str, Any] | None = None
+        self,
+        entities: o.EntityWrites = (),
+        facts: o.FactWrites = (),
+        *,
+        metadata: Mapping[str, Any] | None = None,
+        id: str | None = None,
     ) -> r.WriteResult:
         """Write many entities and facts in one commit, or none of them.
 
@@ -253,13 +258,27 @@ class Index:
             entities: Each has the arguments of put_entity.
             facts: Each has the arguments of put_fact.
             metadata: Metadata for every item. An item's own overrides it.
+            id: A name for the write, so that it can be run again. It replaces the earlier write of that id.
 
         Tool:
             Write many entities and facts in one call. All of them are kept, or none.
         """
         from factloom.operations.memory.write import write
 
-        return write(self._context({}), entities, facts, metadata)
+        return write(self._context({}), entities, facts, metadata, id)
+
+    @verb("destroys", flags={"params": "--param"}, stdin="query", served=True)
+    def write_cypher(self, query: o.LongText, params: Pairs | None = None) -> r.CypherWriteResult:
+        """Run a Cypher statement that writes, with Neo4j's meanings, as one commit.
+
+        Args:
+            query: The statement. If it fails, nothing is changed.
+            params: The values of its $parameters. A value that is given as K=V is read as JSON, or else as text.
+        """
+        from factloom.cypher import evaluate_write
+        from factloom.operations.memory.cypher_write import write_cypher
+
+        return write_cypher(self._context({}), lambda view: evaluate_write(view, query, params, self._settings))
 
     @verb("destroys", local=["purge"], tool=Tool(hidden=["source", "where"]))
     def remove(

@@ -564,6 +564,19 @@ class CypherResult(Result):
     truncated: bool
 
 
+class CypherWriteResult(Result):
+    """What a Cypher statement did, with the rows that it returns. `revert` takes its `commit` back.
+
+    `counts` has those of Neo4j's counters that are not zero. With no `id`, it changed nothing and made no commit.
+    """
+
+    id: str | None
+    commit: int
+    counts: dict[str, int]
+    columns: list[str]
+    rows: list[dict[str, JsonValue]]
+
+
 class SchemaResult(Result):
     """What a Cypher query can use.
 

@@ -99,7 +99,8 @@ class DocumentRow(NamedTuple):
     `versions` are the ids of superseded versions, each of which is a document with `is_version` set. Where `date`
     is a moment, `day` is its day in the writer's time zone. Rows from before that was kept have none.
     `markup` is JSON for the front matter and links that a reader left out of the text, or None if none looked.
-    `mapping` hashes the part of a mapping that a table's row was read by.
+    `mapping` hashes the part of a mapping that a table's row was read by, and `request` the item that a write with
+    an id was given.
     """
 
     id: str
@@ -120,6 +121,7 @@ class DocumentRow(NamedTuple):
     day: str | None = None
     markup: str | None = None
     mapping: str = ""
+    request: str = ""
 
     @property
     def is_written(self) -> bool:

@@ -131,6 +131,7 @@ class Batch(_Checked):
     """What a write says about all of its items."""
 
     metadata: _Metadata = {}
+    id: _Uri | None = None
 
 
 class Message(_Checked):

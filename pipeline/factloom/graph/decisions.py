@@ -15,6 +15,8 @@ from factloom.text.names import name_key
 
 MERGE, SPLIT, RETRACT, APART, UNSURE = "merge", "split", "retract", "apart", "unsure"
 ANY_START = "*"
+# The relation of a retraction that takes a name out of a document, with all that the document says of it.
+ANY_RELATION = "\0"
 
 
 class Anchor(NamedTuple):
@@ -127,6 +129,9 @@ def retraction_anchor(statement: StatementRow, start: str | None) -> Anchor:
 
 def retracts(anchor: Anchor, statement: StatementRow, ontology: Ontology) -> bool:
     """Whichever of its names, and whichever way round, a later extraction gives the relation."""
+    if anchor.relation == ANY_RELATION:
+        names = [statement.subject] if statement.value_type else [statement.subject, statement.object]
+        return anchor.document == statement.document and anchor.key in map(name_key, names)
 
     def triple(said: Anchor) -> tuple[str, ...]:
         relation, is_inverse = ontology.canonical_relation(said.relation, statement.value_type)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from factloom.core.records import AlignmentRow, DecisionRow, EntityRow, FormRow
+from factloom.core.records import AlignmentRow, DecisionRow, EntityRow, EvidenceRow, FormRow
 from factloom.errors import NotFoundError, UsageError
 from factloom.graph.decisions import (
     ANY_START,
@@ -109,19 +109,23 @@ def retracting(fact_id: str) -> Plan:
         fact = head.facts.get([fact_id]).get(fact_id)
         if fact is None:
             raise NotFoundError(f"there is no fact {fact_id!r}; `factloom facts NAME` shows the ids")
-        evidence = {statement_behind(row): row.document for row in head.evidence.find(fact=[fact_id])}
-        statements = head.statements.find(document=evidence.values())
-        # One document may tell of two spells with one employer. Then the start says which is meant.
-        others = {retraction_anchor(s, None) for s in statements if s.id not in evidence}
-        anchors = [
-            retraction_anchor(s, s.valid_from if retraction_anchor(s, None) in others else ANY_START)
-            for s in statements
-            if s.id in evidence
-        ]
+        anchors = retraction_anchors(head, head.evidence.find(fact=[fact_id]))
         row = _row(head, RETRACT, anchors[0].key, anchors[0].object_key, anchors)
         return _making(head, row, f"retracted {fact_text(fact, head.entities.get(fact.entities))}")
 
     return plan
+
+
+def retraction_anchors(head: Repository, evidence: Sequence[EvidenceRow]) -> list[Anchor]:
+    ids = set(map(statement_behind, evidence))
+    statements = head.statements.find(document=(row.document for row in evidence))
+    # One document may tell of two spells with one employer. Then the start says which is meant.
+    others = {retraction_anchor(s, None) for s in statements if s.id not in ids}
+    return [
+        retraction_anchor(s, s.valid_from if retraction_anchor(s, None) in others else ANY_START)
+        for s in statements
+        if s.id in ids
+    ]
 
 
 def undoing(id: str) -> Plan:

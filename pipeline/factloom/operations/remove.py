@@ -9,6 +9,7 @@ from factloom import results
 from factloom.core.options import Filters
 from factloom.core.records import WRITE_PREFIX, DocumentRow, PurgedRow, digest, mint_id
 from factloom.errors import NotFoundError, UsageError
+from factloom.operations.memory.reruns import records_made_by
 from factloom.query.filters import DocumentFilter
 from factloom.repository.context import Context
 from factloom.repository.erasure import PURGING, resume_purge
@@ -101,7 +102,10 @@ def _named_documents(
         found = [*head.documents.find(id=[id]), *head.documents.with_prefix(f"{id}#")]
         found += [row for row in erasable if f"{row.id}#".startswith(f"{id}#")]
         # A URI with a fragment is another record, and no part of this one.
-        found = [row for row in found if row.id == id or not row.is_written or id.startswith(WRITE_PREFIX)]
+        found = [
+            row for row in found if row.id == id or not row.is_written or row.request or id.startswith(WRITE_PREFIX)
+        ]
+        found += head.documents.find(id=records_made_by(head, found))
         made, updated = _records_put_by(head, id)
         found += made
         if not found and not updated and not (purge and head.purged.find(id=[digest(id)])):

@@ -1,7 +1,8 @@
 """What wants a person's eye: merge candidates, conflicting facts, and the decisions that were made."""
 
-from factloom.core.records import DecisionRow
-from factloom.graph.decisions import MERGE, RETRACT, SPLIT, Anchored, anchors_of, retracts
+from factloom.core.records import DecisionRow, grouped
+from factloom.graph.decisions import ANY_RELATION, MERGE, RETRACT, SPLIT, Anchored, anchors_of, retracts
+from factloom.graph.profiles import profile_of
 from factloom.query.alignments import alignments_in_force
 from factloom.query.lookups import in_reading_order
 from factloom.query.present import page, present_entities, present_facts, together
@@ -11,6 +12,7 @@ from factloom.repository.lookalikes import lookalike_pairs, rival_pairs
 from factloom.repository.merge_candidates import MergeCandidate, ambiguous_pairs, distinct, unsettled
 from factloom.repository.tables import Repository
 from factloom.results import Decision, Pair, ReviewResult
+from factloom.text.names import is_keyed, name_key
 
 _MOST_COMPARED = 20_000
 
@@ -56,19 +58,34 @@ def review(view: View, limit: int | None, offset: int) -> ReviewResult:
 def _decision(view: View, row: DecisionRow) -> Decision:
     anchors = anchors_of(row)
     forms = sampled_forms(view.repo, (anchor.key for anchor in anchors))
+    deleted = {(anchor.document, anchor.key) for anchor in anchors if anchor.relation == ANY_RELATION}
+    mentions = view.repo.mentions.find(document=(document for document, _ in deleted))
     if row.action == RETRACT:
         statements = view.repo.statements.find(document=(anchor.document for anchor in anchors))
-        is_active = any(retracts(anchor, statement, view.ontology) for anchor in anchors for statement in statements)
+        said = grouped(statements, lambda statement: statement.document)
+        is_active = any(
+            retracts(a, statement, view.ontology) for a in anchors for statement in said.get(a.document, ())
+        )
+        is_active = is_active or any((m.document, name_key(m.full_name)) in deleted for m in mentions)
     elif row.action == SPLIT:
         is_active = bool(Anchored(forms).forms(row, 0))
     else:
         is_active = bool(Anchored(forms).sides(row, {form.id: form.entity for form in forms}))
-    names = {form.key: form.name for form in forms}
+    names = {
+        name_key(m.full_name): profile_of(m.profile).name or m.name for m in sorted(mentions, key=lambda m: m.profile)
+    }
+    names |= {form.key: form.name for form in sorted(forms, key=lambda form: bool(form.profile))}
     return Decision(
         id=row.id,
         action=row.action,
-        names=list(dict.fromkeys(names.get(key, key) for key in (row.first_key, row.second_key))),
-        relation=anchors[0].relation or None,
+        names=list(
+            dict.fromkeys(
+                names.get(key, key)
+                for key in (row.first_key, row.second_key)
+                if key in names or (key and not is_keyed(key))
+            )
+        ),
+        relation=anchors[0].relation.removeprefix(ANY_RELATION) or None,
         documents=sorted({anchor.document for anchor in anchors if row.action != SPLIT or anchor.side == 0}),
         model=row.model,
         dormant=not is_active,

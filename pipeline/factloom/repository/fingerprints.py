@@ -10,6 +10,8 @@ from factloom.read.parts import BadPart
 from factloom.repository.rows import RowChange
 from factloom.repository.tables import Repository
 
+_LATER_FIELDS = ("day", "markup", "mapping", "request")
+
 
 def recall_reading(head: Repository, id: str, fingerprint: str) -> Reading | None:
     """What the file gave before, if the ledger still holds exactly that."""
@@ -45,6 +47,6 @@ def _marks(rows: Iterable[DocumentRow]) -> tuple[str, ...]:
 
 
 def _mark(row: DocumentRow) -> str:
-    """A row with no `day`, `markup` or `mapping` has the mark that it had before rows gained those fields."""
-    fields = (value for name, value in row._asdict().items() if value or name not in ("day", "markup", "mapping"))
+    """A row in which the later fields are empty has the mark that it had before rows gained them."""
+    fields = (value for name, value in row._asdict().items() if value or name not in _LATER_FIELDS)
     return digest(*fields, length=16)

@@ -16,7 +16,7 @@ from factloom.repository.joins import overflows_of, sampled_forms
 from factloom.repository.tables import Draft
 from factloom.text.names import name_key
 from factloom.update.sampling import file_forms, pins_of
-from factloom.update.statements import admitted_statements
+from factloom.update.statements import admitted_mentions, admitted_statements
 from factloom.update.verdicts import verdicts_on
 
 
@@ -89,7 +89,7 @@ def _in_busy_blocks(draft: Draft, pins: Collection[tuple[str, str]]) -> set[str]
 
 
 def _forms(draft: Draft, documents: Collection[str], ontology: Ontology) -> list[FormRow]:
-    mentions = grouped(draft.mentions.find(document=documents), lambda row: row.document)
+    mentions = admitted_mentions(draft, documents)
     statements = admitted_statements(draft, documents, ontology)
     # Only a name such as "my husband" needs the text, which says who spoke.
     with_owners = draft.documents.get(id for id, rows in mentions.items() if any(is_owned(m.full_name) for m in rows))

@@ -7,47 +7,24 @@ from typing import Any
 
 from factloom.core.ontology import Ontology
 from factloom.core.periods import between, later, period_of
-from factloom.core.records import EVENT, NO_VALUE, STATE, WRITTEN, DocumentRow, Entry, digest, grouped, place_mark
+from factloom.core.records import EVENT, NO_VALUE, STATE, Entry, grouped, place_mark
 from factloom.core.writes import EntityWrite, FactWrite
 from factloom.document import jsonable
 from factloom.errors import NotFoundError, UsageError
-from factloom.extract.entries import as_version, make_entry
-from factloom.extract.findings import Findings, FoundFact, FoundName, Name, Value
-from factloom.extract.split import split_document
+from factloom.extract.entries import as_version
+from factloom.extract.findings import FoundFact, Name, Value
 from factloom.extract.values import as_value
 from factloom.graph.forms import SET_APART
 from factloom.graph.profiles import Profile, patched
 from factloom.graph.wording import dates_text, quotation, statement_opening
-from factloom.operations.memory.meanings import Meaning, Meanings
+from factloom.operations.memory.meanings import Meaning, Meanings, told_apart
+from factloom.operations.memory.pages import Page
 from factloom.repository.joins import content_of
 from factloom.repository.ledger import read_entries
 from factloom.repository.tables import Repository
 from factloom.text.dates import read_date
 from factloom.text.encoding import one_line
 from factloom.text.names import name_key
-
-
-class _Page:
-    """A text that is written piece by piece, with what each piece says."""
-
-    def __init__(self) -> None:
-        self.text = ""
-        self.findings = Findings()
-
-    def add(self, text: str) -> tuple[int, int]:
-        self.text += text
-        return len(self.text) - len(text), len(self.text)
-
-    def name(self, meaning: Meaning, spelling: str | None = None) -> None:
-        span = self.add(spelling or meaning.shown)
-        self.findings.names.append(FoundName(*span, meaning.name, anchor="" if meaning.is_new else meaning.anchor))
-
-    def line(self, name: str, value: object) -> tuple[int, int]:
-        self.add("\n")
-        return self.add(f"{name}: {'none' if value is None else one_line(_typed(value).text)}")
-
-    def content(self, text: str | None) -> int:
-        return self.add(f"\n\n{text}")[0] + 2 if text else len(self.text)
 
 
 class Composer:
@@ -62,12 +39,18 @@ class Composer:
 
     def compose(self, id: str, items: Sequence[EntityWrite | FactWrite]) -> None:
         for number, item in enumerate(items, 1):
-            self.clock = later(self.clock)
-            document = f"{id}#{number}" if len(items) > 1 else id
-            if isinstance(item, FactWrite):
-                self._fact(document, item)
-            else:
-                self._entity(item.ref or document, item)
+            self.put(f"{id}#{number}" if len(items) > 1 else id, item)
+
+    def put(self, id: str, item: EntityWrite | FactWrite, time: str | None = None) -> str:
+        """Returns the item's time, which is the clock's next unless one is given."""
+        latest = self.clock if time else later(self.clock)
+        self.clock = time = time or latest
+        if isinstance(item, FactWrite):
+            self._fact(id, item)
+        else:
+            self._entity(item.ref or id, item)
+        self.clock = latest
+        return time
 
     def _entity(self, id: str, item: EntityWrite) -> None:
         type = self._ontology.canonical_type(item.type or "")
@@ -79,14 +62,14 @@ class Composer:
         carried, content, tags = self._state_of(earlier) if earlier else ({}, None, None)
         content, tags = content if item.content is None else item.content, tags if item.tags is None else item.tags
 
-        page = _Page()
+        page = Page()
         page.name(meaning)
         page.add(f" ({shown})" if (shown := (type or meaning.type).replace("_", " ")) else "")
         for number, alias in enumerate(item.aliases or ()):
             page.add(", " if number else ", also called ")
             page.name(meaning, alias)
         for name, value in (carried | item.properties).items():
-            span = page.line(name, value)
+            span = page.line(name, _shown(value))
             if name in item.properties:
                 page.findings.facts.append(
                     FoundFact(*span, meaning.name, name, _typed(value), *self._dates(item), False, True)
@@ -158,7 +141,7 @@ class Composer:
     def _fact(self, id: str, item: FactWrite) -> None:
         subject = self._end(item.subject, item.subject_type, id)
         value, relation = self._value_in(item, subject), item.relation
-        page = _Page()
+        page = Page()
         page.add(statement_opening(item.kind or STATE))
         page.name(subject)
         page.add(f" {relation.replace('_', ' ')} ")
@@ -167,11 +150,7 @@ class Composer:
             page.add(one_line(value.text))
             target, relation = value, self._ontology.canonical_relation(relation, value.type)[0]
         else:
-            other = self._end(str(item.object), item.object_type, id)
-            if other.identity == subject.identity:
-                other = subject
-            elif name_key(other.name.text) == name_key(subject.name.text):
-                other = other._replace(name=other.name._replace(text=f"{other.shown} ({SET_APART}other)"))
+            other = told_apart(self._end(str(item.object), item.object_type, id), subject)
             page.name(other)
             target = other.name
         page.add(f" ({dates})." if (dates := self._dates_text(item)) else ".")
@@ -179,7 +158,7 @@ class Composer:
         said = subject.name, relation, target, *self._when(item), item.replace, properties
         page.findings.facts.append(FoundFact(0, len(page.text), *said, kind=item.kind or ""))
         for name, detail in item.properties.items():
-            page.line(name, detail)
+            page.line(name, _shown(detail))
         page.content(item.content)
         self._file(id, page, None, item.metadata, {"tags": item.tags}, ())
 
@@ -226,7 +205,7 @@ class Composer:
     def _file(
         self,
         id: str,
-        page: _Page,
+        page: Page,
         title: str | None,
         given: Mapping[str, object],
         labels: Mapping[str, object],
@@ -234,15 +213,16 @@ class Composer:
     ) -> None:
         kept = {name: v for name, v in given.items() if v is not None} | {name: v for name, v in labels.items() if v}
         metadata = json.dumps(jsonable(kept), sort_keys=True, ensure_ascii=False)
-        row = DocumentRow(
-            id, None, None, title, self.clock, "written", metadata, digest(page.text), WRITTEN, (), (), versions
-        )
-        self.entries[id] = make_entry(row, split_document(id, title, self.clock, page.text), page.findings)
+        self.entries[id] = page.entry(id, title, self.clock, metadata, versions)
 
 
 def _metadata_of(record: Entry) -> dict[str, Any]:
     """Return a record's metadata without its tags, which are carried over with the rest of its state."""
     return {name: value for name, value in json.loads(record.document.metadata).items() if name != "tags"}
+
+
+def _shown(value: object) -> str:
+    return "none" if value is None else _typed(value).text
 
 
 def _typed(value: object) -> Value:

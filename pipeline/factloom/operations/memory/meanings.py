@@ -32,6 +32,16 @@ class Meaning(NamedTuple):
         return self.entity.id if self.entity else (self.name.text, self.anchor)
 
 
+def told_apart(target: Meaning, subject: Meaning) -> Meaning:
+    """A fact's object, under a name that keeps it from a subject which is its namesake."""
+    if target.identity == subject.identity:
+        return subject
+    is_namesake = name_key(target.name.text) == name_key(subject.name.text)
+    return (
+        target._replace(name=target.name._replace(text=f"{target.shown} ({SET_APART}other)")) if is_namesake else target
+    )
+
+
 class Meanings:
     def __init__(self, repo: Repository, ontology: Ontology) -> None:
         self._repo, self._ontology = repo, ontology

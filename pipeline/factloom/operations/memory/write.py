@@ -6,11 +6,12 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from factloom.core.records import WRITE_PREFIX, mint_id
+from factloom.core.records import WRITE_PREFIX, Entry, mint_id
 from factloom.core.resources import first_problem
 from factloom.core.writes import Batch, EntityWrite, FactWrite
 from factloom.errors import NotFoundError, UsageError
 from factloom.operations.memory.compose import Composer
+from factloom.operations.memory.reruns import Rerun
 from factloom.operations.memory.results import written
 from factloom.repository.context import Context
 from factloom.repository.log import next_time
@@ -31,44 +32,57 @@ Items = Sequence[Mapping[str, Any]]
 @dataclass(frozen=True, kw_only=True)
 class _Written(Change):
     id: str
+    documents: Sequence[str]
     warnings: Sequence[str]
 
 
-def write(context: Context, entities: Items, facts: Items, metadata: Mapping[str, Any] | None) -> WriteResult:
+def write(
+    context: Context, entities: Items, facts: Items, metadata: Mapping[str, Any] | None, id: str | None = None
+) -> WriteResult:
     items: list[EntityWrite | FactWrite] = [
         *checked(EntityWrite, entities, "entity"),
         *checked(FactWrite, facts, "fact"),
     ]
     if not items:
         raise UsageError("there is nothing to write; give entities or facts")
-    (batch,) = checked(Batch, [{"metadata": metadata}], "write")
+    (batch,) = checked(Batch, [{"metadata": metadata, "id": id}], "write")
     items = [item.model_copy(update={"metadata": batch.metadata | item.metadata}) for item in items]
     writer = open_writer(context, may_be_new=True).connected(wants_chat=False)
 
     def plan(head: Repository) -> _Written:
-        id = mint_id(WRITE_PREFIX, head.manifest.identity, head.commit + 1)
-        composer = Composer(head, writer.setup.ontology, next_time(head))
-        composer.compose(id, items)
-        changed = sum(entry.document.is_version for entry in composer.entries.values())
+        entries: Mapping[str, Entry | None]
+        if batch.id:
+            rerun = Rerun(head, batch.id, items)
+            entries, composer = rerun.compose(writer.setup.ontology, next_time(head))
+            id, documents, counts = batch.id, rerun.documents, rerun.counts
+        else:
+            id = mint_id(WRITE_PREFIX, head.manifest.identity, head.commit + 1)
+            composer = Composer(head, writer.setup.ontology, next_time(head))
+            composer.compose(id, items)
+            entries = composer.entries
+            documents = [id for id, entry in composer.entries.items() if not entry.document.is_version]
+            counts = {"added": 2 * len(documents) - len(entries), "changed": len(entries) - len(documents)}
+            id = documents[0] if len(documents) == 1 else id
         return _Written(
             action="write",
-            entries=composer.entries,
+            entries=entries,
             setup={} if writer.head.commit else writer.chosen(),
-            counts={"added": len(items) - changed, "changed": changed},
+            counts=counts,
             not_before=composer.clock,
             id=id,
+            documents=documents,
             warnings=composer.warnings,
         )
 
+    if batch.id and not any((same := Rerun(writer.head, batch.id, items)).counts.values()):
+        return written(context, writer.head.commit, batch.id, same.documents, writer.meter.usage(), [])
     try:
         committed = commit_small(writer, plan, organize=is_due_to_organize(writer.head))
     except NotFoundError as error:
         raise type(error)(f"nothing was written, as {error}") from error
     index_when_due(writer, committed.head)
-    change = committed.change
-    documents = [id for id, entry in change.entries.items() if entry and not entry.document.is_version]
-    id, warnings = documents[0] if len(documents) == 1 else change.id, writer.warnings(committed.failures)
-    return written(context, committed.head.commit, id, documents, writer.meter.usage(), [*change.warnings, *warnings])
+    change, warnings = committed.change, [*committed.change.warnings, *writer.warnings(committed.failures)]
+    return written(context, committed.head.commit, change.id, change.documents, writer.meter.usage(), warnings)
 
 
 def checked(model: type[Model], items: Iterable[Any] | None, what: str) -> list[Model]:
