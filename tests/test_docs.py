@@ -95,6 +95,11 @@ def test_a_page_that_reads_the_sample_prints_what_it_shows(name, sample, tmp_pat
     run_steps(steps_of(manual(name)))
 
 
+def test_the_page_on_tables_prints_what_it_shows(tmp_path):
+    (tmp_path / "shop.yaml").write_text(blocks(manual("tables"), "yaml")[0])
+    run_steps(steps_of(manual("tables")))
+
+
 def test_the_tutorial_runs_and_prints_what_it_shows(server, tmp_path):
     # The replies that a model gave when the page was written, each under the last line of its prompt.
     # The mock answers the alignment call, on which nothing in the page depends.

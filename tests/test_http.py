@@ -43,6 +43,7 @@ WRITES = {
     "put_entity": {"name": "Bo Lind"},
     "put_fact": FACT,
     "write": {"facts": [FACT]},
+    "write_cypher": {"query": "CREATE (:Person {name: 'Bo Lind'})"},
     "add": {"documents": [{"id": "memo", "text": "Bo Lind joined Acme."}]},
     "remove": {"ids": ["data/people/alice-moyo.md"]},
     "retract": {"fact_id": "f1"},

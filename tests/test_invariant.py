@@ -162,3 +162,139 @@ def test_kinds_alignments_and_denials_are_the_same_after_updates_as_in_a_fresh_i
     options = {"model": "mock", "base_url": server.url, "report_min_entities": 3, "embedder": "openai:mock"}
     machine = lambda: AlignedUpdates(tmp_path, options)  # noqa: E731
     run_state_machine_as_test(machine, settings=settings(max_examples=15, stateful_step_count=8))
+
+
+MAPPING = """
+tables:
+  people.csv:
+    entities:
+      person: {type: Employee, key: "{id}", name: "{name}", properties: [pay]}
+      firm: {type: Company, key: "{firm}"}
+    facts:
+      - {subject: person, relation: works_at, object: firm, valid_from: "{since}"}
+      - {subject: firm, relation: PAYS, object: person, properties: [pay]}
+  firms.csv:
+    entities:
+      firm: {type: Company, key: "{id}", name: "{name}"}
+      town: {type: Town, name: "{town}"}
+    facts: [{subject: firm, relation: SITS_IN, object: town}]
+"""
+STAFF_ROWS = st.dictionaries(
+    st.integers(1, 4),
+    st.tuples(PEOPLE, st.sampled_from(["", "1", "2"]), st.sampled_from(["", "2019", "2023"]), st.integers(1, 2)),
+)
+FIRM_ROWS = st.fixed_dictionaries({1: st.tuples(FIRMS, PLACES), 2: st.tuples(FIRMS, PLACES)})
+
+
+class MappedUpdates(Updates):
+    """Tables and memos that name the same people and firms."""
+
+    def __init__(self, root, options):
+        super().__init__(root, options)
+        write_files(self.root, {"mapping.yaml": MAPPING})
+        self.options = options | {"mapping": self.root / "mapping.yaml"}
+        self.index = Index(self.root / "index", **self.options)
+
+    @initialize(files=st.dictionaries(NAMES, TEXTS, min_size=1, max_size=3), people=STAFF_ROWS, firms=FIRM_ROWS)
+    def start(self, files, people, firms):
+        write_files(self.folder, files)
+        self.edit_tables(people, firms)
+
+    @rule(people=STAFF_ROWS, firms=FIRM_ROWS)
+    def edit_tables(self, people, firms):
+        for name, header, rows in (("people", "id,name,firm,since,pay", people), ("firms", "id,name,town", firms)):
+            lines = [header, *(",".join(map(str, (id, *cells))) for id, cells in rows.items())]
+            write_files(self.folder, {f"{name}.csv": "\n".join(lines)})
+        self.sync()
+
+    @rule(word=st.sampled_from(["PAYS", "OWES"]))
+    def edit_the_mapping(self, word):
+        write_files(self.root, {"mapping.yaml": MAPPING.replace("PAYS", word)})
+        self.sync()
+
+    def files(self):
+        return {name: text for name, text in super().files().items() if not name.endswith(".csv")}
+
+    @rule(
+        label=st.sampled_from(["", ":Employee", ":Company"]),
+        step=st.sampled_from(["SET n.pay = 9", "DETACH DELETE n", "MERGE (n)-[:LIKES]->(:Town {name: 'Oslo'})"]),
+    )
+    def revert(self, label, step):
+        """A Cypher write and its revert leave the graph as it was."""
+        before = graph_of(self.index)
+        result = self.index.write_cypher(f"MATCH (n{label}) WITH n ORDER BY n.name LIMIT 2 {step}")
+        if result.id:
+            assert graph_of(self.index) != before
+            self.index.revert(result.commit)
+        assert graph_of(self.index) == before
+
+    def teardown(self):
+        if len(self.history) > 1:
+            fresh = Index(self.root / "fresh", **self.options)
+            fresh.ingest([self.folder])
+            assert graph_of(self.index) == graph_of(fresh)
+            for commit, (_, graph) in list(self.history.items())[1:]:
+                assert graph_of(self.index, commit=commit) == graph
+
+
+def test_mapped_rows_and_memos_are_the_same_after_updates_as_in_a_fresh_index(server, tmp_path):
+    machine = lambda: MappedUpdates(tmp_path, {"embedder": "openai:mock", "embedder_base_url": server.url})  # noqa: E731
+    run_state_machine_as_test(machine, settings=settings(max_examples=10, stateful_step_count=7))
+
+
+KEYS, VALUES = st.integers(1, 3), st.sampled_from(["a", "A", 1, 1.5, True, [1, 2], None])
+
+
+class CypherWrites(RuleBasedStateMachine):
+    """Statements against a plain model of the graph, which a rebuild and every earlier commit must also show."""
+
+    def __init__(self, root, options):
+        super().__init__()
+        self.index = Index(Path(tempfile.mkdtemp(dir=root), "index"), **options)
+        self.nodes, self.links, self.history = {}, {}, {}
+
+    def graph(self, **filters):
+        nodes, links = (
+            self.index.cypher(query, dialect="neo4j", **filters).rows
+            for query in ("MATCH (n) RETURN properties(n) AS p", "MATCH (a)-[r]->(b) RETURN a.k, b.k, r.v")
+        )
+        return sorted(repr(sorted(row["p"].items())) for row in nodes), sorted(repr(tuple(r.values())) for r in links)
+
+    def run(self, query, **params):
+        commit = self.index.write_cypher(query, params).commit
+        nodes = sorted(repr(sorted((k, v) for k, v in node.items() if v is not None)) for node in self.nodes.values())
+        assert self.graph() == (nodes, sorted(repr((*ends, v)) for ends, v in self.links.items()))
+        self.history[commit] = self.graph()
+
+    @initialize()
+    def start(self):
+        self.link(1, 2, None)
+
+    @rule(k=KEYS, v=VALUES, name=st.sampled_from(["Kim", "kim", "Acme Ltd", None]))
+    def put(self, k, v, name):
+        self.nodes[k] = {"k": k, "v": v, "name": name}
+        self.run("MERGE (n:N {k: $k}) SET n.v = $v, n.name = $name", k=k, v=v, name=name)
+
+    @rule(a=KEYS, b=KEYS, v=VALUES)
+    def link(self, a, b, v):
+        self.nodes = {a: {"k": a}, b: {"k": b}} | self.nodes
+        self.links[a, b] = v
+        self.run("MERGE (a:N {k: $a}) MERGE (b:N {k: $b}) MERGE (a)-[r:TO]->(b) SET r.v = $v", a=a, b=b, v=v)
+
+    @rule(k=KEYS, with_node=st.booleans())
+    def delete(self, k, with_node):
+        self.links = {ends: v for ends, v in self.links.items() if k not in ends}
+        self.nodes = {key: node for key, node in self.nodes.items() if not with_node or key != k}
+        self.run("MATCH (n {k: $k}) DETACH DELETE n" if with_node else "MATCH ({k: $k})-[r]-() DELETE r", k=k)
+
+    def teardown(self):
+        if self.history:
+            before = graph_of(self.index)
+            self.index.rebuild()
+            assert graph_of(self.index) == before
+            assert {commit: self.graph(commit=commit) for commit in self.history} == self.history
+
+
+def test_cypher_writes_give_the_graph_that_a_plain_model_does(server, tmp_path):
+    machine = lambda: CypherWrites(tmp_path, {"embedder": "openai:mock", "embedder_base_url": server.url})  # noqa: E731
+    run_state_machine_as_test(machine, settings=settings(max_examples=10, stateful_step_count=14))

@@ -37,7 +37,7 @@ class _Command(click.Command):
         params = [self._parameter(option) for option in offered]
         arguments = [self._explained(param.name) for param in params if isinstance(param, click.Argument)]
         help = "\n\n".join([section(verb.method), *arguments])
-        super().__init__(verb.name, params=[*params, *COMMON], help=help, callback=self.call)
+        super().__init__(verb.name.replace("_", "-"), params=[*params, *COMMON], help=help, callback=self.call)
 
     def call(self, **options: Any) -> int:
         if self.verb.stdin and options[self.verb.stdin] == "-":

@@ -155,14 +155,26 @@ def _stats(result: r.StatsResult, screen: Screen) -> None:
 
 @_draw.register
 def _cypher(result: r.CypherResult, screen: Screen) -> None:
+    _cypher_rows(result, screen)
+    if result.truncated or not result.rows:
+        screen.line("There is more; --limit and --offset show it." if result.truncated else "No rows.", "dim")
+
+
+@_draw.register
+def _cypher_written(result: r.CypherWriteResult, screen: Screen) -> None:
+    if result.rows:
+        _cypher_rows(result, screen)
+    counts = ", ".join(f"{name.replace('_', ' ')}: {count}" for name, count in result.counts.items())
+    screen.line(f"The index is at commit {result.commit}, with {counts}." if result.id else "Nothing changed.")
+
+
+def _cypher_rows(result: r.CypherResult | r.CypherWriteResult, screen: Screen) -> None:
     def cell(value: object) -> str:
         return value if isinstance(value, str) and value else json.dumps(value, ensure_ascii=False)
 
     # A header is read as markup, and a column may be called `names[i]`.
     headers = [escape(printable(one_line(name))) for name in result.columns]
     screen.table(headers, (list(map(cell, row.values())) for row in result.rows))
-    if result.truncated or not result.rows:
-        screen.line("There is more; --limit and --offset show it." if result.truncated else "No rows.", "dim")
 
 
 @_draw.register
