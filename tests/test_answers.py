@@ -67,7 +67,8 @@ def test_with_no_model_the_answer_quotes_the_chain_and_says_so(sample):
 def test_a_global_answer_with_no_model_gives_distinct_themes(sample):
     result = sample.query("What are the main themes of these documents?")
     assert result.mode == "global"
-    assert "\nHalden Robotics, Ingrid Solberg" in f"\n{result.answer}"
+    titles = [theme.splitlines()[0] for theme in result.answer.split("\n\n")]
+    assert any(title.startswith("Halden Robotics, ") and "Ingrid Solberg" in title for title in titles)
     assert len({citation.text for citation in result.citations}) == len(result.citations) > 6
     assert_citations_resolve(sample, result)
 

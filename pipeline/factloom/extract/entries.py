@@ -129,6 +129,4 @@ def _statement(document: DocumentRow, passage: str, start: int, end: int, fact: 
 
 
 def _identified(statements: Iterable[StatementRow]) -> list[StatementRow]:
-    """An extractor's statement keeps the id that it had before rows gained `is_structural`."""
-    ids = ((s, digest(*(s[1:] if s.is_structural else s[1:-1]), length=20)) for s in statements)
-    return list(dict.fromkeys(s._replace(id=f"s{id}") for s, id in ids))
+    return list(dict.fromkeys(s._replace(id=f"s{digest(*s[1:], length=20)}") for s in statements))

@@ -27,7 +27,7 @@ _TOPICS = (PERSON, "organization", "place", "product", "project", "event")
 
 def with_structure(entry: Entry) -> Entry:
     """The entry with the facts of its header, front matter and links, in place of any that it had."""
-    if entry.document.is_note or entry.document.is_written:
+    if entry.document.is_note or entry.document.is_written or entry.document.mapping:
         return entry
     entry = without_structure(entry)
     row, body = entry.document, entry.text
