@@ -219,7 +219,8 @@ class ReadSettings(TypedDict, total=False):
             `mtime`, or with `any` from both in turn.
         date_order: How to read dates like 03/04/2025. By default, the other dates of the column decide.
         encoding: The encoding of text files, such as cp1250. By default it is worked out for each file.
-        mapping: Read tables as entities and facts, by this YAML file or by the built-in `triples`. `none` stops that.
+        mapping: Read tables as entities and facts, by this YAML file or by the built-in `triples` or `graphrag`. `none`
+            stops that.
         parse_seconds: Skip a file that takes longer than this to parse.
     """
 

@@ -29,7 +29,7 @@ from factloom.errors import UsageError, did_you_mean
 DEFAULT_INDEX = Path("outputs/index")
 CONFIG_NAME = "factloom.yaml"
 NO_MODEL = NO_MAPPING = "none"
-BUILT_IN_MAPPINGS = ("triples",)
+BUILT_IN_MAPPINGS = ("triples", "graphrag")
 _DEFAULTS = {name: option.default for name, option in declared(AllSettings).items()}
 
 _Globs = Annotated[tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]

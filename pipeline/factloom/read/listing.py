@@ -16,7 +16,8 @@ from factloom.core.records import DocumentRow, digest
 from factloom.document import Document, jsonable
 from factloom.errors import UnreadableError, UsageError, did_you_mean
 from factloom.read.formats import READER_VERSION, holds_tables, is_slow, read_file, read_tables
-from factloom.read.mapping.loading import TRIPLES, mappings_for, patterns_of
+from factloom.read.graphrag.source import read_graphrag
+from factloom.read.mapping.loading import GRAPHRAG, TRIPLES, mappings_for, patterns_of
 from factloom.read.mapping.tables import Mappings, map_tables
 from factloom.read.origins import DownloadError, Origin, list_origins
 from factloom.read.parts import BadPart, File, Mapped, Part
@@ -113,7 +114,11 @@ def read_targets(
     executor: Executor | None = None,
 ) -> Listing:
     """`recall` gives what a file with this id and fingerprint gave before, if that is known."""
-    listing = Listing(targets)
+    graphs = {t.source.name: t.source for t in targets if t.source.options.mapping == GRAPHRAG}
+    targets = [target for target in targets if target.source.name not in graphs]
+    listing = Listing([*targets, *map(Target, graphs.values())])
+    for source in graphs.values():
+        _read_graph(listing, source, parse_seconds)
     found: list[_Found] = []
     unused = {
         (t.source.name, pattern)
@@ -123,7 +128,7 @@ def read_targets(
     }
 
     def fetch_each() -> Iterator[_Fetched]:
-        for source, origin in _origins(listing, sources, passed_over):
+        for source, origin in _origins(listing, targets, sources, passed_over):
             found.append(file := _Found(source.file_id(origin.file), is_download=bool(origin.version)))
             mappings = mappings_for(source, origin.file or origin.name)
             unused.difference_update((source.name, pattern) for pattern in mappings)
@@ -143,11 +148,20 @@ def read_targets(
     return listing
 
 
+def _read_graph(listing: Listing, source: Source, parse_seconds: float) -> None:
+    """GraphRAG's output is read whole, as if it were one file whose rows are its documents."""
+    origins = [origin for _, origin in _origins(listing, [Target(source)], (), ())]
+    if not source.lacks() and source.name not in listing.incomplete:
+        whole = _Fetched(source.name, source.name, "", None, File("", b"", source.options), False, {})
+        parts = list(read_graphrag(source, origins, parse_seconds))
+        _record(listing, _Found(source.name, is_download=False), _as_documents(whole, parts))
+
+
 def _origins(
-    listing: Listing, sources: Collection[Source], passed_over: Collection[Path]
+    listing: Listing, targets: Sequence[Target], sources: Collection[Source], passed_over: Collection[Path]
 ) -> Iterator[tuple[Source, Origin]]:
     seen: set[tuple[str, str]] = set()
-    for target in listing.targets:
+    for target in targets:
         source = target.source
 
         def note(cause: str, name: str = source.name) -> None:

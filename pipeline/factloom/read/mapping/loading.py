@@ -14,7 +14,7 @@ from factloom.read.mapping.tables import Mappings
 from factloom.read.parts import find_field
 from factloom.read.sources import Source, location
 
-TRIPLES = "triples"
+TRIPLES, GRAPHRAG = BUILT_IN_MAPPINGS
 _TRIPLE_COLUMNS = {
     "subject": ("subject",),
     "relation": ("relation", "predicate"),
