@@ -99,7 +99,7 @@ date_from: null
 date_order: null
 # The encoding of text files, such as cp1250. By default it is worked out for each file.
 encoding: null
-# Read tables as entities and facts, by this YAML file or by the built-in `triples`. `none` stops that.
+# Read tables as entities and facts, by this YAML file or by the built-in `triples` or `graphrag`. `none` stops that.
 mapping: null
 # Skip a file that takes longer than this to parse.
 parse_seconds: 600

@@ -105,6 +105,7 @@ def test_one_declaration_gives_a_command_a_schema_and_a_rendering(monkeypatch, c
 
 def test_every_verb_that_takes_settings_names_the_one_that_it_cannot_use(index, tmp_path):
     write_files(tmp_path, {"a.txt": "Al Berg lives in Oslo.", "q.jsonl": '{"question": "Who?", "gold": ["memo"]}'})
+    write_files(tmp_path, {"t.csv": "id,name\n1,Oslo"})
     last = {}
     calls = {
         "ingest": lambda: ["a.txt"],
@@ -115,6 +116,7 @@ def test_every_verb_that_takes_settings_names_the_one_that_it_cannot_use(index, 
         "eval": lambda: ["q.jsonl"],
         "review": list,
         "tune": lambda: ["a.txt"],
+        "map": lambda: ["t.csv"],
         "merge": lambda: ["Bo Lind", "Al Berg"],
         "split": lambda: ["Bo Lind", "memo"],
         "retract": lambda: [index.facts("Eva Holm").facts[0].id],
@@ -129,7 +131,8 @@ def test_every_verb_that_takes_settings_names_the_one_that_it_cannot_use(index, 
     }
     assert calls.keys() == takers
     for name, positional in calls.items():
-        last[name] = getattr(index, name)(*positional(), cypher_rows=5, retries=1, dask_scheduler=None)
+        usable = {"parse_seconds" if name == "map" else "retries": 9}
+        last[name] = getattr(index, name)(*positional(), cypher_rows=5, dask_scheduler=None, **usable)
         assert unused(last[name]) == ["cypher_rows"], name
 
 

@@ -38,6 +38,8 @@ else:
 
 T = TypeVar("T")
 
+_NOT_FOR_TABLES = ("text_field", "id_field", "title_field", "date_field", "date_from", "mapping")
+
 
 class Index:
     """A folder that holds one graph. Nothing is made on disk until something is written.
@@ -337,6 +339,24 @@ class Index:
         from factloom.store.verify import verify
 
         return verify(self._store)
+
+    @verb("reads", no_flags=_NOT_FOR_TABLES, ignores=_NOT_FOR_TABLES)
+    def map(
+        self, paths: o.Paths, *, output: StrPath | None = None, force: bool = False, **settings: Unpack[o.ReadSettings]
+    ) -> r.MapResult:
+        """Propose a mapping for tables, from their names and values.
+
+        It calls no model and needs no index. Give the mapping to `ingest` once you have checked it.
+
+        Args:
+            paths: The CSV, XLSX, JSON, Parquet and SQLite files, or folders of them.
+            output: The file to write the mapping to. By default it is only shown.
+            force: Replace the file if it is already there.
+        """
+        from factloom.operations.proposal.run import propose
+
+        file = None if output is None else Path(output).expanduser().absolute()
+        return propose(_paths(paths), file, self._with(settings), force=force)
 
     @verb("writes")
     def init(self, folder: StrPath = ".") -> r.FilesResult:

@@ -346,6 +346,28 @@ class StatsResult(Result):
     kinds: dict[str, int] = {}
 
 
+class MappedTable(_Frozen):
+    """What `map` proposes for a table. It has no `type` if its rows are only facts between the rows of two others.
+
+    `key` and `name` list columns, and `joins` gives the table that each referring column points to.
+    """
+
+    table: str
+    type: str | None
+    key: list[str]
+    name: list[str]
+    joins: dict[str, str]
+
+
+class MapResult(Result):
+    """A proposed `mapping` in YAML, and the `file` that it was written to, if one was asked for."""
+
+    mapping: str
+    file: str | None
+    tables: list[MappedTable]
+    skipped: list[Skipped]
+
+
 class FilesResult(Result):
     """The files that were written."""
 

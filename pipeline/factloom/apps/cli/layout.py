@@ -30,6 +30,10 @@ class Screen:
         else:
             self._console.print(Text(" " * indent + printable(text)), soft_wrap=True)
 
+    def verbatim(self, text: str) -> None:
+        """Print the text of a file, which must not be wrapped."""
+        sys.stdout.write(printable(text))
+
     def heading(self, text: str) -> None:
         self.line()
         self.line(text, "bold")

@@ -46,6 +46,17 @@ def _ingest(result: r.IngestResult, screen: Screen) -> None:
 
 
 @_draw.register
+def _map(result: r.MapResult, screen: Screen) -> None:
+    if not result.file:
+        screen.verbatim(result.mapping)
+        return
+    joins = ("\n".join(f"{column} → {other}" for column, other in table.joins.items()) for table in result.tables)
+    rows = ((t.table, t.type or "(facts)", ", ".join(t.key), ", ".join(t.name)) for t in result.tables)
+    screen.table(["table", "type", "key", "name", "joins"], ((*row, to) for row, to in zip(rows, joins, strict=True)))
+    screen.line(f"Wrote {result.file}. Check it, then give it to `factloom ingest` as --mapping.")
+
+
+@_draw.register
 def _search(result: r.SearchResult, screen: Screen) -> None:
     if not result.passages:
         screen.line("No passage matches.")

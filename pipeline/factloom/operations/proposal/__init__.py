@@ -1,0 +1,1 @@
+"""`map`: propose a mapping from the names and the values of tables, with no model."""
