@@ -188,7 +188,8 @@ def test_communities_have_reports_and_the_legend_follows_the_colouring(visit, sa
     page = visit("company")
     communities = sample.communities().communities
     assert len(drawn(page, field="id")) == sample.stats().entities
-    assert len(drawn(page, field="colour")) == len(communities)
+    # There are ten colours, and the smallest communities share the last.
+    assert len(drawn(page, field="colour")) == min(len(communities), 10)
     page.get_by_role("link", name=communities[0].title).click()
     expect(page.locator(".prose")).to_have_text(communities[0].summary)
     assert drawn(page, field="id") == set(communities[0].entity_ids)
