@@ -1,3 +1,4 @@
+import csv
 import json
 import os
 import re
@@ -328,3 +329,59 @@ def test_the_command_line_shows_text_as_text(sample):
     assert (run.returncode, run.stderr) == (0, "")
     header, _, row = (" ".join(line.split()) for line in run.stdout.splitlines())
     assert (header, row) == ("t l[i] $n + 1", "[red]a\ufffd[2J 1 42")
+
+
+@pytest.fixture(scope="module")
+def shop(tmp_path_factory):
+    index = Index(tmp_path_factory.mktemp("shop") / "index")
+    index.write_cypher("""
+        CREATE (c:Customer:Vip {name: 'Ann', type: 'firm', `first name`: 'A', since: date('2020-01-02')}),
+               (c)-[:PURCHASED {unitPrice: 2.5, on: date('2021-03-04'), from: 1}]
+                ->(:Product {name: 'Tea', unitPrice: 3}),
+               (:Customer {name: 'Bo'})
+    """)
+    index.put_fact("Acme", "acquired", "Globex")
+    return index
+
+
+@pytest.mark.parametrize(
+    ("query", "found"),
+    [
+        ("MATCH (p:Product {unitPrice: 3}) RETURN p.unitPrice + p.unit_price", [6]),
+        (
+            "MATCH (c:Customer)-[r:PURCHASED]->() RETURN [c.`first name`, r.on, c.since]",
+            [["A", "2021-03-04", "2020-01-02"]],
+        ),
+        ("MATCH ()-[r {unitPrice: 2.5}]->(p) WITH p, {unitPrice: 1} AS m RETURN m.unitPrice + p.unitPrice", [4]),
+        ("MATCH ()-[r:PURCHASED]->() RETURN type(r)", ["PURCHASED"]),
+        ("MATCH ()-[r:acquired]->() RETURN type(r)", ["acquired"]),
+        ("MATCH (c:Vip:customer) RETURN c.name", ["Ann"]),
+        ("MATCH (n) WHERE (n:Vip OR n:Product) AND NOT (n:Value) RETURN n.name ORDER BY n.name", ["Ann", "Tea"]),
+        ("MATCH (a)-[r]->() WHERE r:PURCHASED RETURN a.name", ["Ann"]),
+        (
+            "MATCH (c:Customer) WITH c ORDER BY c.name DESC WHERE c.name STARTS WITH '' RETURN collect(c.name)",
+            [["Bo", "Ann"]],
+        ),
+        ("MATCH (c:Customer) WITH c ORDER BY c.name LIMIT 2 RETURN collect(c.name)", [["Ann", "Bo"]]),
+        ("MATCH (c:Vip) RETURN [head(c.aliases), last(c.tags)]", [[None, None]]),
+        ("RETURN [round(2.6), round(-1.5), round(2.26, 1)]", [[3, -1, 2.3]]),
+    ],
+)
+def test_names_answer_as_they_were_written(shop, query, found):
+    assert column(shop, query) == found
+
+
+def test_what_differs_from_neo4j_is_pointed_out(shop):
+    result = shop.cypher("MATCH (c:Vip) RETURN c.type AS type, substring(c.name, 1, 1) AS initial")
+    assert result.rows == [{"type": "Customer", "initial": "A"}]
+    assert ["own_type" in result.warnings[0], "counts from 1" in result.warnings[1]] == [True, True]
+    with pytest.raises(FactloomError, match=r"toInteger\(\) rounds"):
+        shop.cypher("RETURN toInteger('x')")
+
+
+def test_an_export_has_every_label_and_a_users_own_type(shop):
+    shop.export("neo4j", format="neo4j")
+    (row,) = (
+        row for row in csv.DictReader(Path("neo4j/entities.csv").read_text().splitlines()) if row["name"] == "Ann"
+    )
+    assert (row[":LABEL"], row["type"], row["own_type"]) == ("Entity;Customer;Vip", "Customer", "firm")

@@ -180,3 +180,35 @@ async def test_results_for_a_hub_fit_a_prompt_and_say_what_was_cut(connect, root
     quote = acquired["evidence"][0]
     assert (quote["text"], quote["metadata"]) == (said[quote["start"] : quote["end"]], {"team": "hr"})
     assert len(quote["text"]) < len(said)
+
+
+@in_a_loop
+async def test_an_agent_that_was_written_for_neo4j_works_from_an_empty_index(tmp_path):
+    async with mcp_over_stdio("--index", tmp_path / "graph", "--tools", "neo4j") as client:
+        tools = {tool.name: tool for tool in (await client.list_tools()).tools}
+        assert {name: list(tool.input_schema["properties"]) for name, tool in tools.items()} == {
+            "get-schema": [],
+            "read-cypher": ["query", "params"],
+            "write-cypher": ["query", "params"],
+        }
+        assert (await call(client, "get-schema"))["nodes"] == {}
+        assert (await call(client, "read-cypher", query="MATCH (n) RETURN n"))["rows"] == []
+        assert not (tmp_path / "graph").exists()
+
+        made = await call(client, "write-cypher", query="MERGE (:User {user_id: $id})", params={"id": 7})
+        assert made["counts"]["nodes_created"] == 1
+        assert (await call(client, "get-schema"))["nodes"] == {"User": {"user_id": "INTEGER"}}
+        assert "read-only" in await refusal(client, "read-cypher", query="MATCH (n) DELETE n")
+        assert "no argument 'dialect'" in await refusal(client, "read-cypher", query="RETURN 1", dialect="factloom")
+        assert "no tool 'search'" in await refusal(client, "search", text="user")
+        found = await call(client, "read-cypher", query="MATCH (u:User) RETURN [u.user_id, u.name][0] AS id")
+        assert found["rows"] == [{"id": 7}]
+
+
+@in_a_loop
+async def test_profiles_add_up_and_a_read_only_token_cannot_write_cypher(sample, tmp_path):
+    (tmp_path / "tokens").write_text(f"{READER} read-only\n")
+    with Server(sample.folder, "--tokens", tmp_path / "tokens", "--tools", "neo4j", "--tools", "all") as server:
+        async with mcp_over_http(f"{server.url}/mcp", READER) as client:
+            assert {tool.name for tool in (await client.list_tools()).tools} == {*READS, "get-schema", "read-cypher"}
+            assert "token is read-only" in await refusal(client, "write-cypher", query="CREATE (:Note)")

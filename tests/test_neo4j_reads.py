@@ -6,8 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import networkx
 import pytest
 
-from factloom import Document, FactloomError, Index
-from factloom.repository.rows import Rows
+from factloom import FactloomError, Index
 from support import cli
 
 KNOWS = [("Ann", "Bo"), ("Bo", "Cy"), ("Cy", "Ann"), ("Cy", "Di"), ("Ann", "Di"), ("Di", "Ed")]
@@ -182,47 +181,3 @@ def test_threads_get_their_own_answers(people):
 def test_the_command_line_takes_the_dialect(people):
     run = cli("cypher", "RETURN [5, 6][1] AS x", "--dialect", "neo4j", "--index", people.folder)
     assert run.stdout.split() == ["x", "─", "6"]
-
-
-EVERYTHING = {
-    "neo4j": "MATCH (n) OPTIONAL MATCH (n)-[r]->(m) RETURN n, r, m, COUNT { ({role: n.role}) } ORDER BY id(n), id(r)",
-}
-
-
-@pytest.mark.parametrize("filters", [{}, {"at": "2022"}], ids=str)
-@pytest.mark.parametrize("dialect", EVERYTHING)
-def test_a_read_after_a_write_loads_only_the_change_and_sees_what_a_fresh_one_does(
-    index, monkeypatch, dialect, filters
-):
-    def read():
-        return index.cypher(EVERYTHING[dialect], dialect=dialect, **filters).rows
-
-    index.put_fact("Ann", "works_at", "Acme", valid_from="2020", properties={"grade": 1})
-    writes = [
-        lambda: index.put_entity("Ann", "person", properties={"role": "intern"}, valid_from="2020"),
-        lambda: index.put_entity("Ann", properties={"role": "lead"}, aliases=["Annie"], valid_from="2021"),
-        lambda: index.put_fact("Ann", "works_at", "Globex", valid_from="2021", replace=True, properties={"grade": "a"}),
-        lambda: index.add(Document(id="memo", text="Bo Lind works at Globex.", date="2021-05-01")),
-        lambda: index.merge("Ann", "Bo Lind"),
-        lambda: index.remove(["memo"]),
-        lambda: index.retract(index.facts("Globex").facts[0].id),
-        lambda: index.revert(2),
-    ]
-    seen, scan = [read()], Rows.all
-    for write in writes:
-        write()
-        with monkeypatch.context() as patch:
-            patch.setattr(Rows, "all", lambda rows: None if rows.table.name in ("facts", "entities") else scan(rows))
-            seen.append(read())
-        index.close()
-        assert seen[-1] == read()
-    assert len({str(rows) for rows in seen}) > 5
-
-
-@pytest.mark.parametrize("dialect", ["neo4j", "factloom"])
-def test_a_purge_leaves_nothing_in_a_kept_graph(index, dialect):
-    index.add([Document(id="a", text="Bo Lind works at Acme."), Document(id="b", text="Al Berg lives in Oslo.")])
-    query = "MATCH (n:Entity {name: 'Bo Lind'}) RETURN n.name"
-    assert index.cypher(query, dialect=dialect).rows
-    index.remove(["a"], purge=True)
-    assert index.cypher(query, dialect=dialect).rows == index.cypher(query, dialect=dialect, commit=1).rows == []

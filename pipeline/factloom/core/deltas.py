@@ -7,6 +7,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+# JSON has no dates, so in it a temporal value is a map of one of these keys to its text.
+TEMPORAL_TAGS = ("$date", "$datetime", "$localdatetime", "$time", "$localtime", "$duration")
+
 
 class PropertyValue(NamedTuple):
     """A node's property as a value fact stores it: text, number, boolean, date or json, and the fact's `object`."""

@@ -32,14 +32,11 @@ class _Entry(NamedTuple, Generic[G]):
 class GraphCache(Generic[G]):
     """The last few graphs of one dialect. A graph that it has given out is never changed.
 
-    `update` makes a new graph from an earlier one and that one's commit. `expiry` says when a graph goes stale by
-    the clock alone.
+    `load` makes a graph from every fact. `update` makes one from an earlier graph and that one's commit.
     """
 
-    def __init__(
-        self, load: Callable[[View], G], update: Callable[[G, View, int], G], expiry: Callable[[G], int]
-    ) -> None:
-        self._load, self._update, self._expiry = load, update, expiry
+    def __init__(self, load: Callable[[View, list[FactRow]], G], update: Callable[[G, View, int], G]) -> None:
+        self._load, self._update = load, update
         self._entries: OrderedDict[tuple[Path, Hashable], _Entry[G]] = OrderedDict()
         self._lock = threading.Lock()
         on_close(self._forget)
@@ -48,16 +45,16 @@ class GraphCache(Generic[G]):
         key, commit = (view.repo.folder, _key(view)), view.repo.commit
         with self._lock:
             entry = self._entries.pop(key, None)
-            if not entry or not _is_sound(entry, view):
-                graph = self._load(view)
-            elif entry.commit == commit:
-                graph = entry.graph
-            elif entry.commit < commit and not has_wide_filter(view):
+            present, is_sound = period_of(now()).start, bool(entry and _is_sound(entry, view))
+            if entry and is_sound and entry.commit == commit:
+                graph, expires = entry.graph, entry.expires
+            elif entry and is_sound and entry.commit < commit and not has_wide_filter(view):
                 graph = self._update(entry.graph, view, entry.commit)
+                expires = min(entry.expires, _next_bound(view.repo.facts.new_since(entry.commit), present))
             else:
-                graph = self._load(view)
+                graph, expires = self._load(view, facts := view.repo.facts.all()), _next_bound(facts, present)
             head = view.head.commits.get([commit_id(view.head.commit)]).get(commit_id(view.head.commit))
-            self._entries[key] = _Entry(graph, commit, head, self._expiry(graph))
+            self._entries[key] = _Entry(graph, commit, head, expires)
             while len(self._entries) > _GRAPHS_KEPT:
                 self._entries.popitem(last=False)
             return graph
@@ -72,7 +69,7 @@ def has_wide_filter(view: View) -> bool:
     return any(view.filters.get(name) for name in _WIDE_FILTERS)
 
 
-def next_bound(facts: Iterable[FactRow], present: int) -> int:
+def _next_bound(facts: Iterable[FactRow], present: int) -> int:
     """Return the first moment after the present at which one of these facts starts or ends."""
     bounds = {bound for fact in facts for bound in (fact.valid_from, fact.valid_to) if bound}
     return min((moment for bound in bounds for moment in period_of(bound) if moment > present), default=ALWAYS.stop)

@@ -4,11 +4,26 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, timedelta
-from itertools import chain
 from typing import Any, NamedTuple
 
 from factloom.core.periods import between, period_of
-from factloom.core.records import EVENT, DocumentRow, EntityRow, FactRow, grouped
+from factloom.core.records import EVENT, DocumentRow, EntityRow, FactRow, FormRow, grouped
+from factloom.export.columns import (
+    DAY,
+    REAL,
+    TEXT,
+    TEXTS,
+    TRUTH,
+    WHOLE,
+    Census,
+    Properties,
+    as_json,
+    as_text,
+    cells,
+    census_of,
+    column_types,
+    converted,
+)
 from factloom.graph.cluster import degrees_in
 from factloom.graph.profiles import profile_of
 from factloom.graph.reconcile import validity
@@ -20,8 +35,6 @@ from factloom.results import Fact
 from factloom.text.names import snake_case
 
 Row = dict[str, Any]
-Properties = Mapping[str, Any]
-TEXT, TEXTS, WHOLE, REAL, TRUTH, DAY = "STRING", "STRING[]", "INT64", "DOUBLE", "BOOL", "DATE"
 
 ENTITY = {
     **dict.fromkeys(("id", "name", "type", "description"), TEXT),
@@ -45,8 +58,8 @@ FACT = {
 }
 # Users' properties had columns of these names first, and so keep them. See `_detail_columns`.
 FACT_DETAILS = {"statement": TEXT, "kind": TEXT, "inferred": TEXTS, "end_is_limit": TRUTH}
-# The keys of a relationship's ends. No property can take them, since its name is in snake case.
-START, END = ":start", ":end"
+# The keys of a relationship's ends, and of an entity's further labels. No property's name in snake case is one of them.
+START, END, LABELS = ":start", ":end", ":labels"
 
 _DAY_TICKS = 86_400_000_000
 
@@ -54,13 +67,14 @@ _DAY_TICKS = 86_400_000_000
 class Sheet(NamedTuple):
     """`extras` are the columns made from users' properties, the most used first. Rows lack those they have not.
 
-    `details` gives the name of the column that holds each of `FACT_DETAILS`.
+    `details` gives the name of the column that holds each of `FACT_DETAILS`. `uses` counts each extra's values.
     """
 
     columns: dict[str, str]
     rows: list[Row]
     extras: dict[str, str]
     details: Mapping[str, str] = {}
+    uses: Mapping[str, int] = {}
 
     @property
     def used(self) -> dict[str, str]:
@@ -76,6 +90,28 @@ class Sheet(NamedTuple):
         return [f"`{name}` is a written property here, so a fact's own {name} is `{column}`" for name, column in moved]
 
 
+class Layout(NamedTuple):
+    """What the whole index decides about any row, whatever the filters, so that they cannot make a sound query fail.
+
+    `censuses` are those of the entities, the documents and the facts. `communities` gives each entity's top one.
+    """
+
+    details: Mapping[str, str]
+    censuses: tuple[Census, ...]
+    communities: Mapping[str, str]
+
+
+class Part(NamedTuple):
+    """Rows that pass the filters. `own_facts` include the values of the `entities`, and `forms` name kept entities."""
+
+    entities: Sequence[EntityRow]
+    degrees: Mapping[str, int]
+    own_facts: Sequence[FactRow]
+    facts: Sequence[FactRow]
+    documents: Sequence[DocumentRow]
+    forms: Sequence[FormRow]
+
+
 class FlatGraph(NamedTuple):
     """A fact with a value ends at a row of `values` that has the fact's own id."""
 
@@ -84,29 +120,69 @@ class FlatGraph(NamedTuple):
     documents: Sheet
     facts: Sheet
     named_in: Sheet
+    layout: Layout
 
 
-def flatten(view: View) -> FlatGraph:
-    every_fact, every_document = view.repo.facts.all(), view.repo.documents.all()
-    rows, documents = view.keep_facts(every_fact), list(filter(view.allows, every_document))
-    facts = present_facts(view, rows)
-    values = ({row.relation: value_of(row)} for row in every_fact if row.value_type and row.can_hold)
-    entities, details = _sheet(ENTITY, _entities(view, rows), values), _detail_columns(view, every_fact)
-    return FlatGraph(
-        entities,
-        Sheet(VALUE, [_value(row) for row in rows if row.value_type], {}),
-        _sheet(
-            DOCUMENT,
-            [(_document(view, row), json.loads(row.metadata)) for row in documents],
-            (json.loads(row.metadata) for row in every_document),
-        ),
-        _sheet(
-            FACT | {column: FACT_DETAILS[name] for name, column in details.items()},
-            [(_fact(row, fact, details), fact.properties) for row, fact in zip(rows, facts, strict=True)],
-            (json.loads(row.properties) for row in every_fact if row.properties),
-        )._replace(details=details),
-        _named_in(view, {row["id"] for row in entities.rows}, {row.id for row in documents}),
+def flatten(view: View, every_fact: Sequence[FactRow] | None = None) -> FlatGraph:
+    """Flatten all that a view shows. A caller that has read every fact already may pass them."""
+    repo = view.repo
+    every_fact, every_document = repo.facts.all() if every_fact is None else every_fact, repo.documents.all()
+    details, facts, everyone = _detail_columns(view, every_fact), view.keep_facts(every_fact), repo.entities.all()
+    degrees = degrees_in(facts)
+    kept = {row.id for row in view.keep_entities([row for row in everyone if row.id not in degrees])} | degrees.keys()
+    part = Part(
+        entities=[row for row in everyone if row.id in kept],
+        degrees=degrees,
+        own_facts=facts,
+        facts=facts,
+        documents=list(filter(view.allows, every_document)),
+        forms=[form for form in repo.forms.all() if form.entity in kept],
     )
+    return flatten_part(
+        view, Layout(details, censuses(every_fact, every_document, details), top_communities(view)), part
+    )
+
+
+def flatten_part(view: View, layout: Layout, part: Part) -> FlatGraph:
+    of_entities, of_documents, of_facts = layout.censuses
+    facts = zip(part.facts, present_facts(view, part.facts), strict=True)
+    return FlatGraph(
+        _sheet(ENTITY, _entities(view, part, layout.communities), of_entities),
+        Sheet(VALUE, [_value(row) for row in part.facts if row.value_type], {}),
+        _sheet(DOCUMENT, [(_document(view, row), json.loads(row.metadata)) for row in part.documents], of_documents),
+        _sheet(
+            _fact_columns(layout.details),
+            [(_fact(row, fact, layout.details), fact.properties) for row, fact in facts],
+            of_facts,
+        )._replace(details=layout.details),
+        _named_in(part.forms, {row.id for row in part.documents}),
+        layout,
+    )
+
+
+def censuses(
+    facts: Sequence[FactRow], documents: Sequence[DocumentRow], details: Mapping[str, str]
+) -> tuple[Census, ...]:
+    """Count the values in the extra columns of entities, of documents and of facts."""
+    sources: list[tuple[Iterable[Properties], dict[str, str]]] = [
+        (({row.relation: value_of(row)} for row in facts if row.value_type and row.can_hold), ENTITY),
+        ((json.loads(row.metadata) for row in documents), DOCUMENT),
+        ((json.loads(row.properties) for row in facts if row.properties), _fact_columns(details)),
+    ]
+    return tuple(census_of(cell for one in found for cell in cells(one, taken)) for found, taken in sources)
+
+
+def may_clash(fact: FactRow) -> bool:
+    """Tell whether one of a fact's properties may take the column of a detail."""
+    return any(name.endswith(tuple(FACT_DETAILS)) for name in _names_in(fact.properties))
+
+
+def _names_in(properties: str) -> set[str]:
+    return set(map(snake_case, json.loads(properties))) if properties else set()
+
+
+def _fact_columns(details: Mapping[str, str]) -> dict[str, str]:
+    return FACT | {column: FACT_DETAILS[name] for name, column in details.items()}
 
 
 def _detail_columns(view: View, facts: Iterable[FactRow]) -> dict[str, str]:
@@ -114,12 +190,10 @@ def _detail_columns(view: View, facts: Iterable[FactRow]) -> dict[str, str]:
 
     A model's qualifier takes no name from a detail, so that what a document says cannot change what a query means.
     """
-
-    def names_in(properties: str) -> set[str]:
-        return set(map(snake_case, json.loads(properties))) if properties else set()
-
-    clashing = (f.id for f in facts if any(name.endswith(tuple(FACT_DETAILS)) for name in names_in(f.properties)))
-    taken = {name for row in view.repo.evidence.find(fact=clashing) if row.written for name in names_in(row.properties)}
+    clashing = (fact.id for fact in facts if may_clash(fact))
+    taken = {
+        name for row in view.repo.evidence.find(fact=clashing) if row.written for name in _names_in(row.properties)
+    }
 
     def free(name: str) -> str:
         return free(f"fact_{name}") if name in taken else name
@@ -127,10 +201,9 @@ def _detail_columns(view: View, facts: Iterable[FactRow]) -> dict[str, str]:
     return {name: free(name) for name in FACT_DETAILS}
 
 
-def _entities(view: View, facts: Sequence[FactRow]) -> list[tuple[Row, Properties]]:
-    degrees, communities = degrees_in(facts), _top_communities(view)
+def _entities(view: View, part: Part, communities: Mapping[str, str]) -> list[tuple[Row, Properties]]:
     moment = view.at or read_timespan("now", "--at")
-    held = [fact for fact in facts if fact.value_type and holds_in(fact, moment)]
+    held = [fact for fact in part.own_facts if fact.value_type and holds_in(fact, moment)]
     held.sort(key=lambda fact: (validity(fact).start, fact.last_stated or ""))
     values = grouped(held, lambda fact: fact.subject)
 
@@ -145,18 +218,17 @@ def _entities(view: View, facts: Sequence[FactRow]) -> list[tuple[Row, Propertie
             "tags": profile.tags or [],
             "ref": profile.ref,
             "content": content_of(view.repo, profile) if profile.content else None,
-            "degree": degrees[row.id],
+            "degree": part.degrees[row.id],
             "community": communities.get(row.id),
-            "properties": _json(properties_in(own)),
+            "properties": as_json(properties_in(own)),
+            LABELS: profile.labels or [],
         }
         return columns, {fact.relation: value_of(fact) for fact in own}
 
-    everyone = view.repo.entities.all()
-    kept = {row.id for row in view.keep_entities([row for row in everyone if row.id not in degrees])} | degrees.keys()
-    return [flat(row) for row in everyone if row.id in kept]
+    return list(map(flat, part.entities))
 
 
-def _top_communities(view: View) -> dict[str, str]:
+def top_communities(view: View) -> dict[str, str]:
     rows = {row.id: row for row in view.repo.communities.all()}
     tops = {}
     for leaf in rows.values():
@@ -169,7 +241,7 @@ def _top_communities(view: View) -> dict[str, str]:
 
 def _value(fact: FactRow) -> Row:
     number = float(fact.object) if fact.value_type == "number" else None
-    return {"id": fact.id, "name": _text(value_of(fact)), "type": fact.value_type, "number": number}
+    return {"id": fact.id, "name": as_text(value_of(fact)), "type": fact.value_type, "number": number}
 
 
 def _document(view: View, row: DocumentRow) -> Row:
@@ -189,67 +261,29 @@ def _fact(row: FactRow, fact: Fact, details: Mapping[str, str]) -> Row:
         "last_day": _day(period.stop - 1) if row.valid_to else None,
         "documents": list(dict.fromkeys(span.document for span in fact.evidence)),
         "evidence": fact.evidence[-1].text if fact.evidence else None,
-        "properties": _json(fact.properties),
+        "properties": as_json(fact.properties),
         **{column: getattr(fact, name) for name, column in details.items()},
     }
 
 
-def _named_in(view: View, entities: set[str], documents: set[str]) -> Sheet:
+def _named_in(forms: Iterable[FormRow], documents: set[str]) -> Sheet:
     counts = Counter[tuple[str, str]]()
-    for form in view.repo.forms.all():
-        if form.entity in entities and form.document in documents:
+    for form in forms:
+        if form.document in documents:
             counts[form.entity, form.document] += form.mentions
     rows = [{START: entity, END: document, "mentions": count} for (entity, document), count in counts.items()]
     return Sheet({"mentions": WHOLE}, rows, {})
 
 
-def _sheet(columns: dict[str, str], rows: Sequence[tuple[Row, Properties]], unfiltered: Iterable[Properties]) -> Sheet:
-    """The unfiltered properties have a say in the columns, so that a filter cannot make a sound query fail."""
-
-    def cells(properties: Properties) -> list[tuple[str, Any]]:
-        """Names that give one column, as "C++" and "C#" do, are numbered."""
-        named = [name for name in sorted(properties) if properties[name] is not None and snake_case(name)]
-        return [
-            (f"{column}_{number}" if number > 1 else column, properties[name])
-            for column, names in grouped(named, lambda name: _column(name, columns)).items()
-            for number, name in enumerate(names, 1)
-        ]
-
-    filled = [(row, name, value) for row, properties in rows for name, value in cells(properties)]
-    known = grouped([*(cell[1:] for cell in filled), *chain(*map(cells, unfiltered))], lambda cell: cell[0])
+def _sheet(columns: dict[str, str], rows: Sequence[tuple[Row, Properties]], unfiltered: Census) -> Sheet:
+    filled = [(row, name, value) for row, properties in rows for name, value in cells(properties, columns)]
+    types = column_types(unfiltered + census_of(cell[1:] for cell in filled))
     uses = Counter(name for _, name, _ in filled)
-    extras = {name: _kind(v for _, v in known[name]) for name in sorted(known, key=lambda name: (-uses[name], name))}
+    extras = {name: types[name] for name in sorted(types, key=lambda name: (-uses[name], name))}
     for row, name, value in filled:
-        row[name] = _text(value) if extras[name] == TEXT else float(value) if extras[name] == REAL else value
-    return Sheet(columns, [row for row, _ in rows], extras)
-
-
-def _column(name: str, taken: Mapping[str, str]) -> str:
-    name = snake_case(name)
-    return f"own_{name}" if name in taken or name == "label" else name
-
-
-def _kind(values: Iterable[object]) -> str:
-    """A column has one type, so a property whose values differ in type is text."""
-    kinds = set(map(_kind_of, values))
-    return kinds.pop() if len(kinds) == 1 else REAL if kinds == {WHOLE, REAL} else TEXT
-
-
-def _kind_of(value: object) -> str:
-    if isinstance(value, list):
-        return TEXTS if all(isinstance(item, str) for item in value) else TEXT
-    if type(value) is int:
-        return WHOLE if abs(value) < 2**63 else TEXT
-    return TRUTH if isinstance(value, bool) else REAL if isinstance(value, float) else TEXT
+        row[name] = converted(value, extras[name])
+    return Sheet(columns, [row for row, _ in rows], extras, uses=uses)
 
 
 def _day(ticks: int) -> date:
     return date.min + timedelta(days=max(0, ticks) // _DAY_TICKS)
-
-
-def _text(value: object) -> str:
-    return value if isinstance(value, str) else _json(value)
-
-
-def _json(value: object) -> str:
-    return json.dumps(value, sort_keys=True, ensure_ascii=False)

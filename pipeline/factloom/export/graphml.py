@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from html import escape
 from pathlib import Path
 
+from factloom.export.columns import REAL, TRUTH, WHOLE
 from factloom.export.files import opening
-from factloom.export.flat import END, REAL, START, TRUTH, WHOLE, Row, Sheet, flatten
+from factloom.export.flat import END, START, Row, Sheet, flatten
 from factloom.graph.wording import labelled
 from factloom.query.view import View
 

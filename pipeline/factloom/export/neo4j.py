@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from factloom.export.columns import DAY, REAL, TEXT, TEXTS, TRUTH, WHOLE
 from factloom.export.files import opening
-from factloom.export.flat import DAY, END, REAL, START, TEXT, TEXTS, TRUTH, WHOLE, Row, Sheet, flatten
+from factloom.export.flat import END, LABELS, START, Row, Sheet, flatten
 from factloom.query.view import View
 
 _TYPES = {TEXT: "", TEXTS: ":string[]", WHOLE: ":long", REAL: ":double", TRUTH: ":boolean", DAY: ":date"}
@@ -47,7 +48,7 @@ class _Writer:
 
     def nodes(self, label: str, sheet: Sheet) -> bytes:
         def labels(row: Row) -> list[str]:
-            return [label, row["type"]] if label == "Entity" and row["type"] else [label]
+            return list(dict.fromkeys(filter(None, [label, row["type"], *row[LABELS]]))) if LABELS in row else [label]
 
         header = {"id": f"id:ID({label})", _LABEL: _LABEL}
         header |= {name: field for name, field in _fields(sheet).items() if name != "id"}

@@ -8,6 +8,7 @@ import click
 
 from factloom.apps.cli.commands import COMMON, option_for
 from factloom.apps.cli.terminal import DONE, say
+from factloom.apps.serve.profiles import PROFILES
 from factloom.core.options import ModelSettings
 from factloom.core.verbs import declared
 from factloom.errors import NotFoundError
@@ -17,6 +18,12 @@ if TYPE_CHECKING:
 
 _SERVING = [
     click.Option(["--read-only"], is_flag=True, help="Refuse every write."),
+    click.Option(
+        ["--tools"],
+        type=click.Choice(list(PROFILES)),
+        multiple=True,
+        help="A profile of MCP tools to offer. Repeat it for several.  [default: all]",
+    ),
     *(option_for(option) for option in declared(ModelSettings).values() if option.setting and option.setting.flag),
     *COMMON,
 ]
@@ -70,12 +77,12 @@ def _service(root: str | None, options: dict[str, Any]) -> "Service":
     from factloom.apps.serve.indexes import Indexes, is_index
     from factloom.apps.serve.service import Service
 
-    read_only = options.pop("read_only")
+    read_only, profiles = options.pop("read_only"), options.pop("tools")
     del options["as_json"]
     indexes = Indexes(root, options)
     if read_only and not (is_index(indexes.root) if indexes.only else indexes.root.is_dir()):
         raise NotFoundError(f"there is no index at {indexes.root}, and --read-only cannot make one; check the path")
-    return Service(indexes, read_only=read_only)
+    return Service(indexes, read_only=read_only, profiles=profiles)
 
 
 @click.command()

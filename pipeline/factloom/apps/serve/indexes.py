@@ -1,24 +1,35 @@
 """The indexes that a server holds: one, or a folder of them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from factloom.apps.serve.failures import Refusal
+from factloom.core.options import Filters
 from factloom.errors import UsageError
 from factloom.index import Index
+from factloom.query.view import View
 from factloom.store.store import Store
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 NAME_RULE = "use up to 64 letters, digits, - and _, starting with a letter or a digit"
+T = TypeVar("T")
+
 DEFAULT = "default"
 _KEPT_OPEN = 64
 
 
 def is_index(folder: Path) -> bool:
     return folder.is_dir() and Store(folder).manifests.newest_number() is not None
+
+
+class _Unstarted(Index):
+    """An index with no commit, which a read finds empty and does not make."""
+
+    def _read(self, filters: Filters, reader: Callable[[View], T]) -> T:
+        return self._context({}).read(lambda head: reader(View(head, filters)), may_be_new=True)
 
 
 class Indexes:
@@ -36,6 +47,7 @@ class Indexes:
             raise UsageError(f"{self.root} is a file; give an index's folder, or a folder of indexes")
         name = self.root.name if NAME.fullmatch(self.root.name) else DEFAULT
         self.only = name if root is None or is_index(self.root) else None
+        self._settings = settings
         self._opened = lru_cache(_KEPT_OPEN)(lambda folder: Index(folder, **settings))
 
     def names(self) -> list[str]:
@@ -67,6 +79,11 @@ class Indexes:
             if self.is_taken(name):
                 raise Refusal(409, f"{name!r} is a file or folder that is no index; use another name")
         return self._opened(folder)
+
+    def open_or_empty(self, name: str) -> Index:
+        """Open an index for reading. One that no write has started yet reads as empty."""
+        folder = self.folder(name)
+        return self._opened(folder) if is_index(folder) else _Unstarted(folder, **self._settings)
 
     def blank(self) -> Index:
         """Open the index that a new agent would get. No caller can give its name, so it is never made on disk."""

@@ -1,6 +1,6 @@
 """Make a call for HTTP or MCP: check that the caller may make it, check its arguments, and run it on a thread."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from anyio import CapacityLimiter, to_thread
@@ -8,6 +8,7 @@ from anyio import CapacityLimiter, to_thread
 from factloom.apps.serve.arguments import checked
 from factloom.apps.serve.failures import Refusal, as_refusal
 from factloom.apps.serve.indexes import Indexes
+from factloom.apps.serve.profiles import ALL
 from factloom.apps.serve.tokens import Grant
 from factloom.core.verbs import Verb
 from factloom.results import Result
@@ -20,9 +21,10 @@ _THREADS = {"look-ups": 8, "searches": 4, "answers": 16, "writes": 16}
 
 
 class Service:
-    def __init__(self, indexes: Indexes, *, read_only: bool) -> None:
+    def __init__(self, indexes: Indexes, *, read_only: bool, profiles: Sequence[str] = ()) -> None:
         self.indexes = indexes
         self.read_only = read_only
+        self.profiles = list(dict.fromkeys(profiles or [ALL]))
         self._threads = {lane: CapacityLimiter(count) for lane, count in _THREADS.items()}
 
     def may_write(self, grant: Grant) -> bool:
@@ -45,16 +47,32 @@ class Service:
             raise Refusal(403, f"{verb.name} writes, and this {what} is read-only; {remedy}")
 
     async def call(
-        self, grant: Grant, name: str, verb: Verb, given: Mapping[str, Any], render: Callable[[Result], T]
+        self,
+        grant: Grant,
+        name: str,
+        verb: Verb,
+        given: Mapping[str, Any],
+        render: Callable[[Result], T],
+        *,
+        may_be_empty: bool = False,
     ) -> T:
-        """Call a verb and render its result. Whatever fails, the error is a `Refusal`."""
+        """Call a verb and render its result. Whatever fails, the error is a `Refusal`.
+
+        If it `may_be_empty`, a read of an index that no write has started finds nothing, and is not refused.
+        """
 
         def work() -> T:
             try:
                 own_name = self.admitted(grant, name)
                 self.permit(grant, verb)
                 arguments = checked(verb, given)
-                index = self.indexes.open(own_name, may_be_new=verb.effect == "writes")
+                if may_be_empty and verb.effect == "reads":
+                    index = self.indexes.open_or_empty(own_name)
+                else:
+                    # A Cypher statement may delete, but it may also be the first write.
+                    index = self.indexes.open(
+                        own_name, may_be_new=verb.effect == "writes" or verb.name == "write_cypher"
+                    )
                 return render(getattr(index, verb.name)(**arguments))
             except Exception as error:
                 raise as_refusal(error) from None

@@ -4,7 +4,6 @@ from collections.abc import Callable, Collection, Hashable, Mapping
 from functools import lru_cache
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from factloom.core.periods import ALWAYS
 from factloom.core.records import EntityRow, FactRow
 from factloom.cypher.values.elements import Element, Node, Relationship
 from factloom.graph.profiles import profile_of
@@ -73,7 +72,7 @@ class Groups(Generic[K, V]):
 
 
 class Graph:
-    """Nodes and relationships by id, with their contents. `expires` is when a fact in it next starts or ends."""
+    """Nodes and relationships by id, with their contents."""
 
     def __init__(self, base: "Graph | None" = None) -> None:
         self.nodes: dict[str, Node] = dict(base.nodes) if base else {}
@@ -83,7 +82,6 @@ class Graph:
         self.incoming: Groups[Node, Relationship] = Groups(base.incoming if base else None)
         self.labelled: Groups[str, Node] = Groups(base.labelled if base else None)
         self.typed: Groups[str, Relationship] = Groups(base.typed if base else None)
-        self.expires: int = base.expires if base else ALWAYS.stop
         # Another thread's query may be adding an index to the base.
         shared = dict(base._indexes) if base else {}
         self._indexes: dict[str, Groups[Hashable, Node]] = {key: Groups(index) for key, index in shared.items()}

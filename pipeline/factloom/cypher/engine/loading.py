@@ -3,9 +3,8 @@
 import json
 from collections.abc import Collection, Iterable, Sequence
 
-from factloom.core.periods import now, period_of
 from factloom.core.records import EntityRow, FactRow, age_order, grouped
-from factloom.cypher.caching import GraphCache, has_wide_filter, next_bound
+from factloom.cypher.caching import GraphCache, has_wide_filter
 from factloom.cypher.engine.graph import Content, Graph, in_snake_case
 from factloom.cypher.values.elements import Node, Relationship
 from factloom.cypher.values.storing import from_fact, from_stored_json
@@ -16,8 +15,8 @@ from factloom.query.present import present_facts, status_now
 from factloom.query.view import View, holds_in
 
 
-def _load(view: View) -> Graph:
-    graph, facts = Graph(), view.repo.facts.all()
+def _load(view: View, facts: list[FactRow]) -> Graph:
+    graph = Graph()
     _put(graph, view, view.repo.entities.all(), facts)
     return graph
 
@@ -42,7 +41,6 @@ def _update(earlier: Graph, view: View, since: int) -> Graph:
 
 def _put(graph: Graph, view: View, entities: Collection[EntityRow], facts: Sequence[FactRow]) -> set[str]:
     """Put in the graph what passes the filters, and return the ids of those entities."""
-    graph.expires = min(graph.expires, next_bound(facts, period_of(now()).start))
     passing = view.keep_facts(facts)
     with_facts = {id for fact in passing for id in fact.entities}
     kept = [row for row in entities if row.id in with_facts]
@@ -84,4 +82,4 @@ def _put_relationships(graph: Graph, view: View, passing: Iterable[FactRow]) -> 
         )
 
 
-graph_of = GraphCache(_load, _update, lambda graph: graph.expires).graph_of
+graph_of = GraphCache(_load, _update).graph_of

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from itertools import islice
 
 from factloom.core.records import EVENT, STATE
-from factloom.cypher.ladybug.dialect import FACT, NAMED_IN
-from factloom.cypher.ladybug.graph import COMMON_PROPERTIES, Graph, graph_of
+from factloom.cypher.ladybug.graph import COMMON_PROPERTIES, FACT, NAMED_IN, Graph, graph_of
 from factloom.cypher.spelling import as_name, as_string
-from factloom.export.flat import END, START, TEXT, Sheet
+from factloom.export.columns import TEXT
+from factloom.export.flat import END, START, Sheet
 from factloom.query.view import View
 from factloom.results import SchemaResult
 

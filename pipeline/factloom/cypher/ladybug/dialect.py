@@ -5,18 +5,17 @@ share the table `Fact`, which is what an untyped pattern reads, and a relation g
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Mapping
 from itertools import pairwise
+from typing import Any
 
-from factloom.core.ontology import Ontology
-from factloom.core.records import digest
+from factloom.cypher.ladybug.graph import FACT, NAMED_IN, NODE_LABELS, Graph
 from factloom.cypher.ladybug.guard import is_keyword
-from factloom.cypher.ladybug.tokens import Token, Tokens, at, spelling, tokenize
-from factloom.errors import UsageError
+from factloom.cypher.ladybug.loading import label_column, table_of
+from factloom.cypher.ladybug.properties import PropertyNames
+from factloom.cypher.ladybug.tokens import Token, Tokens, at, everywhere, spelling, tokenize
+from factloom.cypher.spelling import as_string
 from factloom.text.names import snake_case
-
-NODE_LABELS = ("Entity", "Value", "Document")
-FACT, NAMED_IN = "Fact", "NAMED_IN"
 
 _PATH_MODES = ("SHORTEST", "WSHORTEST", "ALL", "TRAIL", "ACYCLIC")
 _SHORTEST = {"SHORTESTPATH": "SHORTEST", "ALLSHORTESTPATHS": "ALL SHORTEST"}
@@ -27,26 +26,40 @@ _FUNCTIONS = {
     "TOINTEGER": "to_int64({})",
     "TOFLOAT": "to_double({})",
     "SPLIT": "string_split({})",
-    "HEAD": "list_extract({}, 1)",
-    "LAST": "list_extract({}, -1)",
+    "HEAD": "list_extract(CASE WHEN size({0}) > 0 THEN {0} END, 1)",
+    "LAST": "list_extract(CASE WHEN size({0}) > 0 THEN {0} END, -1)",
 }
+# These keep the meanings that programs may rely on, and so each use is pointed out.
+_UNLIKE_NEO4J = {
+    "LABELS": "labels() gives the text Entity, Value or Document, and an entity's type is n.type",
+    "LOG": "log() has the base 10",
+    "REVERSE": "reverse() turns a list into text, and list_reverse() reverses one",
+    "SPLIT": "split() drops empty parts",
+    "SUBSTRING": "substring() counts from 1",
+    "TOINTEGER": "toInteger() rounds, and fails on text that is no number",
+    "TOSTRING": "toString() gives True for true, and 1.500000 for 1.5",
+}
+_BEFORE_A_CONDITION = ("WHERE", "AND", "OR", "XOR", "NOT", "WHEN", "RETURN")
+_OPENINGS = ("MATCH", "OPTIONAL", "WITH", "UNWIND", "RETURN")
 _ISO_DURATION = re.compile(r"""['"]P(\d+)([YMWD])['"]""")
 _UNITS = {"Y": "years", "M": "months", "W": "weeks", "D": "days"}
 
 
-def table_of(relation: str) -> str:
-    return f"r{digest(relation, length=12)}"
-
-
 class Translation:
-    """`relations` and `types` are those that the query names."""
+    """A query in the engine's dialect.
 
-    def __init__(self, tokens: Tokens, ontology: Ontology) -> None:
-        self._ontology = ontology
+    `relations` and `types` are those that it names, and `label_columns` the sets of labels that it needs a column for.
+    `notes` say where it may not mean what its writer thinks.
+    """
+
+    def __init__(self, tokens: Tokens, graph: Graph, parameters: Mapping[str, Any]) -> None:
+        self._graph, self._properties = graph, PropertyNames(tokens, graph, parameters)
+        self.notes = self._properties.notes
+        self.label_columns: set[tuple[str, ...]] = set()
         self.relations: set[str] = set()
         self.types: set[str] = set()
         self._fact_variables: set[str] = set()
-        self.tokens = self._translated(tokens, "TRAIL")
+        self.tokens = _with_order_kept(self._translated(self._properties.respelt(tokens), "TRAIL"))
 
     def _translated(self, tokens: Tokens, path_mode: str) -> Tokens:
         done: list[Token] = []
@@ -56,6 +69,10 @@ class Translation:
             if token.kind == "word" and after.key == "(" and (call := self._call(token, after.inside)):
                 done += [call[0]._replace(spaced=token.spaced), *call[1:]]
                 position += 2
+                continue
+            if test := self._label_test(tokens, position):
+                done += test[0]
+                position += test[1]
                 continue
             if token.kind == "group":
                 token = token._replace(inside=self._translated(token.inside, "TRAIL"))
@@ -73,6 +90,10 @@ class Translation:
         return tuple(done)
 
     def _call(self, function: Token, arguments: Tokens) -> Tokens:
+        if function.key in _UNLIKE_NEO4J:
+            self.notes[f"in this dialect {_UNLIKE_NEO4J[function.key]}; the dialect neo4j has Neo4j's meaning"] = None
+        if function.key == "ROUND" and arguments and all(token.key != "," for token in arguments):
+            return tokenize(f"floor(({spelling(self._translated(arguments, 'TRAIL'))}) + 0.5)")
         if function.key in _SHORTEST:
             return self._translated(arguments, _SHORTEST[function.key])
         if function.key in ("TYPE", "LABEL") and spelling(arguments) in self._fact_variables:
@@ -102,17 +123,60 @@ class Translation:
         types = [label for label in labels if label not in NODE_LABELS and label != "entity"]
         if not types or [token.key for token in rest] not in ([], ["{"]):
             return inside
-        if len(types) > 1:
-            raise UsageError(f"a node has one type, not {' and '.join(types[:2])}; write WHERE n.type IN [...]")
-        self.types.add(type := self._ontology.canonical_type(types[0]))
-        others = f", {spelling(rest[0].inside)}" if rest and rest[0].inside else ""
-        return (*variable, *tokenize(f":Entity {{type: '{type}'{others}}}"))
+        entries = [": ".join(self._column_for(label, may_be_type=len(types) == 1)) for label in types]
+        others = [spelling(rest[0].inside)] if rest and rest[0].inside else []
+        return (*variable, *tokenize(f":Entity {{{', '.join([*entries, *others])}}}"))
+
+    def _column_for(self, label: str, *, may_be_type: bool = True) -> tuple[str, str]:
+        """Return a column, and the value that it has in each entity with a label."""
+        self.types.update(stored := self._graph.labelled_by(label))
+        if may_be_type and len(stored) == 1 and stored[0] not in self._graph.further_labels:
+            return "type", as_string(stored[0])
+        self.label_columns.add(stored)
+        return label_column(stored), "true"
+
+    def _label_test(self, tokens: Tokens, position: int) -> tuple[Tokens, int] | None:
+        """Translate a condition such as `n:person`, which may open some brackets, and count the tokens that it took."""
+        if at(tokens, position - 1).key not in _BEFORE_A_CONDITION:
+            return None
+        if tokens[position].key == "(" and at(tokens, position + 1).key not in ("-", "<"):
+            inside = (*tokenize("WHERE"), *tokens[position].inside)
+            if not self._label_test(inside, 1):
+                return None
+            return (tokens[position]._replace(inside=self._translated(inside, "TRAIL")[1:]),), 1
+        labels, stop = [], position + 1
+        while tokens[position].is_name and at(tokens, stop).key == ":" and at(tokens, stop + 1).is_name:
+            labels.append(tokens[stop + 1].name)
+            stop += 2
+        tests = " AND ".join(self._has_label(tokens[position].text, label) for label in labels)
+        return (tokenize(f" ({tests})"), stop - position) if labels else None
+
+    def _has_label(self, variable: str, label: str) -> str:
+        if variable in self._fact_variables:
+            names = [*self._graph.meant_by(snake_case(label)), label]
+            return f"{variable}.relation IN [{', '.join(map(as_string, names))}]"
+        if label in NODE_LABELS or label == "entity":
+            return f"label({variable}) = '{label.title()}'"
+        column, value = self._column_for(label)
+        return f"label({variable}) = 'Entity' AND coalesce({variable}.{column} = {value}, false)"
 
 
-def everywhere(tokens: Tokens) -> Iterator[Token]:
-    for token in tokens:
-        yield token
-        yield from everywhere(token.inside)
+def _with_order_kept(tokens: Tokens) -> Tokens:
+    """The engine wants SKIP or LIMIT after the ORDER BY of a WITH, and drops a sort just before collect()."""
+    keys = [token.key if is_keyword(tokens, position) else "" for position, token in enumerate(tokens)]
+    keys = ["" if before in ("STARTS", "ENDS") else key for before, key in pairwise(["", *keys])]
+    starts = [position for position, key in enumerate(keys) if key in _OPENINGS]
+    added: dict[int, str] = {}
+    for start, stop in pairwise(starts):
+        clause, rest = keys[start:stop], tokens[stop:]
+        if clause[0] != "WITH" or "ORDER" not in clause:
+            continue
+        if {"SKIP", "LIMIT"}.isdisjoint(clause):
+            added[start + clause.index("WHERE") if "WHERE" in clause else stop] = " SKIP 0"
+        returns_all = any(a.key in ("RETURN", "DISTINCT") and b.key == "*" for a, b in pairwise(rest))
+        if any(token.key == "COLLECT" for token in everywhere(rest)) and not returns_all:
+            added[stop] = added.get(stop, "") + f" UNWIND [0] AS `sorted at {start}`"
+    return tuple(part for position, token in enumerate(tokens) for part in (*tokenize(added.get(position, "")), token))
 
 
 def with_limit(tokens: Tokens, rows: int) -> Tokens:

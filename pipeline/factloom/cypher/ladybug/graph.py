@@ -1,132 +1,78 @@
-"""The graph that a view shows, kept between queries, and the statements that load it into the engine."""
+"""The graph that a view shows in the `factloom` dialect, kept between queries."""
 
-import threading
-from collections import Counter, OrderedDict
-from collections.abc import Collection, Hashable, Iterator, Sequence
+from collections import Counter
 from itertools import islice
-from pathlib import Path
-from typing import Any
 
-from factloom.core.caches import on_close
-from factloom.core.periods import ALWAYS, now, period_of
-from factloom.cypher.ladybug.dialect import FACT, NAMED_IN, NODE_LABELS, table_of
-from factloom.export.flat import END, START, TEXT, Row, Sheet, flatten
+from factloom.core.records import FactRow
+from factloom.cypher.caching import GraphCache
+from factloom.export.flat import END, LABELS, FlatGraph, Row, flatten
+from factloom.export.patching import Touched, patched
 from factloom.query.view import View
+from factloom.text.names import snake_case
 
-Step = tuple[str, list[tuple[str, list[Any]]]]
-
+NODE_LABELS = ("Entity", "Value", "Document")
+FACT, NAMED_IN = "Fact", "NAMED_IN"
 # Every column slows every path, so rarer properties are loaded when a query names them.
 COMMON_PROPERTIES = 12
-_GRAPHS_KEPT = 3
+_STEPS_REMEMBERED = 32
 
 
 class Graph:
-    def __init__(self, view: View) -> None:
-        present = period_of(now()).start
-        self.flat = flat = flatten(view)
-        self.ontology, self._vocabulary = view.ontology, view.vocabulary
+    """A flat graph with what a query needs to know of its names.
+
+    `mark` is what a process remembers of it, since a reference to the graph itself would keep it in memory. `history`
+    has the marks of the graphs that it was patched from, each with what the next patch touched.
+    """
+
+    def __init__(self, view: View, flat: FlatGraph, history: list[tuple[object, Touched]]) -> None:
+        self.flat, self.mark, self.history = flat, object(), history[-_STEPS_REMEMBERED:]
+        self.ontology, self.vocabulary, self.sources = view.ontology, view.vocabulary, view.sources
         self.nodes = dict(zip(NODE_LABELS, (flat.entities, flat.values, flat.documents), strict=True))
+        self.sheets = self.nodes | {FACT: flat.facts}
         self.relations = Counter[str](row["relation"] for row in flat.facts.rows)
         self.types = Counter[str](row["type"] for row in flat.entities.rows if row["type"])
-        sheets = (*self.nodes.values(), flat.facts)
-        self.properties = {name for sheet in sheets for name in sheet.extras}
-        self.common_properties = {name for sheet in sheets for name in islice(sheet.extras, COMMON_PROPERTIES)}
+        self.further_labels = {label for row in flat.entities.rows for label in row[LABELS]}
+        self.properties = {name for sheet in self.sheets.values() for name in sheet.extras}
+        self.common_properties = {n for sheet in self.sheets.values() for n in islice(sheet.extras, COMMON_PROPERTIES)}
         self._meanings = {name: self.ontology.canonical_relation(name) for name in self.relations}
-        # A fact's status and an entity's properties change with the clock, at the next of these.
-        bounds = {row[bound] for row in flat.facts.rows for bound in ("valid_from", "valid_to") if row[bound]}
-        moments = (moment for bound in bounds for moment in period_of(bound) if moment > present)
-        self.expires = min(moments, default=ALWAYS.stop)
-        # What a process remembers of it: a reference to the graph itself would keep it in memory.
-        self.mark = object()
-
-    def steps(self, properties: Collection[str]) -> Iterator[Step]:
-        for label, sheet in self.nodes.items():
-            columns = _columns(sheet, properties)
-            yield f"CREATE NODE TABLE {label}({_declared(columns)}, PRIMARY KEY(id))", []
-            yield from _copy(label, columns, sheet.rows)
-        yield from self._fact_steps(FACT, self.flat.facts.rows, properties)
-        columns = {"relation": TEXT} | self.flat.named_in.columns
-        yield f"CREATE REL TABLE {NAMED_IN}(FROM Entity TO Document, {_declared(columns)})", []
-        rows = [row | {"relation": NAMED_IN} for row in self.flat.named_in.rows]
-        yield from _copy(NAMED_IN, columns, rows, "Document")
-
-    def relation_steps(self, relation: str, properties: Collection[str]) -> Iterator[Step]:
-        """A synonym gives the same facts, and an inverse gives them turned round."""
-        is_turned = self.meant_by(relation)
-        rows = [
-            row | {START: row[END], END: row[START], "relation": relation} if is_turned[row["relation"]] else row
-            for row in self.flat.facts.rows
-            if row["relation"] in is_turned and not (is_turned[row["relation"]] and _has_value(row))
-        ]
-        return self._fact_steps(table_of(relation), rows, properties)
+        # A mapping and a Cypher write keep the names of their relations, which no other name stands for.
+        links = {row["relation"] for row in flat.facts.rows if not has_value(row)}
+        self._verbatim = {name for name in links if self._meanings[name][0] != name}
 
     def meant_by(self, relation: str) -> dict[str, bool]:
-        """The stored relations that a name stands for, and whether it reads each backwards."""
+        """Return the stored relations that a name in snake case stands for, and whether it reads each backwards."""
+        if any(snake_case(name) == relation for name in self._verbatim):
+            return {name: False for name in self.relations if snake_case(name) == relation}
         listed, is_inverse = self.ontology.canonical_relation(relation)
         spelt = {name: backwards != is_inverse for name, (same, backwards) in self._meanings.items() if same == listed}
-        aligned = self._vocabulary.readings(relation)
-        return spelt | {name: backwards for name, backwards in aligned if name in self.relations}
+        aligned = {name: backwards for name, backwards in self.vocabulary.readings(relation) if name in self.relations}
+        return {name: backwards for name, backwards in (spelt | aligned).items() if name not in self._verbatim}
 
-    def _fact_steps(self, table: str, rows: Sequence[Row], properties: Collection[str]) -> Iterator[Step]:
-        columns = _columns(self.flat.facts, properties)
-        # COPY would fill a column of one of these names with a fact's ends, so it has another name until it is full.
-        aliases = {name: f"{name} qualifier" for name in columns if name in ("from", "to")}
-        declared = _declared({aliases.get(name, name): kind for name, kind in columns.items()})
-        yield f"CREATE REL TABLE {table}(FROM Entity TO Entity, FROM Entity TO Value, {declared})", []
-        yield from _copy(table, columns, [row for row in rows if not _has_value(row)], "Entity")
-        yield from _copy(table, columns, [row for row in rows if _has_value(row)], "Value")
-        for name, alias in aliases.items():
-            yield f"ALTER TABLE {table} RENAME `{alias}` TO `{name}`", []
+    def labelled_by(self, label: str) -> tuple[str, ...]:
+        """Return the stored types that a label stands for: those that are spelt like it, or else the ontology's."""
+        spelt = [name for name in sorted({*self.types, *self.further_labels}) if snake_case(name) == snake_case(label)]
+        return tuple(spelt or [self.ontology.canonical_type(label)])
 
-
-_graphs: OrderedDict[tuple[Path, Hashable], Graph] = OrderedDict()
-_lock = threading.Lock()
+    def touched_since(self, mark: object) -> Touched | None:
+        """Return all that differs from an earlier graph, or None if this one was not patched from it."""
+        marks = [earlier for earlier, _ in self.history]
+        if mark is not self.mark and mark not in marks:
+            return None
+        steps = [touched for _, touched in self.history[marks.index(mark) :]] if mark in marks else []
+        return Touched(*(set[str]().union(*(step[at] for step in steps)) for at in range(len(Touched._fields))))
 
 
-def graph_of(view: View) -> Graph:
-    key = view.repo.folder, _key(view)
-    with _lock:
-        graph = _graphs.pop(key, None)
-        if not graph or graph.expires <= period_of(now()).start:
-            graph = Graph(view)
-        _graphs[key] = graph
-        while len(_graphs) > _GRAPHS_KEPT:
-            _graphs.popitem(last=False)
-        return graph
-
-
-@on_close
-def _forget(folder: Path) -> None:
-    with _lock:
-        for key in [key for key in _graphs if folder in key]:
-            del _graphs[key]
-
-
-def _key(view: View) -> Hashable:
-    """Filters are known by what passes them, since what passes `now` changes with no commit."""
-    files = frozenset(file.sha256 for file in view.head.manifest.all_files)
-    if not view.is_filtered:
-        return files, view.repo.commit, view.kinds
-    facts = tuple((row.id, view.inverse_name(row.relation)) for row in view.keep_facts(view.repo.facts.all()))
-    documents = tuple(row.id for row in view.repo.documents.all() if view.allows(row))
-    return files, view.repo.commit, view.at and view.at.text, facts, documents
-
-
-def _has_value(fact: Row) -> bool:
+def has_value(fact: Row) -> bool:
     return bool(fact[END] == fact["id"])
 
 
-def _columns(sheet: Sheet, properties: Collection[str]) -> dict[str, str]:
-    return sheet.columns | {name: kind for name, kind in sheet.extras.items() if name in properties}
+def _load(view: View, facts: list[FactRow] | None = None) -> Graph:
+    return Graph(view, flatten(view, facts), [])
 
 
-def _declared(columns: dict[str, str]) -> str:
-    return ", ".join(f"`{name}` {kind}" for name, kind in columns.items())
+def _update(earlier: Graph, view: View, since: int) -> Graph:
+    found = patched(earlier.flat, view, since) if view.sources == earlier.sources else None
+    return Graph(view, found[0], [*earlier.history, (earlier.mark, found[1])]) if found else _load(view)
 
 
-def _copy(table: str, columns: dict[str, str], rows: Sequence[Row], target: str = "") -> Iterator[Step]:
-    if target:
-        columns = {START: TEXT, END: TEXT} | columns
-    if rows:
-        data = [(kind, [row.get(name) for row in rows]) for name, kind in columns.items()]
-        yield f"COPY {table} FROM $rows" + (f" (from='Entity', to='{target}')" if target else ""), data
+graph_of = GraphCache(_load, _update).graph_of

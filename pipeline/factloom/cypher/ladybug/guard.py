@@ -28,8 +28,8 @@ _REFUSED = {
     "CALL": "call procedures",
 }
 _REMEDIES = {
-    "write": "change the graph with put_fact, put_entity or retract",
-    "call procedures": "`schema` lists the labels, columns and relations",
+    "write": "run it with write-cypher",
+    "call procedures": "use the dialect neo4j, or `schema` for the labels, columns and relations",
 }
 _REFUSED_FUNCTIONS = re.compile(r"(read|copy|show)_\w+|\w+_info|current_setting|nextval|setseed", re.IGNORECASE)
 _ESCAPE = re.compile(r"""(\\(?:[\\'"bfnrt]|u[0-9a-fA-F]{4}))|\\""")

@@ -7,7 +7,7 @@ import pickle
 import subprocess
 import sys
 import threading
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -30,13 +30,11 @@ class CrashError(EngineError):
 
 
 class Process:
-    """`holds` says which graph is loaded, and with which `relations` as tables and `properties` as columns."""
+    """An engine's process. `holds` is the loader's record of what is in it."""
 
     def __init__(self) -> None:
-        self.holds: Hashable = None
+        self.holds: Any = None
         self.folder: Path | None = None
-        self.relations: set[str] = set()
-        self.properties: set[str] = set()
         environment = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
         environment |= {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "OPENBLAS_NUM_THREADS": "1"}
         pipe = subprocess.PIPE
@@ -98,11 +96,11 @@ class Pool:
             os.register_at_fork(after_in_child=self._forget)
 
     @contextmanager
-    def borrowed(self, graph: Hashable, folder: Path) -> Iterator[Process]:
-        """An idle process that holds this graph, else the one that has been idle longest, else a new one."""
+    def borrowed(self, suits: Callable[[Process], bool], folder: Path) -> Iterator[Process]:
+        """An idle process that suits, else the one that has been idle longest, else a new one."""
         with self._turns:
             with self._lock:
-                self._idle.sort(key=lambda process: process.holds != graph)
+                self._idle.sort(key=lambda process: not suits(process))
                 process = self._idle.pop(0) if self._idle else None
             if process and not process.is_alive:
                 process.close()

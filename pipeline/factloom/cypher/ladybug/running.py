@@ -8,16 +8,16 @@ from typing import Any
 from factloom.core.records import HOLDING_KINDS, digest
 from factloom.core.settings import Settings
 from factloom.cypher.ladybug import guard
-from factloom.cypher.ladybug.dialect import Translation, column_names, everywhere, table_of, with_limit
+from factloom.cypher.ladybug.dialect import Translation, column_names, with_limit
 from factloom.cypher.ladybug.graph import Graph, graph_of
+from factloom.cypher.ladybug.loading import MOST_RELATION_TABLES, load, table_of
 from factloom.cypher.ladybug.process import CrashError, EngineError, Pool, Process
-from factloom.cypher.ladybug.tokens import tokenize
+from factloom.cypher.ladybug.tokens import everywhere, tokenize
 from factloom.cypher.parameters import read_parameters
 from factloom.errors import FactloomError, UsageError
 from factloom.query.view import View
 from factloom.results import CypherResult
 
-_MOST_RELATION_TABLES = 100
 _MOST_OFFSET = 2**62
 _OUT_OF_MEMORY = re.compile("bad_alloc|Buffer manager exception|Cannot allocate memory")
 _SEE_SCHEMA = "`schema` shows what can be written"
@@ -44,9 +44,10 @@ def cypher(
         raise UsageError(f"the query is a {type(query).__name__}; give it as text")
     tokens = guard.check(tokenize(query))
     values = read_parameters(params, {token.name for token in everywhere(tokens) if token.kind == "parameter"})
-    translation = Translation(tokens, view.ontology)
-    if len(translation.relations) > _MOST_RELATION_TABLES:
-        raise UsageError(f"the query names over {_MOST_RELATION_TABLES} relations; write WHERE f.relation IN [...]")
+    graph = graph_of(view)
+    translation = Translation(tokens, graph, values)
+    if len(translation.relations) > MOST_RELATION_TABLES:
+        raise UsageError(f"the query names over {MOST_RELATION_TABLES} relations; write WHERE f.relation IN [...]")
     most = settings.cypher_rows if limit is None else min(limit, settings.cypher_rows)
     offset = min(offset, _MOST_OFFSET)
     # The engine's client looks for parameters' names inside strings too, so they get names that no query can hold.
@@ -54,10 +55,11 @@ def cypher(
     spellings = {name: f"${renamed[name]}" if name in renamed else "NULL" for name in values}
     text = guard.written(with_limit(translation.tokens, offset + most + 1), spellings)
 
-    graph = graph_of(view)
-    named = {token.name.lower() for token in everywhere(tokens) if token.is_name}
-    with _pool.borrowed((graph.mark, settings.cypher_megabytes), view.repo.folder) as process:
-        _load(process, graph, translation.relations, named & graph.properties, settings.cypher_megabytes)
+    named = {token.name.lower() for token in everywhere(translation.tokens) if token.is_name}
+    with _pool.borrowed(
+        lambda idle: bool(idle.holds and graph.touched_since(idle.holds.mark)), view.repo.folder
+    ) as process:
+        _load(process, graph, translation, named & graph.properties, settings.cypher_megabytes)
         try:
             arguments = {renamed[name]: values[name] for name in renamed}
             reply = process.ask("run", text, arguments, offset, most, seconds=settings.cypher_seconds)
@@ -70,10 +72,11 @@ def cypher(
             if isinstance(error, CrashError) or _OUT_OF_MEMORY.search(str(error)):
                 process.close()
             originals = {table_of(name): name for name in translation.relations} | {v: k for k, v in renamed.items()}
-            raise _explained(error, graph, originals, settings) from error
+            explained = _explained(error, graph, originals, settings)
+            raise UsageError(". Note that ".join([str(explained), *translation.notes])) from error
 
     columns = _columns(column_names(tokens), reply["columns"])
-    warnings = [*view.warnings, *_absent(graph, translation, view.is_filtered)]
+    warnings = [*view.warnings, *_absent(graph, translation, view.is_filtered), *translation.notes]
     # A program that asks for no other kinds means its own property, and needs no warning.
     if not view.kinds.issubset(HOLDING_KINDS):
         warnings += graph.flat.facts.notes
@@ -83,23 +86,9 @@ def cypher(
     return CypherResult(columns=columns, rows=rows, truncated=reply["truncated"], warnings=warnings)
 
 
-def _load(process: Process, graph: Graph, relations: set[str], properties: set[str], megabytes: int) -> None:
-    holds = graph.mark, megabytes
-    is_ready = (
-        process.holds == holds
-        and properties <= process.properties
-        and len(process.relations | relations) <= _MOST_RELATION_TABLES
-    )
-    kept = process.properties if process.holds == holds else graph.common_properties
-    process.holds = None
+def _load(process: Process, graph: Graph, translation: Translation, properties: set[str], megabytes: int) -> None:
     try:
-        if not is_ready:
-            process.properties, process.relations = kept | properties, set()
-            process.ask("open", megabytes)
-            process.ask("load", list(graph.steps(process.properties)))
-        for relation in sorted(relations - process.relations):
-            process.ask("load", list(graph.relation_steps(relation, process.properties)))
-            process.relations.add(relation)
+        load(process, graph, translation.relations, properties, translation.label_columns, megabytes)
     except EngineError as error:
         process.close()
         if _OUT_OF_MEMORY.search(str(error)):
@@ -109,7 +98,6 @@ def _load(process: Process, graph: Graph, relations: set[str], properties: set[s
         raise FactloomError(
             f"the Cypher engine could not load the graph ({str(error)[:300]}); check that `import ladybug` works"
         ) from error
-    process.holds = holds
 
 
 def _explained(error: EngineError, graph: Graph, originals: Mapping[str, str], settings: Settings) -> UsageError:
@@ -124,7 +112,11 @@ def _explained(error: EngineError, graph: Graph, originals: Mapping[str, str], s
     message = re.sub(r"expecting \{.{60,}", "", message if len(message) < 400 else f"{message[:200]}…{message[-150:]}")
     remedy = next((remedy for sign, remedy in _REMEDIES.items() if sign in message), _SEE_SCHEMA)
     if missing := re.search(r"Cannot find property (\w+)", message):
-        remedy = _nearest(missing[1], {name for sheet in graph.flat for name in sheet.columns} | graph.properties)
+        remedy = _nearest(
+            missing[1],
+            {name for sheet in (*graph.sheets.values(), graph.flat.named_in) for name in sheet.columns}
+            | graph.properties,
+        )
     return UsageError(f"the query failed: {message.strip()}; {remedy}")
 
 
@@ -134,7 +126,7 @@ def _absent(graph: Graph, translation: Translation, is_filtered: bool) -> Iterat
     for relation in sorted(translation.relations):
         if not graph.meant_by(relation):
             yield f"no fact{passing} has the relation {relation!r}; {_nearest(relation, graph.relations)}"
-    for type in sorted(translation.types - graph.types.keys()):
+    for type in sorted(translation.types - graph.types.keys() - graph.further_labels):
         yield f"no entity{passing} has the type {type!r}; {_nearest(type, graph.types)}"
 
 

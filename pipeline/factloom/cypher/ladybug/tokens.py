@@ -1,6 +1,7 @@
 """A query as tokens, nested by its brackets, with no comments."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from factloom.errors import UsageError
@@ -85,6 +86,12 @@ def tokenize(query: str) -> Tokens:
 
 def at(tokens: Tokens, position: int) -> Token:
     return tokens[position] if 0 <= position < len(tokens) else NOTHING
+
+
+def everywhere(tokens: Tokens) -> Iterator[Token]:
+    for token in tokens:
+        yield token
+        yield from everywhere(token.inside)
 
 
 def spelling(tokens: Tokens) -> str:

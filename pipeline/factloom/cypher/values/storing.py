@@ -9,7 +9,7 @@ from contextlib import suppress
 from datetime import UTC, date, datetime
 from typing import Any
 
-from factloom.core.deltas import PropertyValue
+from factloom.core.deltas import TEMPORAL_TAGS, PropertyValue
 from factloom.core.periods import instant
 from factloom.core.records import FactRow
 from factloom.cypher.limits import tick
@@ -20,15 +20,13 @@ from factloom.cypher.values.operators import text_of
 from factloom.errors import UsageError
 from factloom.query.present import value_of
 
-_TAGS = {f"${kind}": kind for kind in (*instants.KINDS, "duration")}
-
 
 def as_stored_json(value: Any) -> Any:
     """Return a value as JSON holds it. It is refused if no property can hold it."""
     if type(value) is list:
         tick()
         return list(map(as_stored_json, value))
-    if type(value) is dict and _TAGS.keys().isdisjoint(value):
+    if type(value) is dict and value.keys().isdisjoint(TEMPORAL_TAGS):
         tick()
         return {key: as_stored_json(item) for key, item in value.items()}
     if type(value) in (Duration, *INSTANTS):
@@ -47,10 +45,10 @@ def from_stored_json(value: Any) -> Any:
     if type(value) is not dict:
         return value
     for tag, text in value.items() if len(value) == 1 else ():
-        if tag in _TAGS and type(text) is str:
+        if tag in TEMPORAL_TAGS and type(text) is str:
             # A direct write may hold a map that only looks like one of these.
             with suppress(UsageError, OverflowError):
-                return Duration.parse(text) if tag == "$duration" else instants.parse(_TAGS[tag], text)
+                return Duration.parse(text) if tag == "$duration" else instants.parse(tag[1:], text)
     return {key: from_stored_json(item) for key, item in value.items()}
 
 
