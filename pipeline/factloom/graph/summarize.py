@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from itertools import zip_longest
+from heapq import nsmallest
 from math import log, log2
 
 from factloom.core.records import FactRow, Finding, ReportRow, grouped
@@ -26,20 +27,21 @@ def fact_weights(entities: Collection[str], facts: Collection[FactRow], count: i
         is_inside = all(entity in entities for entity in fact.entities)
         return (centrality + 2 * log(fact.support) + bool(fact.valid_from)) * (1 if is_inside else 0.3)
 
-    weights = {fact: weight(fact) for fact in facts}
-    return {fact: weights[fact] for fact in sorted(facts, key=lambda f: (-weights[f], f.id))[:count]}
+    return {fact: -lightness for lightness, _, fact in nsmallest(count, ((-weight(f), f.id, f) for f in facts))}
 
 
 def leading_facts(entities: Collection[str], facts: Collection[FactRow]) -> list[FactRow]:
     """A few weighty facts, spread over entities and relations."""
-    left = fact_weights(entities, facts, _FACTS_CONSIDERED)
+    weights = fact_weights(entities, facts, _FACTS_CONSIDERED)
+    considered, left = list(weights), dict(enumerate(weights.values()))
+    ends = [set(fact.entities) for fact in considered]
     chosen: list[FactRow] = []
     while left and len(chosen) < _FACTS_QUOTED_FROM:
-        chosen.append(best := max(left, key=left.__getitem__))
-        del left[best]
-        for fact in left:
-            shared = len(set(fact.entities) & set(best.entities))
-            left[fact] *= (1.0, 0.9, 0.5)[shared] * (0.8 if fact.relation == best.relation else 1)
+        del left[best := max(left, key=left.__getitem__)]
+        chosen.append(considered[best])
+        for at in left:
+            is_alike = considered[at].relation == considered[best].relation
+            left[at] *= (1.0, 0.9, 0.5)[len(ends[at] & ends[best])] * (0.8 if is_alike else 1)
     # A read shows states and events by default, and a report must cite something that such a read can see.
     if not any(fact.can_hold for fact in chosen):
         chosen[:0] = fact_weights(entities, [fact for fact in facts if fact.can_hold], 1)

@@ -26,7 +26,7 @@ from factloom.repository.merge_candidates import MergeCandidate
 from factloom.repository.tables import Repository
 from factloom.repository.vocabulary import vocabulary_of
 from factloom.text.names import is_keyed, name_key
-from factloom.text.subjects import searched_text
+from factloom.text.subjects import embedded_text
 
 _NAMES_COMPARED = 4
 _SUCCESSORS_COMPARED = 5
@@ -92,8 +92,8 @@ def _compared(repo: Repository, entities: Iterable[EntityRow]) -> dict[str, _Com
     rows = sorted(entities, key=lambda row: (row.keys, row.id))
     named = sampled_forms(repo, (key for row in rows for key in row.keys))
     forms = grouped(sorted(named, key=lambda form: (-form.mentions, form.id)), lambda form: form.entity)
-    vectors = repo.vectors(repo.settings.recall("embedder"), EntityRow, list(map(searched_text, rows)))
-    return {row.id: _Compared(forms[row.id], vectors.get(searched_text(row))) for row in rows}
+    vectors = repo.vectors(repo.settings.recall("embedder"), EntityRow, list(map(embedded_text, rows)))
+    return {row.id: _Compared(forms[row.id], vectors.get(embedded_text(row))) for row in rows}
 
 
 def _stored(form: FormRow) -> FormRow:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 
 from factloom.core.records import EntityRow, EvidenceRow, Finding, PassageRow, ReportRow, digest
-from factloom.text.names import has_personal_shape, name_key, name_words
+from factloom.text.names import has_personal_shape, is_keyed, name_key, name_words
 from factloom.text.terms import terms
 
 # Rows of the term table that count passages and their terms. No real term holds a space.
@@ -44,7 +44,14 @@ def searched_text(row: PassageRow | EntityRow | ReportRow) -> str:
 
 
 def embedded_text(row: PassageRow | EntityRow | ReportRow) -> str:
+    if isinstance(row, EntityRow) and is_keyed(row.keys[0]) and not row.description:
+        return without_codes(row.name) or row.type or row.name
     return row.gist if isinstance(row, PassageRow) and row.gist else searched_text(row)
+
+
+def without_codes(text: str) -> str:
+    """A number or a code means nothing to an embedder, and without theirs all the orders of a table share a vector."""
+    return " ".join(word for word in text.split() if 2 * sum(map(str.isdecimal, word)) < len(word) - 1 or word.isalpha())
 
 
 def further_terms(row: PassageRow | EntityRow | ReportRow) -> str:

@@ -11,7 +11,7 @@ from factloom.repository.lookalikes import lookalike_pairs, rival_pairs
 from factloom.repository.merge_candidates import MergeCandidate, ambiguous_pairs, distinct, unsettled
 from factloom.repository.tables import Repository
 from factloom.store.lance import Lance, LanceFault, Mark
-from factloom.text.subjects import searched_text
+from factloom.text.subjects import embedded_text
 from factloom.text.terms import terms
 
 # An update judges about one pair for every three passages that it brings, and up to 50 more.
@@ -65,7 +65,7 @@ def _surroundings(
 
 def _proposed(repo: Repository, entities: Sequence[EntityRow], lance: Lance) -> set[str]:
     table = repo.entities.table
-    vectors = repo.vectors(repo.settings.recall("embedder"), EntityRow, list(map(searched_text, entities)))
+    vectors = repo.vectors(repo.settings.recall("embedder"), EntityRow, list(map(embedded_text, entities)))
     ids = {id for vector in vectors.values() for id in lance.nearest(table, vector, _PROPOSED)}
     for words in filter(None, (terms(entity.name) for entity in entities)):
         ids.update(lance.matching(table, words, _PROPOSED))

@@ -14,6 +14,7 @@ from factloom.read.mapping.cells import CellError, Cells
 from factloom.read.mapping.schema import EntityMapping, FactMapping, TableMapping, columns_in, named
 from factloom.text.encoding import one_line
 from factloom.text.names import keyed_name, snake_case
+from factloom.text.subjects import without_codes
 
 Span = tuple[int, int]
 
@@ -90,7 +91,7 @@ class Page:
         """A row that only joins others is known by its relation, so that a long list of such rows shares one vector."""
         texts = (text for column, text in self._cells.texts.items() if column not in self._mapping.long_columns)
         wordy = (text for text in texts if self._is_about_first and _is_wordy(text) and text not in self._lead)
-        gist = one_line(", ".join([self._lead, *wordy]))[:_LONGEST_GIST]
+        gist = (without_codes(", ".join([self._lead, *wordy])) or self._lead)[:_LONGEST_GIST]
         return Prepared(self._findings, self._listed, self.prose, gist)
 
     def _check(self) -> None:
