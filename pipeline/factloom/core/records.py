@@ -36,7 +36,7 @@ HOLDING_KINDS = (STATE, EVENT)
 
 
 def digest(*parts: object, length: int = 24) -> str:
-    data = "\x1f".join("\x00" if part is None else str(part) for part in parts).encode(errors="replace")
+    data = "\x1f".join(["\x00" if part is None else str(part) for part in parts]).encode(errors="replace")
     return blake2b(data, digest_size=length // 2).hexdigest()
 
 

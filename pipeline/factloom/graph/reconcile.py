@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 
 from factloom.core.periods import ALWAYS, Period, period_of
@@ -10,6 +10,7 @@ from factloom.core.records import EVENT, STATE, EvidenceRow, FactRow, age_order,
 from factloom.graph.endings import (
     Endings,
     Slot,
+    entity_of_slot,
     exclusive_slots,
     is_pair_slot,
     is_past,
@@ -33,14 +34,24 @@ def reconcile(evidence: Iterable[EvidenceRow], vocabulary: Vocabulary) -> list[S
     ordered = sorted(evidence, key=lambda row: (row.document, row.statement))
     states: dict[Hashable, list[EvidenceRow]] = {}
     facts: list[Supported] = []
-    for triple, rows in grouped(
-        (row for row in ordered if not row.ends), lambda row: triple_of(row, vocabulary)
-    ).items():
+    endings = [row for row in ordered if row.ends]
+    ended = {entity_of_slot(row.ends) for row in endings}
+    stated = grouped((row for row in ordered if not row.ends), lambda row: triple_of(row, vocabulary))
+    for triple, rows in stated.items():
+        if len(rows) == 1 and _stands_alone(row := rows[0], ended, vocabulary):
+            facts.append((_fact(rows, STATE, Bound(row.valid_from) if row.valid_from else None, None, "open"), rows))
+            continue
         lasting, passing = _by_duration(rows)
         facts += _occasions(passing)
         if lasting:
             states[triple] = lasting
-    return [*_states(states, [row for row in ordered if row.ends], vocabulary), *facts]
+    return [*_states(states, endings, vocabulary), *facts]
+
+
+def _stands_alone(row: EvidenceRow, ended: Container[str], vocabulary: Vocabulary) -> bool:
+    """Whether this is an open state that nothing can end, as nearly every cell of a table is. It needs no timeline."""
+    is_open = row.kind in ("", STATE) and not (row.valid_to or row.ended or row.withdrawn)
+    return is_open and row.subject not in ended and row.object not in ended and not exclusive_slots(row, vocabulary)
 
 
 def _by_duration(rows: list[EvidenceRow]) -> tuple[list[EvidenceRow], list[EvidenceRow]]:

@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from itertools import zip_longest
 from heapq import nsmallest
+from itertools import zip_longest
 from math import log, log2
 
 from factloom.core.records import FactRow, Finding, ReportRow, grouped
@@ -22,10 +22,11 @@ def fact_weights(entities: Collection[str], facts: Collection[FactRow], count: i
     """The `count` weightiest facts, in order: those that are well attested, dated and among central entities."""
     degree = Counter(entity for fact in facts for entity in fact.entities if entity in entities)
 
+    centrality = {entity: log(1 + count) for entity, count in degree.items()}
+
     def weight(fact: FactRow) -> float:
-        centrality = sum(log(1 + degree[entity]) for entity in fact.entities)
-        is_inside = all(entity in entities for entity in fact.entities)
-        return (centrality + 2 * log(fact.support) + bool(fact.valid_from)) * (1 if is_inside else 0.3)
+        ends = [centrality.get(entity, 0.0) for entity in fact.entities]
+        return (sum(ends) + 2 * log(fact.support) + bool(fact.valid_from)) * (1 if all(ends) else 0.3)
 
     return {fact: -lightness for lightness, _, fact in nsmallest(count, ((-weight(f), f.id, f) for f in facts))}
 

@@ -51,7 +51,9 @@ def embedded_text(row: PassageRow | EntityRow | ReportRow) -> str:
 
 def without_codes(text: str) -> str:
     """A number or a code means nothing to an embedder, and without theirs all the orders of a table share a vector."""
-    return " ".join(word for word in text.split() if 2 * sum(map(str.isdecimal, word)) < len(word) - 1 or word.isalpha())
+    return " ".join(
+        word for word in text.split() if 2 * sum(map(str.isdecimal, word)) < len(word) - 1 or word.isalpha()
+    )
 
 
 def further_terms(row: PassageRow | EntityRow | ReportRow) -> str:

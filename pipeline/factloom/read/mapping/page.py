@@ -52,9 +52,12 @@ def things_in(mapping: TableMapping, cells: Cells) -> dict[str, Thing]:
 
 
 class Page:
-    """The text lists the cells as `column: value` lines, between a title and any prose and content."""
+    """The text lists the cells as `column: value` lines, between a title and any prose and content.
 
-    def __init__(self, mapping: TableMapping, cells: Cells, document: str) -> None:
+    With no `document` to belong to, the cells are only checked and the text is made, which takes half the time.
+    """
+
+    def __init__(self, mapping: TableMapping, cells: Cells, document: str = "") -> None:
         self._mapping, self._cells, self._document = mapping, cells, document
         self._things = things_in(mapping, cells)
         self._values = {role: value for role, thing in self._things.items() if (value := _as_value(thing))}
@@ -167,6 +170,9 @@ class Page:
     def _mention(self, thing: Thing, spans: list[Span]) -> None:
         entity, cells = thing.mapping, self._cells
         content = self._paragraph(entity.content)
+        if entity.is_reference or not self._document:
+            self._findings.names.append(FoundName(*spans[0], thing.stored))
+            return
         profile = Profile(
             at=cells.date(entity.valid_from) or UNDATED,
             name=thing.shown if thing.key else None,
@@ -180,13 +186,14 @@ class Page:
         )
         # Rows that spell a name alike mean one thing, even by a name as vague as "Kim".
         anchor = "" if thing.key else place_mark(f"{snake_case(thing.type)} {thing.name.casefold()}")
-        packed = "" if entity.is_reference else profile.packed()
+        packed = profile.packed()
         self._findings.names += [FoundName(*span, thing.stored, anchor=anchor, profile=packed) for span in spans]
 
     def _state_properties(self, thing: Thing) -> None:
         start = self._cells.date(thing.mapping.valid_from)
         for name, template in named(thing.mapping.properties).items():
-            if value := self._cells.value(template):
+            is_plain = template in self._spans and template[1:-1] not in self._mapping.types
+            if (self._document or not is_plain) and (value := self._cells.value(template)):
                 begin, stop = self._whole_line(self._span(template, name))
                 said = begin, stop, thing.stored, name, value, start, None, False, bool(start)
                 self._findings.facts.append(FoundFact(*said, is_verbatim=True))

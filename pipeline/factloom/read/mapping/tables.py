@@ -147,7 +147,7 @@ def _identified(rows: Sequence[_Read], prefix: str) -> Iterator[Part | BadPart]:
 
 
 def _part(mapping: TableMapping, cells: Cells, place: str, version: str) -> Part:
-    page, date = Page(mapping, cells, ""), cells.date(mapping.date)
+    page, date = Page(mapping, cells), cells.date(mapping.date)
     references = tuple(
         Reference(thing.type, thing.key, _in_column(place, columns_in(thing.mapping.key)[0]))
         for thing in things_in(mapping, cells).values()
