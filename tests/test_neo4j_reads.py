@@ -60,6 +60,8 @@ QUERIES = {
     "MATCH (n:Person) OPTIONAL MATCH (n)-[:WORKS_AT]->(o) WHERE n.name <> 'Bo' RETURN count(*), count(o)": [[5, 1]],
     "OPTIONAL MATCH (n {name: 'Nobody'}) OPTIONAL MATCH (n)-->(m) RETURN n, m.name": [[None, None]],
     "MATCH (n:Person) WHERE NOT (n)-[:MENTORS]->() RETURN n.name": [["Ed"]],
+    "MATCH (a)-[:MENTORS]->(b) WHERE NOT (b)-[:MENTORS]->() RETURN a.name": [["Di"]],
+    "MATCH (a {name: 'Bo'})-[:MENTORS]->(b) WHERE EXISTS { MATCH (a)-->(m) WITH m } RETURN b.name": [["Cy"]],
     "MATCH (n:Person) WHERE NOT EXISTS { (n)-->(m) WHERE m.ageInYears < 30 } RETURN count(n)": [[3]],
     "MATCH (n {name: 'Cy'}) RETURN size((n)-->()), COUNT { (n)--() }, exists((n)-->()), exists(n.x)": [
         [2, 3, True, False]

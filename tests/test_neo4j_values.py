@@ -82,12 +82,12 @@ VALUES = {
         "2020-01-09",
     ],
     "[datetime('2020-01-02'), localdatetime('2020-01-02T03:04:05.5'), time('09:30+01:00'), localtime('0930')]": [
-        *("2020-01-02T00:00:00Z", "2020-01-02T03:04:05.500", "09:30:00+01:00", "09:30:00")
+        *("2020-01-02T00:00:00Z", "2020-01-02T03:04:05.5", "09:30:00+01:00", "09:30:00")
     ],
     "datetime({datetime: datetime('2020-06-01T12:00Z'), timezone: 'Europe/Oslo'})": (
         "2020-06-01T14:00:00+02:00[Europe/Oslo]"
     ),
-    "[datetime({epochMillis: 1500}), datetime('1970-01-02').epochSeconds]": ["1970-01-01T00:00:01.500Z", 86400],
+    "[datetime({epochMillis: 1500}), datetime('1970-01-02').epochSeconds]": ["1970-01-01T00:00:01.5Z", 86400],
     "[d IN [date('2021-01-03')] | [d.year, d.quarter, d.week, d.weekYear, d.dayOfWeek]]": [[2021, 1, 53, 2020, 7]],
     "[date('2024-01-31') + duration('P1M'), date('2024-03-01') - duration({hours: 25})]": ["2024-02-29", "2024-02-29"],
     "[d IN [datetime('2024-03-30T12:00[Europe/Oslo]')] | [(d + duration('P1D')).hour, (d + duration('PT24H')).hour]]": [

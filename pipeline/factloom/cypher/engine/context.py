@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 from factloom.core.records import EntityRow, FactRow
-from factloom.cypher.engine.graph import Graph, in_snake_case
+from factloom.cypher.engine.graph import NODE_DETAILS, Graph, in_snake_case
 from factloom.cypher.limits import warn
 from factloom.cypher.syntax import tree as t
 from factloom.cypher.values import instants
@@ -58,6 +58,7 @@ class Context:
     writes: bool
     plan: Callable[[t.Query, "Scope"], Plan]
     _presented: dict[str, Fact] = field(default_factory=dict)
+    _checked_keys: set[str] = field(default_factory=lambda: {*NODE_DETAILS, *FACT_DETAILS, "content", "name"})
 
     def property_of(self, subject: Any, key: str) -> Any:
         kind = type(subject)
@@ -103,7 +104,18 @@ class Context:
         )
         return meant
 
+    def check_key(self, key: str) -> None:
+        """A property that nothing has is null, as in Neo4j, but it may be a slip."""
+        if self.writes or (name := key.removeprefix("_")) in self._checked_keys:
+            return
+        self._checked_keys.add(name)
+        contents = self.graph.contents.values()
+        if not any(key in content.properties for content in contents):
+            known = set[str]().union(*(content.properties for content in contents))
+            warn(f"nothing has the property {key!r}; {_nearest(key, known)}")
+
     def _detail(self, element: Element, key: str) -> Any:
+        self.check_key(key)
         content, name = self.graph.contents[element], key.removeprefix("_")
         row = content.row
         if isinstance(row, EntityRow) and key == CONTENT:

@@ -1,7 +1,6 @@
 """Compile an expression into a function of a row."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import replace
 from difflib import get_close_matches
 from functools import singledispatch
 from typing import Any
@@ -18,6 +17,7 @@ from factloom.errors import UsageError
 
 
 def compiled(expression: t.Expression, scope: Scope) -> Evaluate:
+    tick()
     if scope.computed and (key := scope.computed.get(expression)) is not None:
         return lambda row: row[key]
     return _compile(expression, scope)
@@ -257,7 +257,9 @@ def _subquery(part: t.Subquery, scope: Scope) -> Evaluate:
         named = {element.variable for element in pattern.children() if hasattr(element, "variable")}
         for name in sorted(filter(None, named - scope.names)):
             raise UsageError(f"a pattern that is a condition cannot bind {name}; leave it out, or write EXISTS {{ … }}")
-    run, columns = scope.context.plan(part.query, replace(scope, computed={}, imported=scope.names))
+    # A match may test this before it has bound the variables that the subquery does not name.
+    seen = scope.names & part.variables()
+    run, columns = scope.context.plan(part.query, Scope(scope.context, seen, imported=seen))
     if part.kind == "COLLECT":
         if not columns or len(columns) > 1:
             raise UsageError("COLLECT { } must return one column; end it with RETURN and one value")

@@ -1,9 +1,9 @@
 """A property graph in memory, with its indexes. A fork shares all that it has not changed."""
 
 from collections.abc import Callable, Collection, Hashable, Mapping
-from functools import lru_cache
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from factloom.core.caches import shared_cache
 from factloom.core.records import EntityRow, FactRow
 from factloom.cypher.values.elements import Element, Node, Relationship
 from factloom.graph.profiles import profile_of
@@ -12,7 +12,7 @@ from factloom.text.names import snake_case
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V", bound=Hashable)
 
-in_snake_case = lru_cache(4_096)(snake_case)
+in_snake_case = shared_cache(4_096)(snake_case)
 
 NODE_DETAILS: dict[str, Callable[[EntityRow], Any]] = {
     "id": lambda row: row.id,

@@ -24,6 +24,8 @@ Seek = Callable[[Row], Collection[Node]]
 
 # A look-up by value that finds no more nodes than this is not worth comparing with one by label.
 _FEW = 8
+# A subquery sees the unnamed elements of the pattern around it, so no number is used twice.
+_numbers = count()
 
 
 class _Condition(NamedTuple):
@@ -34,10 +36,9 @@ class _Condition(NamedTuple):
 
 def named(patterns: Sequence[t.Pattern]) -> list[t.Pattern]:
     """Give a variable to each node and relationship that has none. No query can spell these."""
-    numbers = count()
 
     def name(element: Any) -> Any:
-        return replace(element, variable=element.variable or f"\0{next(numbers)}")
+        return replace(element, variable=element.variable or f"\0{next(_numbers)}")
 
     return [
         replace(pattern, nodes=tuple(map(name, pattern.nodes)), relationships=tuple(map(name, pattern.relationships)))
@@ -174,6 +175,7 @@ class Matcher:
 
     def _cost(self, node: t.NodePattern) -> float:
         """Guess how many nodes a match that starts here must try."""
+        tick()
         if node.variable in self._bound:
             return 0
         size = min(len(seek({})) for seek in self._label_seeks(node))
@@ -198,6 +200,8 @@ class Matcher:
         graph = self._context.graph
 
         def seek(key: str, value: Evaluate, is_list: bool) -> Seek:
+            self._context.check_key(key or "id")
+
             def nodes(row: Row) -> Collection[Node]:
                 if (wanted := value(row)) is None or not is_list:
                     return found(wanted)

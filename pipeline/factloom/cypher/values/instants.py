@@ -86,7 +86,7 @@ def day_of_year(year: int, number: int) -> date:
 def text_of(value: Instant) -> str:
     if not isinstance(value, datetime | time):
         return value.isoformat()
-    fraction = f".{value.microsecond:06}".removesuffix("000") if value.microsecond else ""
+    fraction = f".{value.microsecond:06}".rstrip("0") if value.microsecond else ""
     day = f"{value.date().isoformat()}T" if isinstance(value, datetime) else ""
     region = f"[{value.tzinfo.key}]" if isinstance(value.tzinfo, ZoneInfo) else ""
     return f"{day}{value:%H:%M:%S}{fraction}{_offset(value) if value.tzinfo else ''}{region}"

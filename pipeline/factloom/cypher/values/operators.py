@@ -4,12 +4,12 @@ import math
 import re
 from collections.abc import Callable
 from decimal import Decimal
-from functools import lru_cache
 from time import monotonic
 from typing import Any
 
 import regex
 
+from factloom.core.caches import shared_cache
 from factloom.cypher.limits import current_run, reserve, tick
 from factloom.cypher.values import instants
 from factloom.cypher.values.comparing import INSTANTS, NUMBERS, compare, equals, kind_of, truth, wrong_kind
@@ -138,7 +138,7 @@ def _is_in(item: Any, items: Any) -> bool | None:
     return found
 
 
-@lru_cache(64)
+@shared_cache(64)
 def _compiled(pattern: str) -> "regex.Pattern[str]":
     # The library writes out each counted repeat when it compiles, which no time limit covers.
     repeats = math.prod(int(count) or 1 for count in re.findall(r"\)\??\{(\d{1,9})", pattern))
