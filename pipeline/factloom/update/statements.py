@@ -6,7 +6,7 @@ from factloom.core.ontology import Ontology
 from factloom.core.records import DecisionRow, MentionRow, StatementRow, grouped
 from factloom.graph.conform import conforming_statements
 from factloom.graph.decisions import ANY_RELATION, RETRACT, Anchor, anchors_of, retracts
-from factloom.repository.tables import Draft
+from factloom.repository.tables import Draft, Repository
 from factloom.text.names import name_key
 
 
@@ -18,6 +18,15 @@ def admitted_statements(draft: Draft, documents: Collection[str], ontology: Onto
         if not any(retracts(anchor, statement, ontology) for anchor in retracted.get(statement.document, ()))
     ]
     return grouped(conforming_statements(kept, ontology), lambda statement: statement.document)
+
+
+def retracted_statements(repo: Repository, documents: Collection[str], ontology: Ontology) -> list[StatementRow]:
+    retracted = grouped(_retractions(repo.decisions.all()), lambda anchor: anchor.document)
+    return [
+        statement
+        for statement in repo.statements.find(document=retracted.keys() & documents)
+        if any(retracts(anchor, statement, ontology) for anchor in retracted[statement.document])
+    ]
 
 
 def admitted_mentions(draft: Draft, documents: Collection[str]) -> dict[str, list[MentionRow]]:
