@@ -1,8 +1,13 @@
 """What a Cypher statement that writes leaves in the index: history, search, and the other sources' facts."""
 
+import json
+
+import networkx as nx
+import pandas as pd
 import pytest
 
 from factloom import FactloomError, Index
+from serving import Server
 from support import check_invariants, cli, graph_of, notes, triples, write_files
 
 MEMORY = """
@@ -36,6 +41,52 @@ def test_a_merge_run_twice_leaves_one_graph_that_search_and_context_find(model_i
     assert "Knee surgery PREVENTS Spring marathon" in index.context(text="What blocks the marathon?").text
     index.write_cypher(MEMORY, {"id": "u2"})
     assert read(index, "MATCH (u:User)-->(e) RETURN count(DISTINCT u), count(DISTINCT e)") == [(2, 1)]
+
+
+def test_a_merge_over_http_is_found_and_can_be_reverted(index):
+    index.put_fact("Ann", "knows", "Bo")
+    before = graph_of(index)
+    with Server(index.folder) as api:
+        first, again = (api.call("default", "write_cypher", query=MEMORY, params={"id": "u1"}) for _ in range(2))
+        assert (first["commit"], again["commit"], again["id"]) == (2, 2, None)
+        assert "four hours" in api.call("default", "search", text="marathon, finish")["passages"][0]["text"]
+        assert api.post("default", "write_cypher", {"query": "MATCH (g:Goal) DELETE g"}).status == 422
+        index.revert(2)
+        assert api.call("default", "cypher", query="MATCH (g:Goal) RETURN g", dialect="neo4j")["rows"] == []
+    assert graph_of(index) == before
+
+
+def test_a_node_joins_its_namesake_in_prose_until_another_takes_the_name(index):
+    index.add(notes("Bo Lind works at Initech."))
+    query = "MATCH (p {name: 'Bo Lind'}) OPTIONAL MATCH (p)-->(o) RETURN p.age, o.name ORDER BY p.age"
+    index.write_cypher("CREATE (:Person {name: 'Bo Lind', age: 3})")
+    assert read(index, query) == [(3, "Initech")]
+    index.write_cypher("CREATE (:Person {name: 'Bo Lind', age: 4})")
+    assert read(index, query) == [(3, None), (4, None), (None, "Initech")]
+
+
+@pytest.mark.parametrize("way", ["cypher", "write"])
+def test_properties_with_the_names_of_built_in_ones_read_back_and_are_exported(index, tmp_path, way):
+    own = {key: f"my {key}" for key in ("type", "description", "status", "from", "to")}
+    if way == "cypher":
+        index.write_cypher("CREATE (a:person {name: 'Ann'})-[r:knows]->({name: 'Bo'}) SET a += $p, r = $p", {"p": own})
+    else:
+        index.put_entity("Ann", "person", properties=own)
+        index.put_fact("Ann", "knows", "Bo", properties=own)
+    query = "MATCH (a)-[r:knows]->() RETURN "
+    values = tuple(own.values()) * 2
+    assert read(index, query + ", ".join(f"{owner}.{key}" for owner in "ar" for key in own)) == [values]
+    columns = "a.own_type, a.own_description, a.status, a.from, a.to, r.type, r.description, r.own_status, r.from, r.to"
+    assert tuple(index.cypher(f"{query}{columns}, a.type").rows[0].values()) == (*values, "person")
+
+    for format in ("graphml", "neo4j", "parquet", "html"):
+        index.export(tmp_path / ("graph.graphml" if format == "graphml" else format), format=format)
+    graph = nx.read_graphml(tmp_path / "graph.graphml")
+    ((start, _, edge),) = graph.edges(data=True)
+    node, fact = (pd.read_csv(tmp_path / "neo4j" / name).set_index("from") for name in ("entities.csv", "facts.csv"))
+    assert (graph.nodes[start]["own_type"], node.at["my from", "own_type"]) == ("my type",) * 2
+    assert (edge["own_status"], fact.at["my from", "own_status"]) == ("my status",) * 2
+    assert own in [json.loads(text) for text in pd.read_parquet(tmp_path / "parquet" / "facts.parquet").properties]
 
 
 def test_set_makes_a_version_and_only_the_present_text_is_searched(index):
