@@ -389,14 +389,16 @@ class Index:
         Args:
             text: The question, or the words to look for.
             mode: How passages are ranked. `local` follows chains of passages through the names that they share,
-                `vector` goes by meaning, `keyword` goes by words, and `fused` combines the last two.
+                `vector` goes by meaning, `keyword` goes by words, and `fused` combines the last two. `graph` follows
+                relations from the things that the question names, and also gives complete `answer_sets`.
             top_k: How many passages.
             limit: Another name for top_k.
             offset: Skip this many passages first.
 
         Tool:
             Find the passages, facts and entities that bear on a question, following links across documents. Start here
-            when you have no exact name. Pass the whole question. Use mode keyword for codes and exact words.
+            when you have no exact name. Pass the whole question. Use mode keyword for codes and exact words, and graph
+            for a complete list.
         """
         from factloom.answer.asking import ask
         from factloom.models.meter import Meter
@@ -454,16 +456,16 @@ class Index:
 
         Args:
             questions: A JSON Lines file. Each line has a `question`, and any of `gold`, `evidence` and `answers`.
-            mode: The modes to compare. The default is the four modes of `search`.
+            mode: The modes to compare. The default is `local`, `fused`, `vector` and `keyword`.
             characters: How much of the returned text is searched for the evidence.
             limit: Ask only this many questions, from the start of the file.
         """
         from factloom.models.meter import Meter
-        from factloom.search.modes import SEARCH_MODES
+        from factloom.search.modes import PASSAGE_MODES
 
         filters, settings = self._filters_and_settings(options)
         meter = Meter(settings)
-        modes = as_list(mode) or SEARCH_MODES
+        modes = as_list(mode) or PASSAGE_MODES
         asker = evaluation.asker(lambda reader: self._read(filters, reader), self._lance, settings, meter)
         result = evaluation.evaluate(Path(questions).expanduser(), modes, asker, characters, limit, self._progress)
         return result.model_copy(update={"usage": meter.usage()})

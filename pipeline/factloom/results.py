@@ -232,14 +232,34 @@ class IngestResult(Result):
     changes: list[Change] = []
 
 
+class AnswerSet(_Frozen):
+    """Every name or value at the end of one `path` of relations from the things that a question names.
+
+    `score` is the chance, from 0 to 1, that this set is the answer. `total` counts the answers, and a very long list of
+    them is `truncated`. For each answer, `support` has the ids of those of the `facts` that lead to it.
+    """
+
+    path: str
+    answers: list[JsonValue]
+    score: float
+    total: int
+    truncated: bool
+    facts: list[Fact]
+    support: list[list[str]]
+
+
 class SearchResult(Result):
-    """The evidence that a search found. `paths` lead from the question's entities to that evidence."""
+    """The evidence that a search found. `paths` lead from the question's entities to that evidence.
+
+    Only the mode `graph` gives `answer_sets`, with the best first.
+    """
 
     mode: str
     passages: list[Passage]
     facts: list[Fact]
     entities: list[Entity]
     paths: list[FactPath]
+    answer_sets: list[AnswerSet] = []
 
 
 class QueryResult(Result):

@@ -52,7 +52,7 @@ FactWrites = Annotated[Sequence[Mapping[str, Any]], "FactWrite"]
 Dialect = Literal["factloom", "neo4j"]
 Kind = Literal["state", "event", "plan", "claim", "denial"]
 Direction = Literal["out", "in", "both"]
-SearchMode = Literal["local", "fused", "vector", "keyword"]
+SearchMode = Literal["local", "fused", "vector", "keyword", "graph"]
 QueryMode = Literal["auto", "global", "drift", SearchMode]
 
 

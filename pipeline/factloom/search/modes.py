@@ -1,9 +1,10 @@
-"""The four search modes, and their result."""
+"""The search modes, and their result."""
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain, zip_longest
 
-from factloom.core.records import EntityRow, EvidenceRow, FactRow, PassageRow
+from factloom.core.records import EntityRow, EvidenceRow, FactRow, PassageRow, grouped
 from factloom.errors import UsageError, did_you_mean
 from factloom.models.embedder import Vector
 from factloom.query.present import Span, check_page, present_entities, present_facts, present_spans, present_walks
@@ -11,28 +12,36 @@ from factloom.results import Passage, SearchResult
 from factloom.search.candidates import Candidates
 from factloom.search.chains import Hit, default_weights, search_chains
 from factloom.search.features import Features
+from factloom.search.graph.sets import RankedSet, answer_sets, present_sets
 from factloom.search.paths import find_walks, stated_facts
 from factloom.search.pool import Pool
 from factloom.search.question import Question
 from factloom.search.reading import read
 
-SEARCH_MODES = ("local", "fused", "vector", "keyword")
+PASSAGE_MODES = ("local", "fused", "vector", "keyword")
+SEARCH_MODES = (*PASSAGE_MODES, "graph")
 
 _CANDIDATES = 60
 _CANDIDATES_FOR_A_CLAUSE = 15
 _FUSION_OFFSET = 60
 _FACTS_SHOWN = 20
+_SETS_SHOWN = 10
 _ENTITIES_SHOWN = 10
 _LEAST_ENTITY_COSINE = 0.4
 
 
-def find_passages(question: Question, candidates: Candidates, mode: str, top_k: int) -> list[Hit]:
+def find_passages(
+    question: Question, candidates: Candidates, mode: str, top_k: int, sets: Sequence[RankedSet] | None = None
+) -> list[Hit]:
+    """The mode `graph` gives the passages that state the facts of the answer `sets`, which it finds if need be."""
     if mode not in SEARCH_MODES:
         raise UsageError(f"there is no search mode {mode!r}; {did_you_mean(mode, SEARCH_MODES)}")
     if top_k < 1:
         raise UsageError(f"--top-k is {top_k}; give 1 or more")
     if not question.statistics.passages:
         return []
+    if mode == "graph":
+        return _stating(candidates, answer_sets(question, candidates, _SETS_SHOWN) if sets is None else sets, top_k)
     count = max(_CANDIDATES, min(top_k, question.statistics.passages))
     candidates.view.with_versions |= bool(question.period and question.period.text != "now")
     if mode == "local":
@@ -61,7 +70,10 @@ def first_pool(question: Question, candidates: Candidates, count: int = _CANDIDA
 def search(question: Question, candidates: Candidates, mode: str, top_k: int, offset: int = 0) -> SearchResult:
     view = candidates.view
     check_page(top_k, offset)
-    hits = find_passages(question, candidates, mode, top_k and top_k + offset)[offset:]
+    sets = answer_sets(question, candidates, _SETS_SHOWN) if mode == "graph" else []
+    if mode == "graph" and not sets:
+        view.warnings.append("no fact that passes the filters leads from a name in the question; try the mode local")
+    hits = find_passages(question, candidates, mode, top_k and top_k + offset, sets)[offset:]
     stated = stated_facts(view, [hit.row for hit in hits])
     walks = find_walks(view, question, stated)
     facts = ranked_facts(question, candidates, [f for walk in walks for f in walk.facts], stated)
@@ -74,6 +86,7 @@ def search(question: Question, candidates: Candidates, mode: str, top_k: int, of
         facts=present_facts(view, facts[:_FACTS_SHOWN]),
         entities=present_entities(view, _entities(question, candidates, hits, facts, mode) if hits else []),
         paths=present_walks(view, walks),
+        answer_sets=present_sets(view, sets),
         warnings=view.warnings,
     )
 
@@ -100,6 +113,19 @@ def ranked_facts(
         return not question.is_timely(fact), view.is_uncertain(fact), -fit
 
     return sorted(dict.fromkeys([*facts, *worded]), key=order)
+
+
+def _stating(candidates: Candidates, sets: Sequence[RankedSet], count: int) -> list[Hit]:
+    """A passage has the score of the best set that cites it. Each fact gets one passage before any gets a second."""
+    view = candidates.view
+    scores: dict[str, float] = {}
+    for found in sets:
+        if len(scores) < count:
+            evidence = grouped(view.evidence_of(facts := found.facts), lambda row: row.fact)
+            for row in filter(None, chain(*zip_longest(*(evidence.get(fact.id, ()) for fact in facts)))):
+                scores.setdefault(row.passage, found.score)
+    rows = view.repo.passages.get(ids := list(scores)[:count])
+    return [Hit(rows[id], scores[id], []) for id in ids]
 
 
 def _by_keyword(question: Question, candidates: Candidates, count: int) -> list[Hit]:

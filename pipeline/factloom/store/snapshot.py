@@ -41,6 +41,12 @@ class Snapshot:
         stored = (self.files.use(f.name, lambda file: file.holds(wanted)) for f in self._files(table, order) if wanted)
         return {getattr(event.row, order) for event in self._unsorted(table, order, wanted)}.union(*stored)
 
+    def at_most(self, table: Table[Row], column: str, values: Iterable[str]) -> int:
+        """A bound on the number of rows that `find` would give, which is found without reading them."""
+        wanted = sorted(set(values))
+        stored: list[int] = [self.files.use(f.name, methodcaller("count", wanted)) for f in self._files(table, column)]
+        return sum(stored) + len(self._unsorted(table, column, wanted))
+
     def find_prefix(self, table: Table[Row], prefix: str) -> list[Row]:
         order = table.orders[0]
         events = [event for event in self.unsorted_events(table) if getattr(event.row, order).startswith(prefix)]

@@ -72,6 +72,10 @@ class SortedFile:
         # Two keys may share a hash.
         return [event for event, value in events if value in wanted]
 
+    def count(self, values: Sequence[str]) -> int:
+        """How many events `history` would look at. It reads no row."""
+        return len(self._positions(values))
+
     def holds(self, values: Sequence[str]) -> set[str]:
         """Which of some digests are here. It reads no row, and trusts 64-bit hashes of them."""
         if self._hashed is None and self._is_patient("keys", groups := self._groups_with(values)):
