@@ -180,7 +180,7 @@ def test_local_search_needs_no_exact_name(sample, question):
 def test_a_global_question_reads_no_more_than_its_budget_and_reports_a_failed_batch(asking, server, monkeypatch):
     monkeypatch.setattr("factloom.answer.overview._TOKENS_IN_A_CALL", 300)
     server.respond = lambda call: failure(500) if len(server.calls) == 1 else None
-    result = asking.query("What are the themes?", global_context_tokens=1_000, concurrency=1)
+    result = asking.query("What are the themes?", mode="global", global_context_tokens=1_000, concurrency=1)
     assert sum(count_tokens(call.text) for call in server.calls) <= 1_100
     assert "1 of" in result.warnings[0]
     assert "% of the graph's entities" in result.answer

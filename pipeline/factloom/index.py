@@ -65,6 +65,7 @@ class Index:
         self._lance = Lance(self._store)
         self._progress, self._executor = Progress(), Executor()
         self._on_answer: Callable[[str], None] | None = None
+        self._on_step: Callable[[r.AnswerStep], None] | None = None
 
     @property
     def folder(self) -> Path:
@@ -410,9 +411,22 @@ class Index:
             filters, lambda view: search(*ask(view, self._lance, text, mode, settings, meter), count, offset)
         )
 
-    @verb("reads", flags={"top_k": "--top-k --limit"}, lane="answers", tool=Tool(obvious=["text"]))
+    @verb(
+        "reads",
+        flags={"top_k": "--top-k --limit"},
+        no_flags=["history"],
+        lane="answers",
+        tool=Tool(obvious=["text"]),
+    )
     def query(
-        self, text: o.LongText, *, mode: o.QueryMode = "auto", top_k: o.Passages = 10, **options: Unpack[o.QueryOptions]
+        self,
+        text: o.LongText,
+        *,
+        mode: o.QueryMode = "auto",
+        top_k: o.Passages = 10,
+        max_steps: o.Steps = 6,
+        history: o.History = (),
+        **options: Unpack[o.QueryOptions],
     ) -> r.QueryResult:
         """Answer a question, with citations.
 
@@ -420,23 +434,29 @@ class Index:
 
         Args:
             text: The question.
-            mode: Where the evidence comes from. `global` reads the reports on communities, `drift` follows them up
-                with searches, a mode of `search` reads what that search finds, and `auto` picks `local` or `global`.
+            mode: Where the evidence comes from. `auto` starts from a local search, and goes on as the question needs.
+                `graph` gives complete lists and counts, `deep` has the model check each link by further look-ups,
+                `global` reads the reports on communities, and `drift` follows them up with searches. Any other mode
+                of `search` reads what that search finds.
             top_k: How many passages.
+            max_steps: The most look-ups that the model may ask for in `auto`, `graph` and `deep`.
+            history: The earlier turns of a conversation, each with a `role` and a `content`.
 
         Tool:
             Get a finished answer with citations. Use it for broad questions, such as the main themes. It may call a
             paid model: to read the evidence yourself, use search.
         """
         from factloom.answer.asking import answer, ask
+        from factloom.answer.citations import Listener
+        from factloom.answer.history import turns_of
         from factloom.models.meter import Meter
 
         filters, settings = self._filters_and_settings(options)
-        meter = Meter(settings)
+        meter, turns = Meter(settings), turns_of(history or ())
 
         def read(view: View) -> r.QueryResult:
-            asking = ask(view, self._lance, text, mode, settings, meter)
-            return answer(asking, top_k, settings, meter, self._on_answer)
+            asking = ask(view, self._lance, text, mode, settings, meter, turns)
+            return answer(asking, top_k, max_steps, settings, meter, Listener(self._on_answer, self._on_step))
 
         return self._read(filters, read).model_copy(update={"usage": meter.usage()})
 
@@ -970,7 +990,9 @@ def watched(
     progress: Progress | None = None,
     executor: Executor | None = None,
     on_answer: Callable[[str], None] | None = None,
+    on_step: Callable[[r.AnswerStep], None] | None = None,
 ) -> Index:
-    """Let an app follow an index's long operations, run their stages, and see a model's answer each time it grows."""
+    """Let an app follow an index's long operations, run their stages, and see a model's look-ups and answer."""
     index._progress, index._executor, index._on_answer = progress or Progress(), executor or Executor(), on_answer
+    index._on_step = on_step
     return index

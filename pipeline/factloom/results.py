@@ -262,11 +262,28 @@ class SearchResult(Result):
     answer_sets: list[AnswerSet] = []
 
 
+class AnswerStep(_Frozen):
+    """A look-up that the model asked for, and what it `found`, in a few words and as its first `evidence`.
+
+    The `tool` is search, facts, schema, cypher or reports. `text` is the search, the name or the query. `at` and
+    `published` are the model's filters, which apply only where the caller gave none.
+    """
+
+    tool: str
+    text: str
+    at: str | None = None
+    published: str | None = None
+    found: str
+    error: str | None = None
+    evidence: list[Evidence] = []
+
+
 class QueryResult(Result):
     """An answer, in which `[n]` refers to `citations[n - 1]`.
 
     `answered` is false when the index holds no answer. `mode` is the mode that ran, and `period` is the time that the
-    answer was limited to.
+    answer was limited to. An answer that rests on a set from the graph has all of it in `answers`. One that rests on a
+    query has that in `cypher`, and its first column in `answers`. `steps` are the model's look-ups.
     """
 
     answer: str
@@ -277,6 +294,9 @@ class QueryResult(Result):
     paths: list[FactPath] = []
     period: str | None = None
     usage: Usage = Usage()
+    answers: list[JsonValue] = []
+    cypher: str | None = None
+    steps: list[AnswerStep] = []
 
 
 class EntityResult(Page, Entity):

@@ -1,8 +1,13 @@
 """Set a question up for a search or an answer, doing without a part that is down if the settings allow it."""
 
-from factloom.answer.citations import OnText
+from collections.abc import Sequence
+from functools import partial
+
+from factloom.answer.citations import Listener
+from factloom.answer.history import follow_up
 from factloom.answer.modes import QUERY_MODES, QUOTING_NOTICE, query
 from factloom.core.settings import Settings
+from factloom.core.writes import Turn
 from factloom.errors import ModelError, ReplyError
 from factloom.models.meter import Meter
 from factloom.query.view import View
@@ -15,10 +20,18 @@ from factloom.store.lance import Lance
 Asking = tuple[Question, Candidates, str]
 
 
-def ask(view: View, lance: Lance, text: str, mode: str, settings: Settings, meter: Meter) -> Asking:
+def ask(
+    view: View, lance: Lance, text: str, mode: str, settings: Settings, meter: Meter, turns: Sequence[Turn] = ()
+) -> Asking:
     """The question, the source of its candidates, and the mode that can be run."""
     embedder = Setup.remembered(view.head).open_embedder(settings, meter)
-    question = Question(text, view, embedder, respell=mode in ("local", "auto"))
+    read = partial(Question, view=view, embedder=embedder, respell=mode in ("local", "auto", "deep", "graph"))
+    if turns:
+        # What there is to say of the earlier turns was said when they were asked.
+        aside = View(view.head, view.filters)
+        question = follow_up(text, turns, read, partial(Question, view=aside, embedder=embedder), view)
+    else:
+        question = read(text)
     if settings.fall_back and mode != "keyword" and mode in QUERY_MODES:
         try:
             _ = question.vector
@@ -28,10 +41,12 @@ def ask(view: View, lance: Lance, text: str, mode: str, settings: Settings, mete
     return question, Candidates(view, lance, embedder), mode
 
 
-def answer(asking: Asking, top_k: int, settings: Settings, meter: Meter, on_text: OnText) -> QueryResult:
+def answer(
+    asking: Asking, top_k: int, max_steps: int, settings: Settings, meter: Meter, listener: Listener
+) -> QueryResult:
     setup = Setup.remembered(asking[1].view.head).with_models(settings)
     try:
-        return query(*asking, top_k, setup.chat(settings, meter), on_text)
+        return query(*asking, top_k, setup.chat(settings, meter), max_steps, listener)
     except (ModelError, ReplyError) as error:
         if not settings.fall_back or not setup.model:
             raise

@@ -1,14 +1,17 @@
 """Numbered evidence for a model, and checking the numbers that its answer cites."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
+
+from pydantic import JsonValue
 
 from factloom.errors import ReplyError
 from factloom.models.chat import Chat, Task
 from factloom.models.dialect import field_so_far
 from factloom.models.replies import INTEGERS, STRING, as_numbers, object_with, strict_object, without_thinking
 from factloom.query.present import Span, Walk
+from factloom.results import AnswerStep
 from factloom.text.encoding import storable
 
 # Citations come first, so that a model finds its evidence before it commits to an answer.
@@ -21,12 +24,21 @@ _OPEN_MARK = re.compile(r" ?\[[^\]]{0,20}$")
 OnText = Callable[[str], None] | None
 
 
+class Listener(NamedTuple):
+    """Sees a model's answer each time it grows, and each look-up when it is done."""
+
+    on_text: OnText = None
+    on_step: Callable[[AnswerStep], None] | None = None
+
+
 class Answer(NamedTuple):
     """`[n]` in the text is `spans[n - 1]`. An empty text means that the index holds no answer."""
 
     text: str = ""
     spans: Sequence[Span] = ()
     walks: Sequence[Walk] = ()
+    answers: Sequence[JsonValue] = ()
+    cypher: str | None = None
 
 
 class Numbering:
@@ -80,30 +92,33 @@ def ask_for_answer(
     on_text: OnText,
 ) -> Answer:
     """`on_text` sees the answer as it grows, with its citations already checked."""
-
-    def on_reply(reply: str) -> None:
-        assert on_text
-        on_text(_checked(_OPEN_MARK.sub("", field_so_far(reply, "answer")), [], shown, []).text)
-
-    return _checked(*chat.ask(task, prompt, on_reply=on_reply if on_text else None), shown, warnings)
+    sources = {number: [span] for number, span in shown.items()}
+    on_reply = on_text and (lambda reply: on_text(checked_so_far(reply, sources)))
+    return checked(*chat.ask(task, prompt, on_reply=on_reply), sources, warnings)
 
 
-def _checked(text: str, listed: Sequence[int], shown: dict[int, Span], warnings: list[str]) -> Answer:
-    """Drop citations of evidence that the model was not shown, and number the rest from 1."""
+def checked_so_far(reply: str, shown: Mapping[int, Sequence[Span]]) -> str:
+    return checked(_OPEN_MARK.sub("", field_so_far(reply, "answer")), [], shown, []).text
+
+
+def checked(text: str, listed: Sequence[int], shown: Mapping[int, Sequence[Span]], warnings: list[str]) -> Answer:
+    """Drop citations of evidence that the model was not shown, and number the sources of the rest from 1."""
     if not text:
         return Answer()
     numbering = Numbering()
 
-    def renumbered(match: re.Match[str]) -> str:
-        marks = "".join(dict.fromkeys(numbering.mark(shown[n]) for n in _numbers(match) if n in shown))
-        return match[1] + marks if marks else ""
+    def marks_for(numbers: Sequence[int]) -> str:
+        return "".join(dict.fromkeys(numbering.mark(span) for number in numbers for span in shown.get(number, ())))
 
-    cited = marked_numbers(text)
+    def renumbered(match: re.Match[str]) -> str:
+        return match[1] + marks if (marks := marks_for(_numbers(match))) else ""
+
+    cited = {*marked_numbers(text), *listed}
     text = _MARK.sub(renumbered, text).strip()
     if not numbering.spans:
-        text = f"{text} {''.join(dict.fromkeys(numbering.mark(shown[n]) for n in listed if n in shown))}".strip()
-    if invalid := len({*cited, *listed} - shown.keys()):
+        text = f"{text} {marks_for(listed)}".strip()
+    if invalid := len(cited - shown.keys()):
         warnings.append(f"{invalid} citations named no evidence that the model was shown, and were dropped")
-    if not numbering.spans:
+    if cited.isdisjoint(shown):
         warnings.append("the model's answer cites no evidence, so nothing in the index is known to support it")
     return Answer(text, numbering.spans)

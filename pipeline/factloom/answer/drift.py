@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from itertools import zip_longest
 
 from factloom.answer.citations import Answer, OnText, unmarked
+from factloom.answer.evidence import FINDINGS, Line, Ranking
 from factloom.answer.items import heading_of, items_of, sources_of
-from factloom.answer.local import asking, model_answer
+from factloom.answer.local import local_evidence
 from factloom.answer.overview import quote_themes
+from factloom.answer.prompting import asking, model_answer
 from factloom.answer.themes import Theme
 from factloom.core.records import Finding, PassageRow, ReportRow
 from factloom.errors import ReplyError
@@ -22,6 +24,7 @@ _FOLLOW_UPS = 4
 _FINDINGS_AS_LEADS = 5
 _FINDINGS_OFFERED = 32
 _PASSAGES_A_FOLLOW_UP = 4
+_WEIGHT_OF_FINDINGS = 2.0
 
 
 def drift(
@@ -52,8 +55,9 @@ def drift(
     ]
     items = [item for rank in zip_longest(*nearest) for item in rank if item][:_FINDINGS_OFFERED]
     sources = sources_of(view, [(item.text, [item]) for item in items])
-    findings = [(item.text, spans) for item, spans in zip(items, sources, strict=True)]
-    return model_answer(question, candidates, passages, chat, on_text, findings)
+    findings = [Line(FINDINGS, item.text, spans) for item, spans in zip(items, sources, strict=True) if spans]
+    evidence = [*local_evidence(question, candidates, passages, len(passages)), Ranking(findings, _WEIGHT_OF_FINDINGS)]
+    return model_answer(view, question, evidence, chat, on_text)
 
 
 def _told(report: ReportRow) -> str:

@@ -1,114 +1,83 @@
-"""A local answer by a model, from the passages and facts that a search found."""
+"""Local evidence: the passages that a search finds, and the facts that bear on the question."""
 
 from collections.abc import Sequence
 
-from factloom.answer.citations import (
-    ANSWER_SCHEMA,
-    Answer,
-    Numbering,
-    OnText,
-    ask_for_answer,
-    parse_answer,
-    unmarked,
-)
-from factloom.answer.labels import labels_for
-from factloom.core.records import STATE, FactRow, PassageRow, grouped
-from factloom.graph.excerpts import noted, triple_of
-from factloom.graph.wording import dates_of
-from factloom.models.chat import Chat, Task
-from factloom.models.tokens import count_tokens
-from factloom.query.present import Span, present_walks, span_of
-from factloom.query.view import View
+from factloom.answer.evidence import Ranking
+from factloom.answer.lines import fact_lines, passage_lines, witnesses
+from factloom.core.records import EvidenceRow, FactRow, PassageRow, grouped
 from factloom.search.candidates import Candidates
-from factloom.search.modes import ranked_facts, whole
+from factloom.search.modes import find_passages, ranked_facts
 from factloom.search.paths import find_walks, stated_facts
 from factloom.search.question import Question
-from factloom.text.encoding import one_line
 
-ANSWER = Task("answer", ANSWER_SCHEMA, parse_answer)
+_FACTS_FOLLOWED = 6
+_FACTS_WEIGHED = 1_000
+_FACTS_SHOWN = 30
+_WALKS_SHOWN = 3
+_PASSAGES_FOR_EARLIER_TURNS = 3
+_WEIGHT_OF_PASSAGES = 3.0
+# A statement that is not about the question's entities must cover this much of its other words.
+_LEAST_SHARE = 0.25
+_SHARE_OF_THE_BEST = 0.6
 
-_SHARE_FOR_FACTS = 0.3
-_SHARE_FOR_FINDINGS = 0.25
-_PATHS_SHOWN = 3
+
+def passages_to_read(question: Question, candidates: Candidates, mode: str, top_k: int) -> list[PassageRow]:
+    """In local mode, as many again follow the first `top_k`, to fill what is left of a prompt."""
+    return [hit.row for hit in find_passages(question, candidates, mode, top_k * (2 if mode == "local" else 1))]
 
 
-def model_answer(
-    question: Question,
-    candidates: Candidates,
-    passages: Sequence[PassageRow],
-    chat: Chat,
-    on_text: OnText,
-    findings: Sequence[tuple[str, Sequence[Span]]] = (),
-) -> Answer:
-    """`findings` are what reports say, each with its sources, to show beside the facts that the passages state."""
-    view, budget = candidates.view.for_text(), chat.settings.context_tokens
-    stated = stated_facts(view, passages)
+def passages_to_quote(question: Question, candidates: Candidates, mode: str, top_k: int) -> list[PassageRow]:
+    """In local mode, the passages that state the facts asked for count too, however they are worded."""
+    passages = [hit.row for hit in find_passages(question, candidates, mode, top_k)]
+    if mode != "local":
+        return passages
+    view, asked = candidates.view.for_text(), _asked_facts(question, candidates)
+    evidence = grouped(asked, lambda pair: pair[1])
+    facts = ranked_facts(question, candidates, [], asked)[:_FACTS_FOLLOWED]
+    ids = [witnesses(question, [row for row, _ in evidence[fact]])[0].passage for fact in facts]
+    return list(dict.fromkeys([*passages, *view.keep_passages(view.repo.passages.get(ids).values())]))
+
+
+def local_evidence(
+    question: Question, candidates: Candidates, passages: Sequence[PassageRow], top_k: int
+) -> list[Ranking]:
+    """A fact comes with its sentence, unless that is in one of the first `top_k` passages."""
+    view = candidates.view.for_text()
+    stated = stated_facts(view, passages[:top_k])
     walks = find_walks(view, question, stated)
-    facts = ranked_facts(question, candidates, [fact for walk in walks for fact in walk.facts], stated)
-    entities = view.repo.entities.get(id for fact in facts for id in fact.entities)
-    documents = view.repo.documents.get(passage.document for passage in passages)
-    witness = {
-        fact: max((row for row, _ in pairs), key=lambda row: (question.statement_share(row), len(row.wording)))
-        for fact, pairs in grouped(stated, lambda pair: pair[1]).items()
-    }
-    # Prose says for itself that something is planned or denied, but the text of a direct write may not.
-    labels = labels_for(view, [whole(passage) for passage in passages if documents[passage.document].is_written])
-
-    def passage_line(passage: PassageRow) -> str:
-        document = documents[passage.document]
-        about = ", ".join(filter(None, [passage.title, (document.day or document.date or "")[:10]]))
-        return (f"({about}) " if about else "") + one_line(passage.text) + labels.get(whole(passage), "")
-
-    def fact_line(fact: FactRow) -> str:
-        row, names = witness[fact], tuple(entities[id].name for id in fact.entities)
-        line = one_line(noted(row.wording or triple_of(fact, names), dates_of(fact), row.properties))
-        return f"{line}; status: {fact.status}" if fact.kind == STATE else line
-
-    path_lines = _fitting([path.text for path in present_walks(view, walks[:_PATHS_SHOWN])], int(0.1 * budget))
-    finding_lines = _fitting([text for text, _ in findings], int(_SHARE_FOR_FINDINGS * budget))
-    for_facts = int(_SHARE_FOR_FACTS * budget) - sum(map(_line_tokens, finding_lines)) // 2
-    fact_lines = _fitting(list(map(fact_line, facts)), for_facts)
-    left = budget - sum(map(_line_tokens, [*path_lines, *finding_lines, *fact_lines]))
-    passage_lines = _fitting(list(map(passage_line, passages)), left) or [passage_line(passages[0])[: max(left, 1)]]
-
-    numbering = Numbering()
-    sections = {
-        "Passages": [
-            f"{numbering.mark(whole(p))} {unmarked(line)}" for p, line in zip(passages, passage_lines, strict=False)
-        ],
-        "Facts": [
-            f"{numbering.mark(span_of(witness[f]))} {unmarked(line)}"
-            for f, line in zip(facts, fact_lines, strict=False)
-        ],
-        "Findings of reports": [
-            f"{''.join(map(numbering.mark, spans))} {unmarked(line)}"
-            for (_, spans), line in zip(findings, finding_lines, strict=False)
-        ],
-        "Paths": path_lines,
-    }
-    context = "\n\n".join("\n".join([f"{name}:", *lines]) for name, lines in sections.items() if lines)
-    prompt = f"{context}\n\n{asking(view, question)}"
-    answer = ask_for_answer(chat, ANSWER, prompt, dict(enumerate(numbering.spans, 1)), view.warnings, on_text)
-    cited = {span.passage for span in answer.spans}
-    return answer._replace(
-        walks=[w for w in walks if any(row.passage in cited for row, f in stated if f == w.facts[-1])]
-    )
+    on_walks = [fact for walk in walks[:_WALKS_SHOWN] for fact in walk.facts]
+    bearing = [pair for pair in stated if _bears(question, *pair)] + _asked_facts(question, candidates)
+    fits = [max(question.relation_share(fact), question.statement_share(row)) for row, fact in bearing]
+    least = _SHARE_OF_THE_BEST * max(fits, default=0.0)
+    bearing = [
+        pair for pair, fit in zip(bearing, fits, strict=True) if fit >= least or question.relation_share(pair[1])
+    ]
+    facts = ranked_facts(question, candidates, on_walks, bearing)[:_FACTS_SHOWN]
+    return [
+        Ranking(passage_lines(view, passages, walks), _WEIGHT_OF_PASSAGES),
+        Ranking(fact_lines(view, question, facts, walks, {passage.id for passage in passages[:top_k]})),
+        Ranking(passage_lines(view, _on_earlier_turns(question, candidates))),
+    ]
 
 
-def asking(view: View, question: Question) -> str:
-    period = view.at or question.period
-    return (f"Period: {period.text}\n" if period else "") + f"Question: {question.as_asked}"
+def _bears(question: Question, row: EvidenceRow, fact: FactRow) -> bool:
+    if question.entities.keys().isdisjoint(fact.entities):
+        return question.statement_share(row) >= _LEAST_SHARE
+    return bool(question.relation_share(fact) or question.statement_share(row))
 
 
-def _line_tokens(line: str) -> int:
-    return count_tokens(line) + 4
+def _asked_facts(question: Question, candidates: Candidates) -> list[tuple[EvidenceRow, FactRow]]:
+    """The statements about the question's entities that have its words, in whatever passage they are."""
+    view = candidates.view.for_text()
+    facts = sorted(view.facts_of(question.entities), key=lambda fact: (-question.relation_share(fact), -fact.support))
+    place = {fact.id: at for at, fact in enumerate(facts[:_FACTS_WEIGHED])}
+    rows = sorted(view.evidence_of(facts[:_FACTS_WEIGHED]), key=lambda row: place[row.fact])
+    return [(row, fact) for row in rows if _bears(question, row, fact := facts[place[row.fact]])]
 
 
-def _fitting(lines: Sequence[str], budget: int) -> list[str]:
-    kept = []
-    for line in lines:
-        budget -= _line_tokens(line)
-        if budget < 0:
-            break
-        kept.append(line)
-    return kept
+def _on_earlier_turns(question: Question, candidates: Candidates) -> list[PassageRow]:
+    """A follow-up may lean on what came before it in ways that only a model can tell."""
+    if not question.earlier:
+        return []
+    together = Question(f"{question.as_asked[:500]} {question.earlier}", candidates.view, candidates.embedder)
+    return [hit.row for hit in find_passages(together, candidates, "keyword", _PASSAGES_FOR_EARLIER_TURNS)]

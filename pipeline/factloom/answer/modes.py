@@ -1,88 +1,149 @@
 """The query modes, and their result."""
 
-from factloom.answer.citations import Answer, OnText
+from typing import NamedTuple, get_args
+
+from factloom.answer.citations import Answer, Listener
 from factloom.answer.drift import drift
-from factloom.answer.local import ANSWER, model_answer
+from factloom.answer.local import local_evidence, passages_to_quote, passages_to_read
 from factloom.answer.overview import map_reduce, quote_themes
+from factloom.answer.prompting import ANSWER, model_answer
 from factloom.answer.quoting import quote_answer
 from factloom.answer.routing import is_global
+from factloom.answer.sets import is_better_than_quoting, set_answer, set_lines
+from factloom.answer.steps import STEP_TASKS, Inquiry
 from factloom.answer.themes import find_themes
-from factloom.core.records import PassageRow
+from factloom.core.options import QueryMode
 from factloom.errors import UsageError, did_you_mean
 from factloom.models.chat import Chat
 from factloom.query.present import present_spans, present_walks
-from factloom.results import QueryResult
+from factloom.results import AnswerStep, QueryResult
 from factloom.search.candidates import Candidates
-from factloom.search.modes import SEARCH_MODES, find_passages, ranked_facts
+from factloom.search.graph.sets import answer_sets
 from factloom.search.question import Question
 
-QUERY_MODES = ("auto", "global", "drift", *SEARCH_MODES)
+QUERY_MODES = get_args(QueryMode)
 NO_ANSWER = "The index holds no answer to this question."
 QUOTING_NOTICE = "no model is named, so the embedded default answers by quoting the documents; see --model"
 
-_FACTS_FOLLOWED = 6
+_SETS_OFFERED = 10
+_LEAST_SCORE_OFFERED = 0.05
+_WEIGHT_OF_SETS_IN_GRAPH_MODE = 10.0
+# Describing the graph loads all of it, so a larger one is described only when the model asks.
+_MOST_PASSAGES_DESCRIBED = 20_000
+_SCHEMA_CHARACTERS_A_TOKEN = 1.5
+
+
+class Request(NamedTuple):
+    question: Question
+    candidates: Candidates
+    top_k: int
+    max_steps: int
+    listener: Listener
+
+
+class _Outcome(NamedTuple):
+    mode: str
+    answer: Answer
+    steps: tuple[AnswerStep, ...] = ()
 
 
 def query(
-    question: Question, candidates: Candidates, mode: str, top_k: int, chat: Chat | None, on_text: OnText = None
+    question: Question,
+    candidates: Candidates,
+    mode: str,
+    top_k: int,
+    chat: Chat | None,
+    max_steps: int = 6,
+    listener: Listener | None = None,
 ) -> QueryResult:
     view = candidates.view
     if mode not in QUERY_MODES:
         raise UsageError(f"there is no query mode {mode!r}; {did_you_mean(mode, QUERY_MODES)}")
-    is_auto = mode == "auto"
-    if is_auto:
-        mode = "global" if is_global(question.as_asked, len(question.names)) else "local"
-    if mode == "global":
-        answer = _global(question, candidates, chat, on_text)
-    elif mode == "drift":
-        answer = drift(question, candidates, find_themes(question, candidates), chat, on_text)
-    else:
-        answer = _local(question, candidates, mode, top_k, chat, on_text)
-    if is_auto and mode == "global" and not answer.text:
-        # Reports cover only what has entities, and the passages may still hold it.
-        mode, answer = "local", _local(question, candidates, "local", top_k, chat, on_text)
+    if max_steps < 0:
+        raise UsageError(f"--max-steps is {max_steps}; give 0 or more")
+    request = Request(question, candidates, top_k, max_steps, listener or Listener())
+    mode, answer, steps = _by_model(request, mode, chat) if chat else _by_quoting(request, mode)
     spans = present_spans(view, answer.spans)
     period = view.at or question.period
     return QueryResult(
         answer=answer.text or NO_ANSWER,
-        answered=bool(answer.spans),
+        answered=bool(answer.spans or answer.cypher),
         mode=mode,
         model=chat.model_for(ANSWER) if chat else None,
         citations=[spans[span] for span in answer.spans],
         paths=present_walks(view, answer.walks),
         period=period.text if period else None,
-        warnings=[*view.warnings, *([] if chat else [QUOTING_NOTICE])],
+        answers=list(answer.answers),
+        cypher=answer.cypher,
+        steps=list(steps),
+        warnings=list(dict.fromkeys([*view.warnings, *([] if chat else [QUOTING_NOTICE])])),
     )
 
 
-def _global(question: Question, candidates: Candidates, chat: Chat | None, on_text: OnText) -> Answer:
+def _by_quoting(request: Request, mode: str) -> _Outcome:
+    question, candidates = request.question, request.candidates
+    if mode == "drift":
+        return _Outcome(mode, drift(question, candidates, find_themes(question, candidates), None, None))
+    if mode == "deep":
+        candidates.view.warnings.append("deep mode needs a model to ask for look-ups, so this was one local search")
+    if mode == "global" or (mode == "auto" and is_global(question.as_asked, len(question.names))):
+        themes = find_themes(question, candidates)
+        answer = quote_themes(question, candidates, themes) if themes else Answer()
+        # Reports cover only what has entities, and the passages may still hold it.
+        if answer.text or mode == "global":
+            return _Outcome("global", answer)
+    if mode in ("auto", "graph"):
+        for best in answer_sets(question, candidates, 1):
+            if mode == "graph" or is_better_than_quoting(candidates.view, best):
+                return _Outcome("graph", set_answer(candidates.view, best))
+    if mode == "graph":
+        candidates.view.warnings.append("no fact leads from a name in the question, so this was a local search")
+    mode = "local" if mode in STEP_TASKS else mode
+    passages = passages_to_quote(question, candidates, mode, request.top_k)
+    return _Outcome(mode, quote_answer(candidates.view.for_text(), question, passages) if passages else Answer())
+
+
+def _by_model(request: Request, mode: str, chat: Chat) -> _Outcome:
+    question, candidates, on_text = request.question, request.candidates, request.listener.on_text
+    if mode in STEP_TASKS:
+        return _in_steps(request, mode, chat)
+    if mode == "global":
+        return _Outcome(mode, _from_reports(request, chat))
+    if mode == "drift":
+        return _Outcome(mode, drift(question, candidates, find_themes(question, candidates), chat, on_text))
+    passages = passages_to_read(question, candidates, mode, request.top_k)
+    evidence = local_evidence(question, candidates, passages, request.top_k)
+    return _Outcome(mode, model_answer(candidates.view, question, evidence, chat, on_text))
+
+
+def _from_reports(request: Request, chat: Chat) -> Answer:
+    question, candidates = request.question, request.candidates
     themes = find_themes(question, candidates)
-    if not themes:
-        return Answer()
-    return (
-        map_reduce(question, candidates, themes, chat, on_text) if chat else quote_themes(question, candidates, themes)
-    )
+    return map_reduce(question, candidates, themes, chat, request.listener.on_text) if themes else Answer()
 
 
-def _local(
-    question: Question, candidates: Candidates, mode: str, top_k: int, chat: Chat | None, on_text: OnText
-) -> Answer:
-    passages = [hit.row for hit in find_passages(question, candidates, mode, top_k)]
-    if mode == "local":
-        passages = list(dict.fromkeys([*passages, *_stating_asked_facts(question, candidates)]))
+def _in_steps(request: Request, mode: str, chat: Chat) -> _Outcome:
+    question, candidates, view = request.question, request.candidates, request.candidates.view
+    passages = passages_to_read(question, candidates, "local", request.top_k)
     if not passages:
-        return Answer()
-    return (
-        model_answer(question, candidates, passages, chat, on_text)
-        if chat
-        else quote_answer(candidates.view.for_text(), question, passages)
-    )
-
-
-def _stating_asked_facts(question: Question, candidates: Candidates) -> list[PassageRow]:
-    """A fact with the question's entity and relation bears on it, however its passage is worded."""
-    view = candidates.view.for_text()
-    facts = [fact for fact in view.facts_of(question.entities) if question.relation_share(fact)]
-    chosen = ranked_facts(question, candidates, sorted(facts, key=lambda fact: -fact.support))[:_FACTS_FOLLOWED]
-    witnesses = {row.fact: row.passage for row in view.evidence_of(chosen)}
-    return view.keep_passages(view.repo.passages.get(witnesses.values()).values())
+        return _Outcome("local" if mode == "auto" else mode, Answer())
+    inquiry = Inquiry(question, candidates, chat, request.listener, lambda: _from_reports(request, chat))
+    inquiry.rankings += local_evidence(question, candidates, passages, request.top_k)
+    sets = answer_sets(question, candidates, _SETS_OFFERED)
+    if mode == "graph":
+        inquiry.rankings.append(set_lines(view, sets, _WEIGHT_OF_SETS_IN_GRAPH_MODE))
+    else:
+        inquiry.rankings.append(set_lines(view, [s for s in sets if s.score >= _LEAST_SCORE_OFFERED], 1.0))
+    documents = view.repo.documents.get(passage.document for passage in passages).values()
+    if mode == "graph":
+        inquiry.offer_schema()
+    elif question.statistics.passages <= _MOST_PASSAGES_DESCRIBED and any(d.mapping or d.is_written for d in documents):
+        inquiry.offer_schema(int(_SCHEMA_CHARACTERS_A_TOKEN * chat.settings.context_tokens))
+    answer = inquiry.run(STEP_TASKS[mode], request.max_steps)
+    if not answer.text and inquiry.is_cut_short:
+        view.warnings.append("the model gave no answer, so this quotes the nearest evidence")
+        answer = quote_answer(view.for_text(), question, passages)
+    if mode == "auto":
+        from_graph = answer.answers or answer.cypher
+        mode = "global" if inquiry.is_global else "graph" if from_graph else "deep" if inquiry.steps else "local"
+    return _Outcome(mode, answer, tuple(inquiry.steps))

@@ -15,7 +15,7 @@ from factloom.answer.citations import (
     without_marks,
 )
 from factloom.answer.items import Item, heading_of, items_of, sources_of
-from factloom.answer.local import asking
+from factloom.answer.prompting import asking
 from factloom.answer.themes import Theme, coverage_note, evidence_of, topic_terms
 from factloom.errors import ReplyError
 from factloom.models.chat import Chat, Task

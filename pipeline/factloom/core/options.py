@@ -47,13 +47,15 @@ Passages = Annotated[int, Limits(0, 1_000)]
 Positive = Annotated[int, Limits(1, 2**31)]
 Tokens = Annotated[int, Limits(1, 200_000)]
 Messages = Annotated[Sequence[Mapping[str, Any]], "Message"]
+History = Annotated[Sequence[Mapping[str, Any]], "Turn"]
+Steps = Annotated[int, Limits(0, 30)]
 EntityWrites = Annotated[Sequence[Mapping[str, Any]], "EntityWrite"]
 FactWrites = Annotated[Sequence[Mapping[str, Any]], "FactWrite"]
 Dialect = Literal["factloom", "neo4j"]
 Kind = Literal["state", "event", "plan", "claim", "denial"]
 Direction = Literal["out", "in", "both"]
 SearchMode = Literal["local", "fused", "vector", "keyword", "graph"]
-QueryMode = Literal["auto", "global", "drift", SearchMode]
+QueryMode = Literal["auto", "deep", "global", "drift", SearchMode]
 
 
 class Filters(TypedDict, total=False):

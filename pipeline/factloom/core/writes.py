@@ -134,6 +134,20 @@ class Batch(_Checked):
     id: _Uri | None = None
 
 
+def _spoken(content: object) -> object:
+    """A chat API gives a content as a text, as a list of parts, or as null beside a call of a tool."""
+    if isinstance(content, list):
+        return " ".join(str(part.get("text", "") if isinstance(part, Mapping) else part) for part in content)
+    return "" if content is None else storable(content) if isinstance(content, str) else content
+
+
+class Turn(BaseModel):
+    """An earlier turn of a conversation, whose role is `user` or `assistant`."""
+
+    role: str
+    content: Annotated[str, BeforeValidator(_spoken)]
+
+
 class Message(_Checked):
     """A turn of a conversation. A chat API's `name`, `role` and `content` will do."""
 

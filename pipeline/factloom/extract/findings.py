@@ -1,10 +1,9 @@
 """What an extractor is given and what it returns. Spans are offsets into the document's text."""
 
 from dataclasses import dataclass, field
-from itertools import takewhile
 from typing import NamedTuple
 
-from factloom.text.sentences import Heading, Sentence
+from factloom.text.sentences import Heading, Sentence, headings_above
 
 
 class SplitDocument(NamedTuple):
@@ -24,11 +23,7 @@ class SplitDocument(NamedTuple):
 
     def headings_above(self) -> list[str]:
         """The headings under which the first passage stands, from the outermost."""
-        start = self.passages[0][0].start if self.passages else 0
-        path: list[Heading] = []
-        for heading in takewhile(lambda heading: heading.start <= start, self.headings):
-            path = [*(outer for outer in path if outer.level < heading.level), heading]
-        return [heading.text for heading in path if heading.start < start]
+        return headings_above(self.headings, self.passages[0][0].start if self.passages else 0)
 
 
 class Name(NamedTuple):

@@ -35,11 +35,15 @@ _TOO_LONG_MARK = "\0too long"
 
 @dataclass(frozen=True, eq=False)
 class Task(Generic[T]):
-    """A kind of call. `name` names its schema, its prompt and its stage; `parse` raises ReplyError."""
+    """A kind of call. `name` names its schema, its prompt and its stage; `parse` raises ReplyError.
+
+    The `further_prompts` follow its own.
+    """
 
     name: str
     schema: dict[str, Any]
     parse: Callable[[str], T]
+    further_prompts: tuple[str, ...] = ()
 
 
 class Cache(NamedTuple):
@@ -91,7 +95,13 @@ class Chat:
             self._cache.put(self._key(task, text), _TOO_LONG_MARK, documents)
 
     def prompt_tokens(self, task: Task[T], text: str) -> int:
-        return count_tokens(self.prompts[task.name]) + count_tokens(compact(task.schema)) + count_tokens(text)
+        return count_tokens(self._instructions(task)) + count_tokens(compact(task.schema)) + count_tokens(text)
+
+    def can_afford(self, task: Task[T], text: str, times: int) -> bool:
+        """Whether the token budget has room for so many calls of this size."""
+        if (left := self.meter.tokens_left) is None:
+            return True
+        return times * self.prompt_tokens(task, text) + self.meter.expected_reply(task.name, count_tokens(text)) <= left
 
     def recover(self) -> None:
         """Let calls through again after a fault that stopped them all."""
@@ -99,8 +109,11 @@ class Chat:
         self.meter.forget_failures()
         self.endpoint.given_up.clear()
 
+    def _instructions(self, task: Task[T]) -> str:
+        return "".join(self.prompts[name] for name in (task.name, *task.further_prompts))
+
     def _key(self, task: Task[T], text: str) -> str:
-        return digest(self.endpoint.url, self.model_for(task), self.prompts[task.name], task.schema, text, length=32)
+        return digest(self.endpoint.url, self.model_for(task), self._instructions(task), task.schema, text, length=32)
 
     def _pay_for(self, task: Task[T], text: str, on_reply: OnReply) -> tuple[str, T]:
         if self._fatal:
@@ -166,7 +179,7 @@ class Chat:
         def send(client: Any) -> Any:
             nonlocal used
             used = self._dialects[model]
-            request = used.request(task.name, task.schema, self.prompts[task.name], text, settings.max_output_tokens)
+            request = used.request(task.name, task.schema, self._instructions(task), text, settings.max_output_tokens)
             if settings.temperature is not None:
                 request["temperature"] = settings.temperature
             create = partial(client.chat.completions.create, model=model, extra_body=settings.extra_body, **request)

@@ -57,6 +57,10 @@ class Meter:
                 self._reserved -= tokens
                 self._changed.notify_all()
 
+    @property
+    def tokens_left(self) -> int | None:
+        return None if self._settings.token_budget is None else self._settings.token_budget - self._spent
+
     def record(self, stage: str, **counts: int) -> None:
         with self._changed:
             self._stages[stage].update(counts)

@@ -27,6 +27,10 @@ class Candidates:
         self._lagging: dict[type, list[Any]] = {}
         self._started: dict[object, Future[list[str]]] = {}
 
+    def through(self, view: View) -> "Candidates":
+        """The same index under other filters."""
+        return Candidates(view, self._lance, self.embedder)
+
     def expect(self, kind: type[Row], wanted: Vector | dict[str, float], count: int) -> None:
         """Have LanceDB start on a search that will be asked for. It needs no turn of the interpreter for that."""
         if self._mark(kind).rows and len(wanted):

@@ -38,6 +38,9 @@ class Question:
             view.warnings.append(f"only the first {_MOST_CHARACTERS:,} characters of the question were used")
             self.text = self.text[:_MOST_CHARACTERS]
         self.as_asked = self.text
+        # For a follow-up: the turns before it, and the question that it follows.
+        self.conversation: list[str] = []
+        self.earlier = ""
         self._view, self._embedder = view, embedder
         self.statistics = Statistics(view.repo)
         self.statistics.load(terms(self.text))

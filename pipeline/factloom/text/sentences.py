@@ -1,8 +1,9 @@
 """Find sentences, and how strong a break stands before each."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import IntEnum
+from itertools import takewhile
 from typing import NamedTuple
 
 MAX_SENTENCE_BYTES = 900
@@ -74,6 +75,14 @@ def find_headings(text: str) -> Iterator[Heading]:
             is_code = not is_code
         elif not is_code:
             yield Heading(match.start(), len(match[1]), match[2].strip())
+
+
+def headings_above(headings: Iterable[Heading], start: int) -> list[str]:
+    """Those under which a position stands, from the outermost."""
+    path: list[Heading] = []
+    for heading in takewhile(lambda heading: heading.start <= start, headings):
+        path = [*(outer for outer in path if outer.level < heading.level), heading]
+    return [heading.text for heading in path if heading.start < start]
 
 
 def _blocks(text: str) -> Iterator[Sentence]:

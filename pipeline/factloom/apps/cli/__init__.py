@@ -9,6 +9,7 @@ from typing import NoReturn
 import click
 
 from factloom import __version__
+from factloom.apps.cli.chat import chat
 from factloom.apps.cli.commands import verb_commands
 from factloom.apps.cli.serving import deploy, mcp, serve
 from factloom.apps.cli.terminal import FAILED, WRONG_USAGE, say
@@ -18,7 +19,7 @@ _INTERRUPTED = 130
 
 
 @click.group(
-    commands=[*verb_commands(), serve, mcp, deploy],
+    commands=[*verb_commands(), chat, serve, mcp, deploy],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @click.version_option(__version__)

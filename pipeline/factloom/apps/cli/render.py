@@ -14,6 +14,7 @@ from factloom.apps.cli.terminal import printable, say
 from factloom.text.encoding import one_line
 
 _KINDS_SHOWN = 12
+_SOURCES_SHOWN = 10
 
 
 def show(result: r.Result) -> None:
@@ -74,13 +75,19 @@ def _query(result: r.QueryResult, screen: Screen) -> None:
         screen.line(f"Period: {result.period}", "dim")
     if result.answer:
         screen.line(result.answer)
-    _paths(result.paths, screen)
+    if result.cypher:
+        screen.heading("Query")
+        screen.line(result.cypher, indent=2)
+    _paths(result.paths[:_SOURCES_SHOWN], screen)
     if result.citations:
         screen.heading("Sources")
-    for number, citation in enumerate(result.citations, 1):
+    shown = result.citations[:_SOURCES_SHOWN] if result.answers else result.citations
+    for number, citation in enumerate(shown, 1):
         screen.line(f"[{number}] {_place(citation)}", indent=2)
         if result.model:
             screen.line(_clipped(citation.text, 200), "dim", 6)
+    if more := len(result.citations) - len(shown):
+        screen.line(f"and {more:,} more, which --json lists", "dim", 2)
     _usage(result.usage, screen)
 
 

@@ -4,13 +4,16 @@ import gc
 import os
 import sys
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from factloom.apps.cli.bars import progress_bars
 from factloom.apps.cli.terminal import AT_BUDGET, DONE, FAILED, SKIPPED_INPUT, printable, say
 from factloom.index import Index, watched
+
+if TYPE_CHECKING:
+    from factloom.results import AnswerStep
 
 _SKIPS_SHOWN = 20
 
@@ -31,6 +34,13 @@ class _Stream:
 
 
 def run(verb: str, index: str | None, config: str | None, as_json: bool, **options: Any) -> int:
+    result = call(open_index(index, config), verb, as_json, options)
+    if getattr(result, "stopped_at_budget", False):
+        return AT_BUDGET
+    return SKIPPED_INPUT if getattr(result, "skipped", []) else DONE if getattr(result, "ok", True) else FAILED
+
+
+def open_index(index: str | None, config: str | None) -> Index:
     # Looking for plug-ins reads every package's metadata, and one of them would report what is validated.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     # Modules live until the process ends, so the garbage collector need not go over what these imports make.
@@ -41,16 +51,20 @@ def run(verb: str, index: str | None, config: str | None, as_json: bool, **optio
     # Rows come by the thousand and form no cycles. This process is the command's own, so it may collect less often.
     gc.set_threshold(200_000)
     gc.enable()
+    return opened
+
+
+def call(opened: Index, verb: str, as_json: bool, options: dict[str, Any]) -> Any:
+    """Print a verb's result, and return it."""
     # An option that was not given is None, an empty tuple or False, and must not override a default or a config file.
     arguments = {name: value for name, value in options.items() if value not in (None, ()) and value is not False}
     streamed = _Stream()
     with progress_bars() as progress:
         on_answer = streamed.extend if sys.stdout.isatty() and not as_json else None
-        result = getattr(watched(opened, progress, on_answer=on_answer), verb)(**arguments)
+        result = getattr(watched(opened, progress, on_answer=on_answer, on_step=_say_step), verb)(**arguments)
 
     if streamed.text:
         streamed.finish(result.answer)
-        result = result.model_copy(update={"answer": ""})
     skipped = getattr(result, "skipped", [])
     for skip in skipped[:_SKIPS_SHOWN]:
         say(f"skipped {skip.source}: {skip.cause}")
@@ -64,7 +78,10 @@ def run(verb: str, index: str | None, config: str | None, as_json: bool, **optio
     else:
         from factloom.apps.cli.render import show
 
-        show(result)
-    if getattr(result, "stopped_at_budget", False):
-        return AT_BUDGET
-    return SKIPPED_INPUT if skipped else DONE if getattr(result, "ok", True) else FAILED
+        show(result.model_copy(update={"answer": ""}) if streamed.text else result)
+    return result
+
+
+def _say_step(step: "AnswerStep") -> None:
+    periods = "".join(f" ({name} {value})" for name, value in (("at", step.at), ("published", step.published)) if value)
+    say(" ".join(f"{step.tool}: {step.text}{periods} → {step.found}".split()))

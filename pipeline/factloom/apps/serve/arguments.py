@@ -11,7 +11,7 @@ from factloom.apps.serve.failures import Refusal
 from factloom.apps.serve.schemas import Schema, input_schema
 from factloom.core import options as o
 from factloom.core.verbs import REQUIRED, Option, Verb, declared
-from factloom.core.writes import EntityWrite, FactWrite, Message
+from factloom.core.writes import EntityWrite, FactWrite, Message, Turn
 from factloom.document import Document
 from factloom.errors import did_you_mean
 from factloom.index import VERBS
@@ -27,6 +27,11 @@ _MODELS: dict[str, type[BaseModel]] = {"put_entity": EntityWrite, "put_fact": Fa
 
 def _listed(value: object) -> object:
     return [value] if isinstance(value, str) else value
+
+
+def _decoded(value: object) -> object:
+    """Read a list of objects from a URL, which can only spell it as JSON."""
+    return from_json(value, allow_inf_nan=False) if isinstance(value, str) else value
 
 
 def _paired(value: object) -> object:
@@ -46,6 +51,7 @@ _AS_JSON: dict[object, Any] = {
     o.Pairs: Annotated[dict[str, Any] | list[str], BeforeValidator(_paired)],
     Mapping[str, Any]: dict[str, Any],
     str | o.Messages: str | list[Message],
+    o.History: Annotated[list[Turn], Field(max_length=1_000), BeforeValidator(_decoded)],
     o.EntityWrites: list[EntityWrite],
     o.FactWrites: list[FactWrite],
     Document | Iterable[Document | Mapping[str, Any]]: Annotated[
