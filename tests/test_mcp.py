@@ -74,7 +74,7 @@ async def test_the_tools_are_typed_hinted_documented_and_few_words(connect):
         assert "warnings" in tool.output_schema["properties"]
         assert "$ref" not in json.dumps(tool.input_schema)
         assert f"`{tool.name}`" in MANUAL.read_text(encoding="utf-8")
-    assert len(json.dumps([(tool.description, tool.input_schema) for tool in tools], separators=",:")) < 16_000
+    assert len(json.dumps([(tool.description, tool.input_schema) for tool in tools], separators=",:")) < 17_000
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])

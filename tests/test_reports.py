@@ -238,8 +238,11 @@ def test_drift_reads_findings_for_its_leads_and_its_answer(model_index, server, 
 
 def test_answers_and_context_show_every_kind_and_list_only_what_holds(story, server):
     result = story.query("Did Acme acquire Globex?")
+    assert "intends to relocate" not in server.calls[-1].text.partition("Facts:")[2]
+    story.query("Does Acme intend to relocate?")
+    story.query("Who was fired for misleading the auditors of Acme?")
     context = story.context("Acme")
-    for text in (server.calls[-1].text, context.text):
+    for text in ("\n".join(call.text for call in server.calls[-3:]), context.text):
         assert "Acme denies buying Globex. (denied" in text
         assert "Acme intends to relocate to Oslo. (planned" in text
         assert "misleading its auditors. (on 2023; severance: " in text
