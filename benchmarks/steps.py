@@ -2,12 +2,13 @@
 
 The planner is a replay: it searches for MuSiQue's own sub-questions one at a time, each with the gold answers of the
 earlier ones filled in. It reads nothing and cites nothing, so this measures the look-ups and not a model.
+A long gold passage is stored in parts, and counts only if all of them are shown.
 """
 
 import re
 from statistics import mean
 
-from common import ModelServer, corpus, parser, print_table, read_rows
+from common import ModelServer, parser, print_table, read_rows
 from factloom import Index
 from sets import RetrievalSet
 
@@ -17,6 +18,10 @@ def searches(steps):
         re.sub(r"#(\d)", lambda found: steps[int(found[1]) - 1]["answer"], step["question"]).replace(" >> ", " ")
         for step in steps
     ]
+
+
+def bare(text):
+    return re.sub(r"\W", "", text)
 
 
 def planner(texts):
@@ -33,19 +38,18 @@ def main():
     options = parser(__doc__)
     options.add_argument("--questions", type=int, help="ask only this many")
     arguments, musique = options.parse_args(), RetrievalSet("musique")
-    texts = {row["id"]: "".join(row["text"].split()) for row in corpus(arguments.data, "musique")}
     plans = {row["question"]: row["steps"] for row in read_rows(arguments.data / "retrieval/musique/steps.jsonl")}
     rows = []
     with ModelServer() as server:
         index = Index(musique.index(arguments).folder, model="replay", base_url=server.url)
+        parts = index.table("passages").groupby("document")["text"].agg(list)
         for mode in ("local", "deep"):
             found = []
             for question in musique.questions(arguments.data)[: arguments.questions]:
                 server.respond = planner(searches(plans[question["question"]]))
                 usage = index.query(question["question"], mode=mode).usage
-                # A prompt has a passage's footnote marks in round brackets.
-                shown = "".join(server.calls[-1].text.split()).replace("(", "[").replace(")", "]")
-                is_whole = all(texts[id].replace("(", "[").replace(")", "]") in shown for id in question["gold"])
+                shown = bare(server.calls[-1].text)
+                is_whole = all(bare(part) in shown for id in question["gold"] for part in parts[id])
                 found.append((100 * is_whole, usage.calls, usage.input_tokens))
             rows.append([mode, *(f"{mean(column):,.1f}" for column in zip(*found, strict=True))])
     print_table(["mode", "every gold passage, %", "calls", "prompt tokens"], rows)
