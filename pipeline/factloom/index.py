@@ -759,7 +759,10 @@ class Index:
         settings = self._with({"context_tokens": context_tokens})
 
         def gather(view: View) -> r.ContextResult:
-            asking = ask(view, self._lance, text, "local", settings, Meter(settings)) if text else None
+            meter, is_default = Meter(settings), not filters.get("at")
+            asking = (
+                ask(view, self._lance, text, "local", settings, meter, is_at_a_default=is_default) if text else None
+            )
             return context(view, name, asking, settings.context_tokens)
 
         return self._read(filters | {"at": filters.get("at") or "now"}, gather)

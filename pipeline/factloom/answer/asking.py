@@ -14,6 +14,7 @@ from factloom.query.view import View
 from factloom.repository.setup import Setup
 from factloom.results import QueryResult
 from factloom.search.candidates import Candidates
+from factloom.search.dating import settle_time
 from factloom.search.question import Question
 from factloom.store.lance import Lance
 
@@ -21,7 +22,15 @@ Asking = tuple[Question, Candidates, str]
 
 
 def ask(
-    view: View, lance: Lance, text: str, mode: str, settings: Settings, meter: Meter, turns: Sequence[Turn] = ()
+    view: View,
+    lance: Lance,
+    text: str,
+    mode: str,
+    settings: Settings,
+    meter: Meter,
+    turns: Sequence[Turn] = (),
+    *,
+    is_at_a_default: bool = False,
 ) -> Asking:
     """The question, the source of its candidates, and the mode that can be run."""
     embedder = Setup.remembered(view.head).open_embedder(settings, meter)
@@ -38,7 +47,9 @@ def ask(
         except ModelError as error:
             view.warnings.append(f"the embedder is down, so this was a keyword search: {error}")
             mode = "keyword"
-    return question, Candidates(view, lance, embedder), mode
+    candidates = Candidates(view, lance, embedder)
+    settle_time(question, candidates, is_at_a_default=is_at_a_default)
+    return question, candidates, mode
 
 
 def answer(

@@ -63,7 +63,8 @@ def _by_relevance(view: View, name: str | None, asking: tuple[Question, Candidat
     yield from near
     neighbours = list(dict.fromkeys(id for fact in near for id in fact.entities if id not in centre))
     seen = set(near)
-    yield from (fact for fact in _newest_first(view.facts_of(neighbours[:_NEIGHBOURS_FOLLOWED])) if fact not in seen)
+    further = (fact for fact in _newest_first(view.facts_of(neighbours[:_NEIGHBOURS_FOLLOWED])) if fact not in seen)
+    yield from filter(asking[0].admits, further) if asking else further
 
 
 def _newest_first(facts: Sequence[FactRow]) -> list[FactRow]:

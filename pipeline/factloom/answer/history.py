@@ -81,6 +81,8 @@ def _with_changes(earlier: Question, asked: Question) -> str:
     types = {row.type for row in asked.entities.values()}
     alike = [key for key, rows in earlier.names.items() if types & {row.type for row in rows}]
     replaced = (alike or list(earlier.names)) if asked.entities else []
-    dropped = {term for key in replaced for term in terms(key)} | (earlier.period_terms if asked.period else set())
+    dropped = {term for key in replaced for term in terms(key)} | (
+        earlier.period_terms if asked.period_terms else set()
+    )
     kept = [word for word in earlier.text.rstrip("?").split() if dropped.isdisjoint(terms(word))]
     return " ".join([*kept, asked.text])

@@ -110,7 +110,11 @@ def _sentences(view: View, question: Question, passages: Sequence[PassageRow]) -
             context = {*reading.title_terms, *terms(" ".join(kinds))}
             cost = _SENTENCE_COST + _RANK_COST * rank + 0.00002 * (end - start) - 0.01 * bool(facts)
             cost += _INDIRECT_COST * (bool(glossed) + any(not fact.can_hold for fact in facts))
-            if question.period and (dated := [fact for fact in facts if fact.valid_from or fact.valid_to]):
+            if (
+                question.period
+                and not question.windows
+                and (dated := [fact for fact in facts if fact.valid_from or fact.valid_to])
+            ):
                 if any(map(question.is_timely, dated)):
                     said.update(question.period_terms)
                 else:
@@ -215,7 +219,7 @@ def _with_alternatives(
 
     own = _asked_facts(question, last)
     wanted = {slot for fact in own if not known.issuperset(fact.entities) or fact.value_type for slot in slots(fact)}
-    if _SEQUENCE.search(question.text) and not question.period:
+    if _SEQUENCE.search(question.text) and (question.windows or not question.period):
         # "Before BigTech" names one step of a sequence, and asks for its neighbours.
         own = [fact for sentence in chain for fact in _asked_facts(question, sentence)]
         for fact in own:

@@ -1,7 +1,8 @@
 """Candidates for a search: LanceDB proposes them, and rows that it has not caught up with are scanned."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import Future
+from copy import copy
 from typing import Any, TypeVar
 
 from factloom.core.caches import shared_cache
@@ -26,6 +27,25 @@ class Candidates:
         self._marks = lance.marks(view.head.snapshot)
         self._lagging: dict[type, list[Any]] = {}
         self._started: dict[object, Future[list[str]]] = {}
+        self._narrow: Callable[[list[PassageRow]], list[PassageRow]] = list
+
+    def narrowed(self, keep: Callable[[list[PassageRow]], list[PassageRow]]) -> "Candidates":
+        """With one more filter on passages, which holds for one question and not for the whole read."""
+        other = copy(self)
+        other._narrow, other._lagging, other._started = keep, {}, {}
+        return other
+
+    def at_any_time(self) -> "Candidates":
+        """Under every filter of the read but `at`."""
+        if self.view.at is None:
+            return self
+        other = self.narrowed(list)
+        other.view = copy(self.view)
+        other.view.at, other.view.with_versions = None, False
+        return other
+
+    def keep_passages(self, passages: Collection[PassageRow]) -> list[PassageRow]:
+        return self._narrow(self.view.keep_passages(passages))
 
     def through(self, view: View) -> "Candidates":
         """The same index under other filters."""
@@ -105,7 +125,7 @@ class Candidates:
 
     def _keep(self, kind: type, rows: Sequence[Any]) -> list[Any]:
         if kind is PassageRow:
-            return self.view.keep_passages(rows)
+            return self.keep_passages(rows)
         return self.view.keep_entities(rows) if kind is EntityRow else list(rows)
 
 

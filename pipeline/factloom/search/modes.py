@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import chain, zip_longest
 
+from factloom.core.periods import period_of
 from factloom.core.records import EntityRow, EvidenceRow, FactRow, PassageRow, grouped
 from factloom.errors import UsageError, did_you_mean
 from factloom.models.embedder import Vector
@@ -11,12 +12,14 @@ from factloom.query.present import Span, check_page, present_entities, present_f
 from factloom.results import Passage, SearchResult
 from factloom.search.candidates import Candidates
 from factloom.search.chains import Hit, default_weights, search_chains
+from factloom.search.dating import settle_time
 from factloom.search.features import Features
 from factloom.search.graph.sets import RankedSet, answer_sets, present_sets
 from factloom.search.paths import find_walks, stated_facts
 from factloom.search.pool import Pool
 from factloom.search.question import Question
 from factloom.search.reading import read
+from factloom.search.recency import newest_first
 
 PASSAGE_MODES = ("local", "fused", "vector", "keyword")
 SEARCH_MODES = (*PASSAGE_MODES, "graph")
@@ -43,11 +46,21 @@ def find_passages(
     if mode == "graph":
         return _stating(candidates, answer_sets(question, candidates, _SETS_SHOWN) if sets is None else sets, top_k)
     count = max(_CANDIDATES, min(top_k, question.statistics.passages))
+    candidates = in_time(question, candidates)
     candidates.view.with_versions |= bool(question.period and question.period.text != "now")
     if mode == "local":
-        return search_chains(Features(first_pool(question, candidates, count)), default_weights(), top_k=top_k)
-    rankings = [rank(question, candidates, count) for name, rank in _RANKINGS.items() if mode in (name, "fused")]
-    return (_fused(rankings) if mode == "fused" else rankings[0])[:top_k]
+        depth = count if question.timing.prefers_newest else top_k
+        hits = search_chains(Features(first_pool(question, candidates, count)), default_weights(), top_k=depth)
+    else:
+        rankings = [rank(question, candidates, count) for name, rank in _RANKINGS.items() if mode in (name, "fused")]
+        hits = _fused(rankings) if mode == "fused" else rankings[0]
+    return (newest_first(question, candidates, hits) if question.timing.prefers_newest else hits)[:top_k]
+
+
+def in_time(question: Question, candidates: Candidates) -> Candidates:
+    """The candidates that are on the right side of the events that the question counts from."""
+    settle_time(question, candidates)
+    return candidates.narrowed(question.keep_passages) if question.windows else candidates
 
 
 def first_pool(question: Question, candidates: Candidates, count: int = _CANDIDATES) -> Pool:
@@ -107,12 +120,13 @@ def ranked_facts(
     for row, fact in stated:
         worded[fact] = max(worded.get(fact, 0.0), question.statement_share(row))
 
-    def order(fact: FactRow) -> tuple[bool, bool, float]:
+    def order(fact: FactRow) -> tuple[bool, bool, float, int]:
         is_asked_about = not question.entities.keys().isdisjoint(fact.entities)
         fit = max(question.relation_share(fact), worded.get(fact, 0.0)) + 0.2 * is_asked_about
-        return not question.is_timely(fact), view.is_uncertain(fact), -fit
+        date = question.timing.prefers_newest and (fact.valid_from or fact.last_stated)
+        return not question.is_timely(fact), view.is_uncertain(fact), -fit, -period_of(date).start if date else 0
 
-    return sorted(dict.fromkeys([*facts, *worded]), key=order)
+    return sorted(filter(question.admits, dict.fromkeys([*facts, *worded])), key=order)
 
 
 def _stating(candidates: Candidates, sets: Sequence[RankedSet], count: int) -> list[Hit]:

@@ -80,7 +80,7 @@ class Pool:
             self.members.append(member)
 
     def add_ids(self, ids: Iterable[str]) -> None:
-        self.add(self.view.keep_passages(self.view.repo.passages.get(set(ids) - self._seen).values()))
+        self.add(self.candidates.keep_passages(self.view.repo.passages.get(set(ids) - self._seen).values()))
 
     def add_about(self, keys: Iterable[str], entities: Iterable[EntityRow]) -> None:
         """Add the passages on these subjects, and those that name these entities unless many do."""

@@ -8,7 +8,7 @@ from typing import cast
 
 import numpy as np
 
-from factloom.core.records import STATE, EntityRow, EvidenceRow, FactRow, SubjectRow, document_mark
+from factloom.core.records import STATE, EntityRow, EvidenceRow, FactRow, PassageRow, SubjectRow, document_mark
 from factloom.errors import UsageError
 from factloom.models.embedder import Embedder, Vector
 from factloom.query.filters import Timespan
@@ -17,7 +17,8 @@ from factloom.repository.joins import entities_by_key
 from factloom.search.reading import Statistics, runs_of, years_in
 from factloom.search.relations import relation_terms
 from factloom.search.spelling import respelt
-from factloom.search.timing import period_in
+from factloom.search.timing import timing_of
+from factloom.search.window import Window
 from factloom.text.encoding import one_line, storable
 from factloom.text.names import NAME_WORD, name_words, released_name_words
 from factloom.text.subjects import terms_stated
@@ -53,6 +54,9 @@ class Question:
         self.total_weight = sum(self.weights.values()) or 1.0
         self._words = (released_name_words if view.repo.is_format_1 else name_words)(self.text)
         self.words = f" {' '.join(self._words)} "
+        # As far as the words alone tell, until `settle_time` has asked the index.
+        self.timing, self.is_time_settled = timing_of(self.text), False
+        self.windows: list[Window] = []
 
     @cached_property
     def vector(self) -> Vector:
@@ -99,14 +103,14 @@ class Question:
             -1, len(clauses)
         )
 
-    @cached_property
+    @property
     def years(self) -> list[int]:
-        return sorted(years_in(self._time[1]))
+        return sorted(years_in(self.timing.words))
 
-    @cached_property
+    @property
     def names_a_day(self) -> bool:
         """Or a month. A whole year says little about when something was written."""
-        return bool(self.period and re.search(r"\d-\d", self.period.text))
+        return bool(self.period and not self.windows and re.search(r"\d-\d", self.period.text))
 
     @cached_property
     def specificities(self) -> dict[str, float]:
@@ -142,22 +146,30 @@ class Question:
         """Words with a capital that does not just open the question."""
         return [word for word in NAME_WORD.findall(self.text)[1:] if word[0].isupper() and terms(word)]
 
-    @cached_property
-    def _time(self) -> tuple[Timespan | None, str]:
-        return period_in(self.text)
-
     @property
     def period(self) -> Timespan | None:
-        """It ranks evidence, and filters none: "the 1995 film" is no question about 1995."""
-        return self._time[0]
+        """It only ranks evidence, as "the 1995 film" is no question about 1995. It is `windows` that filter."""
+        return self.timing.period
+
+    def admits(self, fact: FactRow) -> bool:
+        """Whether a fact is on the right side of each event that the question counts from."""
+        return all(window.admits(fact) for window in self.windows)
+
+    def keep_passages(self, passages: list[PassageRow]) -> list[PassageRow]:
+        """Those on the right side of each event that the question counts from."""
+        for window in self.windows:
+            passages = window.keep_passages(self._view, passages, self.relation_share)
+        return passages
 
     def is_timely(self, fact: FactRow) -> bool:
         """Whether a fact is about the period, even if it is a plan, a claim or a denial and so never holds."""
+        if self.windows:
+            return self.admits(fact)
         return self.period is None or holds_in(fact if fact.can_hold else fact._replace(kind=STATE), self.period)
 
-    @cached_property
+    @property
     def period_terms(self) -> set[str]:
-        return set(terms(self._time[1]))
+        return set(terms(self.timing.words))
 
     @cached_property
     def name_terms(self) -> set[str]:
