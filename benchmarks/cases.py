@@ -66,9 +66,13 @@ def sampled_questions(retrieval_set, arguments):
     return rows[: arguments.questions]
 
 
+def opened(folder):
+    store = Store(folder)
+    view = View(Repository(store.head()), {})
+    return view, Lance(store), OnnxEmbedder(Setup.remembered(view.head).embedder)
+
+
 def gather_cases(retrieval_set, arguments):
-    store = Store(retrieval_set.index(arguments).folder)
-    view, lance = View(Repository(store.head()), {}), Lance(store)
-    embedder = OnnxEmbedder(Setup.remembered(view.head).embedder)
+    view, lance, embedder = opened(retrieval_set.index(arguments).folder)
     rows = sampled_questions(retrieval_set, arguments)
     return [Case(row, retrieval_set.characters, view, lance, embedder) for row in rows]

@@ -55,7 +55,8 @@ def held_out_figures(cases, weights):
         recalls.append(case.recall(hits))
         if "gold" in case.row and case.recall(hits[:10]) == 1:
             stated = stated_facts(case.view, [hit.row for hit in hits[:10]])
-            walked = {fact for walk in find_walks(case.view, features.question, stated) for fact in walk.facts}
+            via = {hit.row.id: hit.via for hit in hits}
+            walked = {fact for walk in find_walks(case.view, features.question, stated, via) for fact in walk.facts}
             reached = {row.document for row, fact in stated if fact in walked} & set(case.row["gold"])
             paths.append((bool(reached), reached == set(case.row["gold"])))
     return with_interval(recalls), " / ".join(percent(column) for column in zip(*paths, strict=True))

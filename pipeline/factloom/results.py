@@ -281,9 +281,10 @@ class AnswerStep(_Frozen):
 class QueryResult(Result):
     """An answer, in which `[n]` refers to `citations[n - 1]`.
 
-    `answered` is false when the index holds no answer. `mode` is the mode that ran, and `period` is the time that the
-    answer was limited to. An answer that rests on a set from the graph has all of it in `answers`. One that rests on a
-    query has that in `cypher`, and its first column in `answers`. `steps` are the model's look-ups.
+    `answered` is false when no answer was found, and `answer` may then quote the nearest evidence. `mode` is the mode
+    that ran, and `period` is the time that the answer was limited to. An answer that rests on a set from the graph
+    has all of it in `answers`. One that rests on a query has that in `cypher`, and its first column in `answers`.
+    `steps` are the model's look-ups.
     """
 
     answer: str

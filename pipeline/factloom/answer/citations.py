@@ -39,6 +39,7 @@ class Answer(NamedTuple):
     walks: Sequence[Walk] = ()
     answers: Sequence[JsonValue] = ()
     cypher: str | None = None
+    is_unsure: bool = False
 
 
 class Numbering:

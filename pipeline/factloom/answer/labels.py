@@ -9,13 +9,13 @@ from factloom.query.view import View
 from factloom.update.statements import retracted_statements
 
 
-def labels_for(view: View, spans: Collection[Span], *, kinds: bool = True) -> dict[Span, str]:
+def labels_for(view: View, spans: Collection[Span], *, kinds: bool = True, ended: bool = True) -> dict[Span, str]:
     """What to put after each span, such as " (denied: Acme acquired Globex)", or "" if it can be taken as it reads.
 
-    A statement is marked if it was retracted, if another source ended it, or with `kinds` if it is a plan, a claim or
-    a denial.
+    A statement is marked if it was retracted, with `ended` if another source ended it, and with `kinds` if it is a
+    plan, a claim or a denial.
     """
-    marks = list(_marks(view, view.repo.passages.get(span.passage for span in spans).values(), kinds))
+    marks = list(_marks(view, view.repo.passages.get(span.passage for span in spans).values(), kinds, ended))
 
     def label(span: Span) -> str:
         notes = dict.fromkeys(
@@ -26,8 +26,10 @@ def labels_for(view: View, spans: Collection[Span], *, kinds: bool = True) -> di
     return {span: label(span) for span in spans}
 
 
-def _marks(view: View, passages: Collection[PassageRow], kinds: bool) -> Iterator[tuple[Span, str]]:
-    stated = [(row, f) for row, f in view.stated_in(passages) if (_was_ended(row, f) if f.can_hold else kinds)]
+def _marks(view: View, passages: Collection[PassageRow], kinds: bool, ended: bool) -> Iterator[tuple[Span, str]]:
+    stated = [
+        (row, f) for row, f in view.stated_in(passages) if (ended and _was_ended(row, f) if f.can_hold else kinds)
+    ]
     entities = view.repo.entities.get(id for _, fact in stated for id in fact.entities)
     for row, fact in stated:
         triple = triple_of(fact, tuple(entities[id].name for id in fact.entities))

@@ -6,6 +6,7 @@ from factloom.answer.evidence import Ranking
 from factloom.answer.lines import fact_lines, passage_lines, witnesses
 from factloom.core.records import EvidenceRow, FactRow, PassageRow, grouped
 from factloom.search.candidates import Candidates
+from factloom.search.chains import Hit
 from factloom.search.modes import find_passages, ranked_facts
 from factloom.search.paths import find_walks, stated_facts
 from factloom.search.question import Question
@@ -26,16 +27,17 @@ def passages_to_read(question: Question, candidates: Candidates, mode: str, top_
     return [hit.row for hit in find_passages(question, candidates, mode, top_k * (2 if mode == "local" else 1))]
 
 
-def passages_to_quote(question: Question, candidates: Candidates, mode: str, top_k: int) -> list[PassageRow]:
+def hits_to_quote(question: Question, candidates: Candidates, mode: str, top_k: int) -> list[Hit]:
     """In local mode, the passages that state the facts asked for count too, however they are worded."""
-    passages = [hit.row for hit in find_passages(question, candidates, mode, top_k)]
+    hits = find_passages(question, candidates, mode, top_k)
     if mode != "local":
-        return passages
+        return hits
     view, asked = candidates.view.for_text(), _asked_facts(question, candidates)
     evidence = grouped(asked, lambda pair: pair[1])
     facts = ranked_facts(question, candidates, [], asked)[:_FACTS_FOLLOWED]
     ids = [witnesses(question, [row for row, _ in evidence[fact]])[0].passage for fact in facts]
-    return list(dict.fromkeys([*passages, *view.keep_passages(view.repo.passages.get(ids).values())]))
+    further = view.repo.passages.get(id for id in ids if all(id != hit.row.id for hit in hits))
+    return [*hits, *(Hit(row, 0.0, []) for row in view.keep_passages(further.values()))]
 
 
 def local_evidence(

@@ -4,14 +4,15 @@ from typing import NamedTuple, get_args
 
 from factloom.answer.citations import Answer, Listener
 from factloom.answer.drift import drift
-from factloom.answer.local import local_evidence, passages_to_quote, passages_to_read
-from factloom.answer.overview import map_reduce, quote_themes
+from factloom.answer.local import local_evidence, passages_to_read
+from factloom.answer.overview import map_reduce
 from factloom.answer.prompting import ANSWER, model_answer
 from factloom.answer.quoting import quote_answer
 from factloom.answer.routing import is_global
 from factloom.answer.sets import is_better_than_quoting, set_answer, set_lines
 from factloom.answer.steps import STEP_TASKS, Inquiry
 from factloom.answer.themes import find_themes
+from factloom.answer.topics import quote_topics
 from factloom.core.options import QueryMode
 from factloom.errors import UsageError, did_you_mean
 from factloom.models.chat import Chat
@@ -67,7 +68,7 @@ def query(
     period = view.at or question.period
     return QueryResult(
         answer=answer.text or NO_ANSWER,
-        answered=bool(answer.spans or answer.cypher),
+        answered=bool(answer.spans or answer.cypher) and not answer.is_unsure,
         mode=mode,
         model=chat.model_for(ANSWER) if chat else None,
         citations=[spans[span] for span in answer.spans],
@@ -86,10 +87,8 @@ def _by_quoting(request: Request, mode: str) -> _Outcome:
         return _Outcome(mode, drift(question, candidates, find_themes(question, candidates), None, None))
     if mode == "deep":
         candidates.view.warnings.append("deep mode needs a model to ask for look-ups, so this was one local search")
-    if mode == "global" or (mode == "auto" and is_global(question.as_asked, len(question.names))):
-        themes = find_themes(question, candidates)
-        answer = quote_themes(question, candidates, themes) if themes else Answer()
-        # Reports cover only what has entities, and the passages may still hold it.
+    if mode == "global" or (mode == "auto" and is_global(question, candidates)):
+        answer = quote_topics(question, candidates)
         if answer.text or mode == "global":
             return _Outcome("global", answer)
     if mode in ("auto", "graph"):
@@ -99,8 +98,7 @@ def _by_quoting(request: Request, mode: str) -> _Outcome:
     if mode == "graph":
         candidates.view.warnings.append("no fact leads from a name in the question, so this was a local search")
     mode = "local" if mode in STEP_TASKS else mode
-    passages = passages_to_quote(question, candidates, mode, request.top_k)
-    return _Outcome(mode, quote_answer(candidates.view.for_text(), question, passages) if passages else Answer())
+    return _Outcome(mode, quote_answer(question, candidates, mode, request.top_k))
 
 
 def _by_model(request: Request, mode: str, chat: Chat) -> _Outcome:
@@ -142,7 +140,7 @@ def _in_steps(request: Request, mode: str, chat: Chat) -> _Outcome:
     answer = inquiry.run(STEP_TASKS[mode], request.max_steps)
     if not answer.text and inquiry.is_cut_short:
         view.warnings.append("the model gave no answer, so this quotes the nearest evidence")
-        answer = quote_answer(view.for_text(), question, passages)
+        answer = quote_answer(question, candidates, "local", request.top_k)
     if mode == "auto":
         from_graph = answer.answers or answer.cypher
         mode = "global" if inquiry.is_global else "graph" if from_graph else "deep" if inquiry.steps else "local"

@@ -6,6 +6,7 @@ from math import log
 from typing import NamedTuple
 
 from factloom.answer.labels import labels_for
+from factloom.answer.routing import asking_terms
 from factloom.core.records import UNRATED, CommunityRow, PassageRow, ReportRow, grouped
 from factloom.graph.excerpts import Excerpt
 from factloom.graph.summarize import HIGHEST_RATING
@@ -30,12 +31,6 @@ _VOTE_WEIGHT = 0.5
 _VOTERS = 60
 _LEAST_SHARE_OF_BEST_COSINE = 0.7
 _QUOTABLE_TERMS = range(6, 45)
-_ASKING_WORDS = """
-    main key common recurring major overall top important themes topics trends patterns ideas overview summary summarize
-    summarise describe give list documents articles texts corpus collection dataset data notes files sources reports
-    discussed covered mentioned across all most going happening
-"""
-_ASKING_TERMS = frozenset(terms(_ASKING_WORDS))
 _KEYWORD_WEIGHT = 0.3
 _MOST_SHARED_FACTS = 0.5
 
@@ -105,7 +100,7 @@ def cited_excerpts(view: View, ids: Sequence[str]) -> list[Excerpt]:
 
 def topic_terms(question: Question) -> set[str]:
     """The terms of a question that say what it is about, and not just that it wants themes."""
-    return question.weights.keys() - _ASKING_TERMS
+    return question.weights.keys() - asking_terms()
 
 
 def sentences_of(view: View, question: Question, theme: Theme) -> list[tuple[str, Span]]:
@@ -164,9 +159,9 @@ def _votes(question: Question, candidates: Candidates) -> tuple[dict[str, float]
 
 
 def coverage_note(candidates: Candidates, themes: list[Theme]) -> str:
+    """An entity with no fact is in no community, so the share is of the others."""
     repo = candidates.view.repo
     covered = {id for ids in members_of(repo, (theme.community for theme in themes)).values() for id in ids}
-    total = sum(row.size for row in repo.communities.find(parent=[""]))
-    return (
-        f"Drawn from {len(themes)} community reports, which cover {len(covered) / total:.0%} of the graph's entities."
-    )
+    share = 100 * len(covered) // max(1, sum(row.size for row in repo.communities.find(parent=[""])))
+    reports = f"{len(themes)} community reports, which cover" if len(themes) > 1 else "1 community report, which covers"
+    return f"Drawn from {reports} {share or 'under 1'}% of the entities that have a fact."

@@ -33,7 +33,7 @@ def default_weights() -> Weights:
 
 def search_chains(features: Features, weights: Weights, *, top_k: int, may_widen: bool = True) -> list[Hit]:
     """A passage's score is its probability at each step, summed. Stopping discounts the later steps."""
-    pool, question = features.pool, features.question
+    pool = features.pool
     scores: dict[Member, float] = defaultdict(float)
     best_chain: dict[Member, tuple[float, Chain]] = {}
     beam: list[tuple[float, Chain]] = [(1.0, ())]
@@ -56,12 +56,8 @@ def search_chains(features: Features, weights: Weights, *, top_k: int, may_widen
                     extended[frozenset(first)] = total + share, first
         beam = sorted(extended.values(), key=lambda entry: -entry[0])[:_WIDTH]
 
-    def via(chain: Chain) -> list[str]:
-        asked = [entity.name for entity in question.entities.values() if entity.id in chain[0].entities]
-        return list(dict.fromkeys([*asked, *features.links.via(chain)]))
-
     return [
-        Hit(member.row, score, via(best_chain[member][1]))
+        Hit(member.row, score, features.links.via(best_chain[member][1]))
         for member, score in sorted(scores.items(), key=lambda item: -item[1])[:top_k]
     ]
 

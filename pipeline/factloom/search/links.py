@@ -75,12 +75,13 @@ class Links:
         return self._values[source]
 
     def via(self, chain: tuple[Member, ...]) -> list[str]:
-        """The names that joined each passage of a chain to the earlier ones."""
-        names = []
-        for length in range(1, len(chain)):
-            links = [self._links[member][chain[length].at] for member in chain[:length]]
-            names.append(max(links, key=lambda link: link.mentions_subject + link.shared_name).via)
-        return list(dict.fromkeys(filter(None, names)))
+        """The names that led to a chain's last passage, traced back for as long as there is a link."""
+        *earlier, last = chain
+        links = {at: link for at, member in enumerate(earlier) if (link := self._links[member][last.at]).via}
+        if not links:
+            return [entity.name for entity in self._question.entities.values() if entity.id in last.entities]
+        at = max(links, key=lambda at: links[at].mentions_subject + links[at].shared_name)
+        return list(dict.fromkeys(filter(None, [*self.via(chain[: at + 1]), links[at].via])))
 
     def title_share(self, member: Member, held: Mapping[str, float]) -> float:
         if held.keys().isdisjoint(member.reading.title_terms):

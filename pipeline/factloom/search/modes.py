@@ -88,7 +88,7 @@ def search(question: Question, candidates: Candidates, mode: str, top_k: int, of
         view.warnings.append("no fact that passes the filters leads from a name in the question; try the mode local")
     hits = find_passages(question, candidates, mode, top_k and top_k + offset, sets)[offset:]
     stated = stated_facts(view, [hit.row for hit in hits])
-    walks = find_walks(view, question, stated)
+    walks = find_walks(view, question, stated, {hit.row.id: hit.via for hit in hits})
     facts = ranked_facts(question, candidates, [f for walk in walks for f in walk.facts], stated)
     spans = present_spans(view, [whole(hit.row) for hit in hits])
     return SearchResult(

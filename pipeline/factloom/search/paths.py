@@ -1,12 +1,13 @@
 """Paths of facts from a question's entities to the evidence that a search found."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from factloom.core.records import EvidenceRow, FactRow, PassageRow, grouped
 from factloom.query.present import Walk
 from factloom.query.view import View
 from factloom.search.question import Question
 from factloom.search.relations import relation_terms
+from factloom.text.names import name_key
 
 _LONGEST_WALK = 4
 _WALKS_KEPT = 200
@@ -22,8 +23,16 @@ def stated_facts(view: View, passages: Sequence[PassageRow]) -> list[tuple[Evide
     return sorted((pair for pair in stated if pair[1] in kept), key=lambda pair: (rank[pair[0].passage], pair[0].start))
 
 
-def find_walks(view: View, question: Question, stated: Sequence[tuple[EvidenceRow, FactRow]]) -> list[Walk]:
-    """The walks whose relations cover most of the question, each reaching a passage that the better ones do not."""
+def find_walks(
+    view: View,
+    question: Question,
+    stated: Sequence[tuple[EvidenceRow, FactRow]],
+    via: Mapping[str, Sequence[str]] | None = None,
+) -> list[Walk]:
+    """The walks whose relations cover most of the question, each reaching a passage that the better ones do not.
+
+    `via` holds the names that led a search to each passage.
+    """
     facts = list(dict.fromkeys(fact for _, fact in stated if fact.can_hold))
     passages = grouped(stated, lambda pair: pair[1])
     leaving = grouped(((entity, fact) for fact in facts for entity in fact.entities), lambda pair: pair[0])
@@ -37,6 +46,15 @@ def find_walks(view: View, question: Question, stated: Sequence[tuple[EvidenceRo
             - sum(_STEP_COST + 0.3 * (not question.is_timely(f)) for f in walk.facts)
         )
 
+    entities = view.repo.entities.get(leaving) if via else {}
+
+    def led_there(fact: FactRow, origin: str) -> bool:
+        """Any two facts that share an entity make a walk, but only these had a part in finding the evidence."""
+        if question.relation_share(fact) or not question.entities.keys().isdisjoint(fact.entities):
+            return True
+        names = (name for row, _ in passages[fact] for name in (via or {}).get(row.passage, ()))
+        return any(name == entities[origin].name or name_key(name) in entities[origin].keys for name in names)
+
     walks: list[Walk] = []
     frontier: list[tuple[Walk, tuple[str, ...]]] = [(Walk(id, ()), (id,)) for id in question.entities]
     for _ in range(_LONGEST_WALK):
@@ -47,7 +65,7 @@ def find_walks(view: View, question: Question, stated: Sequence[tuple[EvidenceRo
             if (other := fact.object if fact.subject == visited[-1] else fact.subject) not in visited
         ]
         frontier = sorted(frontier, key=lambda entry: -worth(entry[0]))[:_WALKS_KEPT]
-        walks += [walk for walk, _ in frontier]
+        walks += [walk for walk, visited in frontier if led_there(walk.facts[-1], visited[-2])]
 
     chosen: list[Walk] = []
     reached: set[str] = set()

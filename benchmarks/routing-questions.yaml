@@ -1,0 +1,77 @@
+# Questions for benchmarks/routing.py, by the corpus that they are put to. A model wrote and labelled them.
+sample:
+  global:
+    - Give me the big picture.
+    - Catch me up.
+    - What is this folder about?
+    - Can you boil all this down to a few points?
+    - What would a newcomer need to understand?
+    - Walk me through the story so far.
+    - What subjects get the most attention?
+    - tl;dr of everything please
+    - What threads run through all of it?
+    - Paint me a broad picture of the business.
+    - What keeps coming up?
+    - What are the recurring safety concerns?
+    - How has the organisation developed over the years?
+    - What sorts of relationships do the firms have with each other?
+    - What can we learn from our experience with suppliers?
+    - I need an executive summary.
+    - What is the general state of affairs?
+    - How do careers tend to unfold here?
+    - What's in here?
+    - Which ideas matter most?
+  local:
+    - Who chairs the MSB?
+    - What is the main product of Deepwell Acoustics?
+    - how deep does petrel dive
+    - Why did the robot leak?
+    - In the documents, what is the capacity of the battery?
+    - Give me Sam Carter's date of birth.
+    - Summarize the sea trial.
+    - What role does Yuki Tanabe have?
+    - What are the hulls made of?
+    - Describe EchoLine.
+    - How does the robot charge at sea?
+    - Which customers use Petrel?
+    - What was the seed money for?
+    - What is the overall delivery time for a battery pack?
+    - Was anybody hurt?
+    - Where is the head office?
+    - What happens to the old test tank?
+    - List the people who report to Ingrid Solberg.
+    - How many turbines are there?
+    - What issues did the camera have?
+news:
+  global:
+    - What has been going on in the world?
+    - Give me a bird's-eye view of the coverage.
+    - What are the dominant narratives?
+    - If I could read only one paragraph about all this, what would it say?
+    - How is technology changing everyday life?
+    - What worries people about artificial intelligence?
+    - What is the overall tone of the business news?
+    - How are athletes written about?
+    - What do the big court cases have in common?
+    - Where is the entertainment industry heading?
+    - What tensions exist between regulators and large companies?
+    - Which areas of life do the stories span?
+    - What makes startups succeed or fail?
+    - How do shoppers seem to be behaving?
+    - Characterize the debate on privacy.
+  local:
+    - Who replaced Sam Altman as chief executive?
+    - What was the verdict in the Bankman-Fried trial?
+    - how much does the steam deck oled cost
+    - Which team does Travis Kelce play for?
+    - What are the main features of the Pixel 8?
+    - Why did Epic sue Google?
+    - When does the new Spider-Man game come out?
+    - What did the central bank do to interest rates in November?
+    - Who won the cricket world cup final?
+    - What is a point spread?
+    - Across the articles, how much did Google pay Apple?
+    - How do I claim a sportsbook bonus?
+    - What injury did Aaron Rodgers suffer?
+    - Tell me about Caroline Ellison.
+    - Which headphones are on sale?

@@ -1,0 +1,32 @@
+# The weights of the features that rank sentences for an answer with no model.
+# `python benchmarks/quoting.py --write` fits them.
+words_with_title: 0.64
+asked_words: 0.04
+words_before: 0.61
+focus: 0.91
+asked_fact: 0.44
+length: 0.48
+log_passage_score: 0.89
+passage_rank: 0.29
+is_named: -0.36
+is_reached: 1.21
+own_words: 0.39
+opens_passage: 0.57
+is_cited: 0.41
+is_named_alone: -0.52
+is_a_choice: 0.46
+first_year: 1.2
+last_year: 0.31
+year_within: 0.28
+range_covers: 0.88
+years_away: -0.39
+has_a_year: 0.27
+untimely_fact: -0.15
+wanted_date: 1.66
+wanted_number: 0.73
+wanted_person: 0.2
+wanted_place: 0.87
+new_names: 0.36
+in_chain: 0.52
+cosine: 0.3
+asked_cosine: 3.04

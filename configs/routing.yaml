@@ -1,0 +1,118 @@
+# Examples of three kinds of question. `auto` compares a question's meaning with theirs, using the index's embedder.
+whole:
+  - What are the main themes of these documents?
+  - What are the themes?
+  - Which topics come up most often?
+  - Give me an overview.
+  - Summarize the whole collection.
+  - What is all of this about?
+  - What are the key takeaways?
+  - Sum everything up for me.
+  - I am new here. What should I know?
+  - What is going on, broadly speaking?
+  - Tell me the gist of these files.
+  - What kinds of things does this material cover?
+  - What are the highlights?
+  - Brief me on the contents at a high level.
+  - What are the most important points overall?
+  - What patterns recur across the sources?
+  - Describe this dataset in general terms.
+  - What stands out in my notes?
+  - Outline the major storylines.
+  - What do people mostly talk about?
+  - Write a short summary of everything.
+  - What is in this corpus?
+  - Bring me up to speed.
+  - Give me the lay of the land.
+  - Put it all in a nutshell.
+  - What is the overall picture?
+  - Step back and show me the wider view.
+subject:
+  - What are the main themes concerning housing?
+  - What do the documents say about remote work in general?
+  - How is climate change discussed across the articles?
+  - What trends are emerging in retail?
+  - What challenges do small farms face?
+  - How have attitudes to vaccination evolved over time?
+  - What are the common complaints from customers?
+  - Summarize the different views on immigration.
+  - What role does regulation play in banking?
+  - In what ways does tourism affect local communities?
+  - What lessons can be drawn from the outages?
+  - Which risks keep coming up in the audits?
+  - How do hospitals typically cope with staff shortages?
+  - Give an overview of the research on sleep.
+  - What factors drive success in school?
+  - How do the sources portray political leaders?
+  - What strategies do firms use to keep their staff?
+  - Compare the various approaches to reducing waste.
+  - What is the general mood about the economy?
+  - Why do projects tend to run late?
+  - What are the broader implications of automation?
+  - How are music and identity connected in this collection?
+  - What do the interviews reveal about family life?
+  - Where do the authors agree and disagree on taxation?
+  - What sorts of problems do users run into?
+  - How does the reporting treat questions of fairness?
+  - What are the main themes about gardening?
+  - What are the key takeaways on network security?
+  - Summarize everything about pensions.
+  - Give me an overview of the shipping business.
+  - Which topics come up around chemistry?
+particular:
+  - Who founded the company?
+  - Where does Nora Patel live?
+  - When was the bridge opened?
+  - What is the invoice number in the documents?
+  - How many people attended the meeting?
+  - Which version fixed the memory leak?
+  - What is the wifi password?
+  - Who is the mother of the director of that film?
+  - What did Omar say about the budget?
+  - Why did the server crash on Tuesday?
+  - How do I reset my password?
+  - What is the deadline for the tax return?
+  - Is the museum open on Sundays?
+  - How much does the premium plan cost?
+  - Which team did he play for from 1998 to 2001?
+  - What is the capital of Peru?
+  - Tell me about Marie Curie.
+  - What are the action items from the last meeting?
+  - What are Tom's hobbies?
+  - Give me the address of the warehouse.
+  - Summarize the refund policy.
+  - What is the main ingredient of the sauce?
+  - What is the theme of the party?
+  - According to the files, who signed the lease?
+  - What happened on 3 May?
+  - How has Karim's job changed?
+  - Which is older, the cathedral or the castle?
+  - Did both newspapers report that the minister resigned?
+  - What does the error code mean?
+  - List the members of the board.
+  - What books has Elena read?
+  - How does the pump work?
+  - What is the maximum dose for children?
+  - Which supplier makes the part used in our engine?
+  - What caused the fire at the depot?
+  - Describe the logo.
+  - what time is my flight
+  - parental leave allowance
+  - What does the contract say about late payment?
+  - How did Priya feel after the race?
+  - Which company, according to two articles, bought the studio and then closed it?
+  - What kind of car does my brother drive?
+  - What are the side effects of ibuprofen?
+  - Who owns it now?
+  - Does the Guardian article say that the merger harmed competition, while the Reuters report suggests the opposite?
+  - Which firm, criticized in one report for its pricing and praised in another for its research, was fined last year?
+  - Was the coverage of the strike in the two papers consistent?
+  - Which two instruments does Ravi enjoy playing?
+  - What is the main goal of the charity that Ines works for?
+  - Who inspired Paul to start painting?
+  - What did the audit find?
+  - damaged shipment
+  - How does a vaccine work?
+  - How many staff does the tyre manufacturer have?
+  - How long does the printer take to warm up?
+  - Which city is the parent company in?
