@@ -145,8 +145,8 @@ def is_scored(row):
 
 def main():
     options = parser(__doc__)
-    options.add_argument("--questions", type=int, default=300, help="at most this many of each set")
-    options.add_argument("--unseen", type=int, default=160, help="how many further questions go through `query`")
+    options.add_argument("--questions", type=int, default=200, help="at most this many of each set")
+    options.add_argument("--unseen", type=int, default=120, help="how many further questions go through `query`")
     options.add_argument("--write", action="store_true", help="write the weights to configs/quoting.yaml")
     arguments = options.parse_args()
     gc.set_threshold(1_000_000)

@@ -176,3 +176,16 @@ def test_a_path_does_not_wander_on_from_the_evidence(index):
     index.add(notes("Ann Lee works at Acme.", "Acme is based in Oslo."))
     paths = index.search("Where does Ann Lee work?", mode="vector").paths
     assert [path.entities for path in paths] == [["Ann Lee", "Acme"]]
+
+
+def test_keyword_search_finds_a_word_inside_a_longer_run(index):
+    index.add(
+        notes(
+            "แมวนอนอยู่บนเก้าอี้",
+            "부산은 항구 도시이다.",
+            thai="มาลีขายของในตลาดกลางเมือง",
+            korean="김하늘은 누리전자에서 일한다.",
+        )
+    )
+    for word, document in (("ตลาด", "thai"), ("누리전자", "korean")):
+        assert [passage.document for passage in index.search(word, mode="keyword").passages] == [document]

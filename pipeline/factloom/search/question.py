@@ -48,7 +48,7 @@ class Question:
         for word, mended in respelt(self.text, view.repo, self.statistics).items() if respell else ():
             self.text = re.sub(rf"\b{word}\b", mended, self.text)
             view.warnings.append(f"no document has {word!r}, so {mended!r} was searched for")
-        found = terms(self.text)
+        found = self.statistics.with_longer_forms(terms(self.text))
         self._relation_terms: dict[str, frozenset[str]] = {}
         self.weights = {term: self.statistics.idf(term) for term in found}
         self.total_weight = sum(self.weights.values()) or 1.0

@@ -18,6 +18,9 @@ from factloom.text.terms import terms
 _K1, _B = 1.2, 0.75
 # Statements spell out names and dates that a whole document shares, so the source's own words must count for more.
 _STATEMENT_TERM_COUNT = 0.25
+# Thai and Lao, Myanmar, Khmer, and Hangul.
+_JOINED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\uac00-\ud7a3]{2}")
+_LONGER_FORMS = 8
 _YEAR = re.compile(r"\b[12]\d{3}\b")
 
 
@@ -42,6 +45,17 @@ class Statistics:
         if term not in self._counts:
             self.load([term])
         return self._counts[term]
+
+    def with_longer_forms(self, wanted: list[str]) -> list[str]:
+        """Add the commonest terms that hold each of these, in scripts that join words or their particles."""
+        joined = {term: list[str]() for term in wanted if _JOINED.match(term)}
+        if not joined:
+            return wanted
+        known = {row.term for row in self._repo.terms.all() if any(term in row.term for term in joined)}
+        self.load(known)
+        live = sorted(filter(self.count, known), key=lambda term: (-self.count(term), term))
+        joined = {term: [form for form in live if term in form][:_LONGER_FORMS] for term in joined}
+        return [form for term in wanted for form in [*[term] * bool(self.count(term)), *joined.get(term, ())] or [term]]
 
     def idf(self, term: str) -> float:
         return log(1 + (self.passages - (count := self.count(term)) + 0.5) / (count + 0.5))
