@@ -31,7 +31,7 @@ LAYERS = [
     {"core.resources", "core.writes", "core.verbs", "document"},
     {"text", "core.options"},
     {"core.records", "core.periods", "core.progress", "results", "errors"},
-    {"core.caches", "core"},
+    {"core.caches", "core.turns", "core"},
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
 MODULES = {

@@ -20,6 +20,9 @@ from factloom.store.lance import Lance
 
 Asking = tuple[Question, Candidates, str]
 
+# The usual timeout is meant for a chat model's long reply. One who can search by keyword would rather not wait so long.
+_SECONDS_TO_EMBED = 15
+
 
 def ask(
     view: View,
@@ -33,6 +36,8 @@ def ask(
     is_at_a_default: bool = False,
 ) -> Asking:
     """The question, the source of its candidates, and the mode that can be run."""
+    if settings.fall_back and settings.timeout_seconds > _SECONDS_TO_EMBED:
+        settings = settings.overridden({"timeout_seconds": _SECONDS_TO_EMBED})
     embedder = Setup.remembered(view.head).open_embedder(settings, meter)
     read = partial(Question, view=view, embedder=embedder, respell=mode in ("local", "auto", "deep", "graph"))
     if turns:
@@ -43,7 +48,7 @@ def ask(
         question = read(text)
     if settings.fall_back and mode != "keyword" and mode in QUERY_MODES:
         try:
-            _ = question.vector
+            _ = question.vector if mode in ("vector", "fused") else (question.vector, question.clause_vectors)
         except ModelError as error:
             view.warnings.append(f"the embedder is down, so this was a keyword search: {error}")
             mode = "keyword"

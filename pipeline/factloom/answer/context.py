@@ -11,7 +11,7 @@ from factloom.graph.reconcile import merged_properties
 from factloom.graph.wording import wording_of
 from factloom.models.tokens import count_tokens
 from factloom.query.names import find_entity
-from factloom.query.present import present_facts
+from factloom.query.present import MOST_EVIDENCE, present_facts
 from factloom.query.view import View
 from factloom.results import ContextResult
 from factloom.search.candidates import Candidates
@@ -39,7 +39,8 @@ def context(
         lines.append(line)
         chosen.append(fact)
     text = "\n".join(lines)
-    facts = present_facts(view, [fact for fact in chosen if fact.kind in view.kinds and view.holds(fact)])
+    holding = [fact for fact in chosen if fact.kind in view.kinds and view.holds(fact)]
+    facts = present_facts(view, holding, most=MOST_EVIDENCE)
     return ContextResult(text=text, tokens=count_tokens(text), facts=facts, truncated=is_cut, warnings=view.warnings)
 
 

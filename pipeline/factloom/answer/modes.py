@@ -16,7 +16,7 @@ from factloom.answer.topics import quote_topics
 from factloom.core.options import QueryMode
 from factloom.errors import UsageError, did_you_mean
 from factloom.models.chat import Chat
-from factloom.query.present import present_spans, present_walks
+from factloom.query.present import MOST_EVIDENCE, present_spans, present_walks
 from factloom.results import AnswerStep, QueryResult
 from factloom.search.candidates import Candidates
 from factloom.search.graph.sets import answer_sets
@@ -72,7 +72,7 @@ def query(
         mode=mode,
         model=chat.model_for(ANSWER) if chat else None,
         citations=[spans[span] for span in answer.spans],
-        paths=present_walks(view, answer.walks),
+        paths=present_walks(view, answer.walks, most=MOST_EVIDENCE),
         period=period.text if period else None,
         answers=list(answer.answers),
         cypher=answer.cypher,

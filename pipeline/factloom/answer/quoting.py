@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 from factloom.answer.citations import Answer, Numbering, unmarked
 from factloom.answer.covering import (
@@ -19,6 +18,7 @@ from factloom.answer.covering import (
 from factloom.answer.local import hits_to_quote
 from factloom.answer.ranking import default_weights, features_of, probabilities
 from factloom.answer.sentences import Sentence, notes_for, quotable_sentences
+from factloom.core.caches import cached_property
 from factloom.core.records import grouped
 from factloom.graph.wording import quotation
 from factloom.models.embedder import Embedder

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from weakref import WeakSet
 
 if TYPE_CHECKING:
@@ -42,3 +42,19 @@ def closed(index: object, folder: Path) -> None:
         release(folder)
     for clear in () if _in_use else _clearers:
         clear()
+
+
+class cached_property(Generic[T]):
+    """Use this for a value that may wait for an embedder.
+
+    In Python 3.11 the one in `functools` has one lock for all instances, so one call that hangs would stop the others.
+    """
+
+    def __init__(self, compute: Callable[[Any], T]) -> None:
+        self._compute = compute
+
+    def __get__(self, instance: object, owner: type | None = None) -> T:
+        if instance is None:
+            return self  # type: ignore[return-value]
+        value = instance.__dict__[self._compute.__name__] = self._compute(instance)
+        return value

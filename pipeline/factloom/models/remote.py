@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from factloom.core.records import digest
+from factloom.core.turns import standing_aside
 from factloom.errors import ModelError, ReplyError, UnreachableError
 from factloom.models.chat import Cache
 from factloom.models.embedder import REMOTE_PREFIX, OnDone, Vector, normalized
@@ -44,7 +45,8 @@ class RemoteEmbedder:
         return np.concatenate(done) if done else np.zeros((0, 0), dtype=np.float32)
 
     def embed_questions(self, texts: Sequence[str]) -> Vector:
-        return self._call(texts)
+        with standing_aside():
+            return self._call(texts)
 
     def _cached(self, texts: Sequence[str]) -> Vector:
         if self._cache is None:

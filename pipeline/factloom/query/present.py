@@ -4,6 +4,7 @@ import json
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from itertools import chain, zip_longest
 from typing import Any, NamedTuple, TypeVar, cast
 
 from factloom.core.periods import now, period_of
@@ -15,6 +16,9 @@ from factloom.query.view import View
 from factloom.results import Entity, Evidence, Fact, FactPath
 
 T = TypeVar("T")
+
+# What a search, an answer or a block of context lists for one fact, however often it was stated.
+MOST_EVIDENCE = 20
 
 
 class Span(NamedTuple):
@@ -81,17 +85,20 @@ def present_spans(view: View, spans: Collection[Span]) -> dict[Span, Evidence]:
     return {span: present(span) for span in spans}
 
 
-def present_facts(view: View, facts: Sequence[FactRow], only: list[EvidenceRow] | None = None) -> list[Fact]:
-    """With all of their evidence, or `only` this."""
+def present_facts(
+    view: View, facts: Sequence[FactRow], only: list[EvidenceRow] | None = None, *, most: int | None = None
+) -> list[Fact]:
+    """With all of their evidence, or `only` this, of which each fact lists at `most` so many spans."""
     entities = view.repo.entities.get(id for fact in facts for id in fact.entities)
     passing = view.evidence_of(facts)
     rows = passing if only is None else only
-    spans = present_spans(view, set(map(span_of, rows)))
     evidence = grouped(rows, lambda row: row.fact)
+    listed = {id: _listed_spans(found, most) for id, found in evidence.items()}
+    spans = present_spans(view, {span for found in listed.values() for span in found})
     support = evidence if only is None else grouped(passing, lambda row: row.fact)
 
     def as_result(fact: FactRow) -> Fact:
-        quoted = [spans[span] for span in set(map(span_of, evidence.get(fact.id, ())))]
+        quoted = [spans[span] for span in listed.get(fact.id, ())]
         supporting = support.get(fact.id, [])
         # The stored properties come from every document, including those that the filters leave out.
         properties = fact.properties if len(supporting) == fact.support else merged_properties(supporting)
@@ -119,6 +126,17 @@ def present_facts(view: View, facts: Sequence[FactRow], only: list[EvidenceRow] 
     return list(map(as_result, facts))
 
 
+def _listed_spans(rows: Sequence[EvidenceRow], most: int | None) -> Collection[Span]:
+    """The earliest, and then the latest. Each document gets one before any gets a second."""
+    spans = set(map(span_of, rows))
+    if most is None or len(spans) <= most:
+        return spans
+    earliest, *later = sorted(rows, key=lambda row: (row.stated or "", row.document, span_of(row)))
+    by_document = grouped([earliest, *reversed(later)], lambda row: row.document)
+    in_turn = filter(None, chain.from_iterable(zip_longest(*by_document.values())))
+    return list(dict.fromkeys(map(span_of, in_turn)))[:most]
+
+
 def _causes(fact: FactRow) -> list[tuple[str, str | None]]:
     return [("valid_from", fact.start_cause), ("valid_to", fact.end_cause)]
 
@@ -136,8 +154,9 @@ def present_entities(view: View, rows: Sequence[EntityRow], degrees: Counter[str
     ]
 
 
-def present_walks(view: View, walks: Sequence[Walk]) -> list[FactPath]:
-    facts = {fact.id: fact for fact in present_facts(view, list({fact for walk in walks for fact in walk.facts}))}
+def present_walks(view: View, walks: Sequence[Walk], *, most: int | None = None) -> list[FactPath]:
+    rows = list({fact for walk in walks for fact in walk.facts})
+    facts = {fact.id: fact for fact in present_facts(view, rows, most=most)}
     paths = []
     for walk in walks:
         at: str | None = walk.origin

@@ -6,12 +6,13 @@ from factloom.graph.cluster import components, degrees_in, edges_of
 from factloom.query.view import View
 from factloom.repository.joins import members_of
 from factloom.repository.setup import Setup, extraction_of
+from factloom.repository.tables import Repository
 from factloom.results import StatsResult
 from factloom.store.lance import ORGANIZED, Lance, Mark
 
 
 def stats(view: View, lance: Lance) -> StatsResult:
-    repo, head = view.repo, view.head
+    repo = view.repo
     setup, extraction = Setup.remembered(repo), extraction_of(repo)
     rows = [row for row in repo.documents.all() if view.allows(row)]
     named = view.keep_entities(repo.entities.all())
@@ -39,12 +40,14 @@ def stats(view: View, lance: Lance) -> StatsResult:
         components=len(parts),
         largest_component=len(parts[0]) if parts else 0,
         degree_distribution=dict(sorted(Counter(degrees[row.id] for row in named).items())),
-        lag={
-            "search_index": max(
-                0, head.commit - lance.marks(head.snapshot).get(head.passages.table.name, Mark()).commit
-            ),
-            "communities": head.commit - head.progress.recall(ORGANIZED, 0),
-            "reports": len(head.overdue.all()),
-        },
+        lag=lag(view.head, lance),
         warnings=view.warnings,
     )
+
+
+def lag(head: Repository, lance: Lance) -> dict[str, int]:
+    return {
+        "search_index": max(0, head.commit - lance.marks(head.snapshot).get(head.passages.table.name, Mark()).commit),
+        "communities": head.commit - head.progress.recall(ORGANIZED, 0),
+        "reports": len(head.overdue.all()),
+    }

@@ -8,7 +8,15 @@ from factloom.core.periods import period_of
 from factloom.core.records import EntityRow, EvidenceRow, FactRow, PassageRow, grouped
 from factloom.errors import UsageError, did_you_mean
 from factloom.models.embedder import Vector
-from factloom.query.present import Span, check_page, present_entities, present_facts, present_spans, present_walks
+from factloom.query.present import (
+    MOST_EVIDENCE,
+    Span,
+    check_page,
+    present_entities,
+    present_facts,
+    present_spans,
+    present_walks,
+)
 from factloom.results import Passage, SearchResult
 from factloom.search.candidates import Candidates
 from factloom.search.chains import Hit, default_weights, search_chains
@@ -96,9 +104,9 @@ def search(question: Question, candidates: Candidates, mode: str, top_k: int, of
         passages=[
             Passage(**dict(spans[whole(row)]), title=row.title, score=score, via=via) for row, score, via in hits
         ],
-        facts=present_facts(view, facts[:_FACTS_SHOWN]),
+        facts=present_facts(view, facts[:_FACTS_SHOWN], most=MOST_EVIDENCE),
         entities=present_entities(view, _entities(question, candidates, hits, facts, mode) if hits else []),
-        paths=present_walks(view, walks),
+        paths=present_walks(view, walks, most=MOST_EVIDENCE),
         answer_sets=present_sets(view, sets),
         warnings=view.warnings,
     )

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from factloom.core.caches import cached_property
 from factloom.core.records import EntityRow, FactRow, PassageRow, grouped
 from factloom.models.embedder import Vector
 from factloom.repository.joins import sampled_forms

@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Container, Iterable
-from functools import cached_property
 from typing import cast
 
 import numpy as np
 
+from factloom.core.caches import cached_property
 from factloom.core.records import STATE, EntityRow, EvidenceRow, FactRow, PassageRow, SubjectRow, document_mark
 from factloom.errors import UsageError
 from factloom.models.embedder import Embedder, Vector

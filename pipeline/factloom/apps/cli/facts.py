@@ -94,7 +94,7 @@ def _dates(fact: r.Fact) -> str:
 
 
 def _source(fact: r.Fact) -> str:
-    first, more = fact.evidence[0], len(fact.evidence) - 1
+    first, more = fact.evidence[0], max(fact.evidence_total, len(fact.evidence)) - 1
     causes = (("start", fact.start_cause), ("end", fact.end_cause))
     inferred = [f"{bound} inferred from {cause}" for bound, cause in causes if cause and cause != first.document]
     return "\n".join([f"{first.document}:{first.start}-{first.end}" + (f" +{more}" if more else ""), *inferred])

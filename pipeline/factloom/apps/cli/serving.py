@@ -66,9 +66,11 @@ def serve(root: str | None, host: str, port: int, allow_host: list[str], max_meg
 @click.command()
 def mcp(**options: Any) -> int:
     """Serve MCP on standard input and output."""
+    from factloom.apps.serve.stopping import Stopper
     from factloom.apps.serve.tools import ToolServer
 
     service = _service(None, options)
+    Stopper(service.lanes)
     ToolServer(service, writes=not service.read_only).run("stdio")
     return DONE
 

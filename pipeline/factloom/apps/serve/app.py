@@ -37,6 +37,7 @@ def application(service: Service, rules: Rules) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         exception_handlers={FactloomError: _failed, HTTPException: _unrouted, Exception: _failed},
     )
+    app.state.root = service.indexes.root
     app.add_middleware(Guard, rules=rules)
     add_verbs(app, service)
     add_pages(app)
@@ -48,7 +49,7 @@ def application(service: Service, rules: Rules) -> FastAPI:
 
 
 async def _failed(request: Request, error: Exception) -> Response:
-    return refused(as_refusal(error))
+    return refused(as_refusal(error, request.app.state.root))
 
 
 async def _unrouted(request: Request, error: HTTPException) -> Response:

@@ -3,7 +3,9 @@
 import logging
 import re
 from collections.abc import Mapping
+from pathlib import Path
 
+from factloom.apps.serve.paths import without_paths
 from factloom.errors import (
     AmbiguousError,
     BudgetError,
@@ -44,16 +46,18 @@ class Refusal(FactloomError):
         self.headers = headers
 
 
-def as_refusal(error: Exception) -> Refusal:
+def as_refusal(error: Exception, root: Path | None = None, said: str = "") -> Refusal:
+    """`root` is the served folder, and `said` is what the caller sent. Only the server's log shows its paths."""
     if isinstance(error, Refusal):
         return error
     if not isinstance(error, FactloomError):
         log.error("a call failed", exc_info=error)
         return Refusal(500, f"unexpected {type(error).__name__}; the server's standard error shows where")
     status = next((status for kind, status in _STATUSES if isinstance(error, kind)), 500)
-    if status == 500:
+    message = without_paths(str(error), root, said)
+    if status == 500 or message != str(error):
         log.error("%s", error)
-    return Refusal(status, _reworded(str(error)))
+    return Refusal(status, _reworded(message))
 
 
 def _reworded(message: str) -> str:

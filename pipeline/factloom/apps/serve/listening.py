@@ -3,9 +3,11 @@
 import ipaddress
 import socket
 from collections.abc import Callable, Collection
+from types import FrameType
 
 from factloom.apps.serve.guard import MEGABYTE, Rules
 from factloom.apps.serve.service import Service
+from factloom.apps.serve.stopping import Stopper
 from factloom.apps.serve.tokens import VARIABLE, Tokens
 from factloom.errors import FactloomError, UsageError
 
@@ -41,12 +43,19 @@ def listen(
         app = application(service, rules)
         # Connections inherit this. Without it, each reply waits some 40 ms between its head and its body.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        stopper = Stopper(service.lanes)
+
+        class Server(uvicorn.Server):
+            def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+                stopper.stop()
+                super().handle_exit(sig, frame)
+
         announce(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")
         # A log of requests would keep the questions that people asked.
         config = uvicorn.Config(
             app, log_level="warning", access_log=False, server_header=False, proxy_headers=False, ws="none"
         )
-        uvicorn.Server(config).run([listener])
+        Server(config).run([listener])
 
 
 def _address(host: str) -> tuple[socket.AddressFamily, str]:

@@ -1,13 +1,16 @@
-"""The routes that a supervisor asks: is the server up, and do its parts work?"""
+"""The routes that a supervisor asks: is the server up, do its parts work, and what has it done?"""
 
 import os
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
 
 from factloom.apps.serve.guard import GRANT
 from factloom.apps.serve.indexes import Indexes, is_index
+from factloom.apps.serve.lanes import LaneKey
+from factloom.apps.serve.paths import without_paths
 from factloom.apps.serve.routes import FAILURES
 from factloom.apps.serve.service import Service
 from factloom.errors import FactloomError
@@ -29,16 +32,38 @@ def add_probes(app: FastAPI, service: Service) -> None:
         summary="Report each part: of all indexes, or of one.",
         responses=FAILURES | {503: {"model": HealthResult, "description": "It is not ready."}},
     )
-    def readyz(request: Request, response: Response, index: str | None = None) -> HealthResult:
+    async def readyz(request: Request, response: Response, index: str | None = None) -> HealthResult:
         grant, indexes = request.scope[GRANT], service.indexes
         if grant is None:
-            result = HealthResult(ready=_can_serve(indexes), parts={}, warnings=["send a token to see the parts"])
-        elif name := index or grant.only or indexes.only:
-            result = _of_index(indexes, service.admitted(grant, name), may_write=service.may_write(grant))
+            name, check = "", partial(_of_files, indexes)
+        elif name := index or grant.only or indexes.only or "":
+            name = service.admitted(grant, name)
+            check = partial(_of_index, indexes, name, may_write=service.may_write(grant))
         else:
-            result = _of_folder(indexes)
+            check = partial(_of_folder, indexes)
+        key = LaneKey(name, "/readyz", "look-ups", embeds=grant is not None)
+        result = await service.lanes.run(key, check, request.is_disconnected)
         response.status_code = 200 if result.ready else 503
-        return result
+        return HealthResult(
+            ready=result.ready,
+            parts={part: without_paths(state, indexes.root) for part, state in result.parts.items()},
+            warnings=[without_paths(warning, indexes.root) for warning in result.warnings],
+        )
+
+    @app.get("/metrics", include_in_schema=False)
+    async def metrics(request: Request) -> Response:
+        grant, unanswered = request.scope[GRANT], service.lanes.unanswered.copy()
+
+        def scrape() -> bytes:
+            folders = {name: service.indexes.folder(name) for name in service.visible(grant)}
+            return service.metrics.text(folders, unanswered, is_whole=grant.only is None)
+
+        text = await service.lanes.run(LaneKey(grant.only or "", "/metrics", "look-ups", embeds=False), scrape)
+        return Response(text, media_type="text/plain; version=0.0.4")
+
+
+def _of_files(indexes: Indexes) -> HealthResult:
+    return HealthResult(ready=_can_serve(indexes), parts={}, warnings=["send a token to see the parts"])
 
 
 def _can_serve(indexes: Indexes) -> bool:

@@ -85,7 +85,8 @@ def _endpoint(service: Service, verb: Verb) -> Callable[[str, Request], Awaitabl
         grant = request.scope[GRANT]
         service.permit(grant, verb)
         given = _from_query(request) if request.method == "GET" else await _from_body(request)
-        return Response(await service.call(grant, name, verb, given, BaseModel.model_dump_json), media_type=JSON)
+        text = await service.call(grant, name, verb, given, BaseModel.model_dump_json, request=request)
+        return Response(text, media_type=JSON)
 
     return endpoint
 

@@ -1,23 +1,25 @@
 """Make a call for HTTP or MCP: check that the caller may make it, check its arguments, and run it on a thread."""
 
+import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, TypeVar
 
-from anyio import CapacityLimiter, to_thread
+from starlette.requests import Request
 
 from factloom.apps.serve.arguments import checked
 from factloom.apps.serve.failures import Refusal, as_refusal
-from factloom.apps.serve.indexes import Indexes
+from factloom.apps.serve.indexes import Indexes, is_index
+from factloom.apps.serve.lanes import CALLER_LEFT, LaneKey, Lanes
+from factloom.apps.serve.metrics import NO_INDEX, Metrics
+from factloom.apps.serve.paths import without_paths
 from factloom.apps.serve.profiles import ALL
 from factloom.apps.serve.tokens import Grant
 from factloom.core.verbs import Verb
+from factloom.errors import FactloomError
 from factloom.results import Result
 
 T = TypeVar("T")
-
-# Writes wait for a lock and answers wait for a model, so each has threads apart from those of the quick reads.
-# Searches hold the interpreter's lock, so more of them at once would starve the writer whose turn it is.
-_THREADS = {"look-ups": 8, "searches": 4, "answers": 16, "writes": 16}
 
 
 class Service:
@@ -25,7 +27,7 @@ class Service:
         self.indexes = indexes
         self.read_only = read_only
         self.profiles = list(dict.fromkeys(profiles or [ALL]))
-        self._threads = {lane: CapacityLimiter(count) for lane, count in _THREADS.items()}
+        self.lanes, self.metrics = Lanes(), Metrics()
 
     def may_write(self, grant: Grant) -> bool:
         return not (self.read_only or grant.read_only)
@@ -54,6 +56,7 @@ class Service:
         given: Mapping[str, Any],
         render: Callable[[Result], T],
         *,
+        request: Request | None = None,
         may_be_empty: bool = False,
     ) -> T:
         """Call a verb and render its result. Whatever fails, the error is a `Refusal`.
@@ -61,24 +64,56 @@ class Service:
         If it `may_be_empty`, a read of an index that no write has started finds nothing, and is not refused.
         """
 
-        def work() -> T:
-            try:
-                own_name = self.admitted(grant, name)
-                self.permit(grant, verb)
-                arguments = checked(verb, given)
-                if may_be_empty and verb.effect == "reads":
-                    index = self.indexes.open_or_empty(own_name)
-                else:
-                    # A Cypher statement may delete, but it may also be the first write.
-                    index = self.indexes.open(
-                        own_name, may_be_new=verb.effect == "writes" or verb.name == "write_cypher"
-                    )
-                return render(getattr(index, verb.name)(**arguments))
-            except Exception as error:
-                raise as_refusal(error) from None
+        label, status, started = NO_INDEX, CALLER_LEFT, time.monotonic()
 
-        lane = verb.lane if verb.effect == "reads" else "writes"
-        return await to_thread.run_sync(work, limiter=self._threads[lane])
+        def work() -> T:
+            nonlocal label
+            try:
+                result = self._result(grant, name, verb, given, may_be_empty)
+                label = self._label(grant, name)
+                self.metrics.count_result(label, verb.name, result)
+                if result.warnings:
+                    shown = [without_paths(line, self.indexes.root, str(given)) for line in result.warnings]
+                    result = result.model_copy(update={"warnings": shown})
+                return render(result)
+            except Exception as error:
+                label = self._label(grant, name)
+                raise as_refusal(error, self.indexes.root, str(given)) from None
+
+        # A write is made even if its caller does not stay for the reply.
+        has_left = request.is_disconnected if request and verb.effect == "reads" else None
+        # A caller that will be refused must not learn, from how long that takes, that the index is busy.
+        own_name = self.indexes.own_name(name)
+        key = LaneKey.of(own_name if self._covers(grant, own_name) else NO_INDEX, verb, given)
+        try:
+            rendered = await self.lanes.run(key, work, has_left)
+            status = 200
+            return rendered
+        except Refusal as refusal:
+            status = refusal.status
+            raise
+        finally:
+            label = self._label(grant, name) if status == CALLER_LEFT else label
+            self.metrics.count_call(label, verb.name, status, time.monotonic() - started)
+
+    def _result(self, grant: Grant, name: str, verb: Verb, given: Mapping[str, Any], may_be_empty: bool) -> Result:
+        name = self.admitted(grant, name)
+        self.permit(grant, verb)
+        arguments = checked(verb, given)
+        if may_be_empty and verb.effect == "reads":
+            index = self.indexes.open_or_empty(name)
+        else:
+            # A Cypher statement may delete, but it may also be the first write.
+            index = self.indexes.open(name, may_be_new=verb.effect == "writes" or verb.name == "write_cypher")
+        result: Result = getattr(index, verb.name)(**arguments)
+        return result
+
+    def _label(self, grant: Grant, name: str) -> str:
+        """Give the index that a call counts for, if there is one by that name and the caller may use it."""
+        with suppress(FactloomError, OSError):
+            if is_index(self.indexes.folder(name := self.admitted(grant, name))):
+                return name
+        return NO_INDEX
 
     def _covers(self, grant: Grant, name: str) -> bool:
         return grant.only is None or self.indexes.own_name(grant.only) == name

@@ -89,6 +89,7 @@ class ToolServer(MCPServer[None]):
                 offer.verb,
                 given,
                 for_a_prompt,
+                request=request,
                 may_be_empty=PROFILES[self._profile_of[name]].may_be_empty,
             )
         except Refusal as refusal:

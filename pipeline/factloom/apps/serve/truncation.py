@@ -58,7 +58,8 @@ class _Truncator:
     def record(self, data: Data, evidence: int) -> Data:
         """Truncate one of the result's own objects, whose keys have a known meaning."""
         data = dict(data)
-        if more := len(data.get("evidence", [])[evidence:]):
+        if data.get("evidence", [])[evidence:]:
+            more = max(data.get("evidence_total", 0), len(data["evidence"])) - evidence
             data |= {"evidence": data["evidence"][:evidence], "more_evidence": more}
         if "aliases" in data:
             data["aliases"] = self._first(data["aliases"], _ALIASES)

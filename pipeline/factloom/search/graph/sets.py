@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from factloom.core.records import FactRow
 from factloom.graph.wording import labelled
-from factloom.query.present import present_facts, value_of
+from factloom.query.present import MOST_EVIDENCE, present_facts, value_of
 from factloom.query.view import View
 from factloom.results import AnswerSet
 from factloom.search.candidates import Candidates
@@ -124,7 +124,7 @@ def in_words(path: Path) -> str:
 
 def present_sets(view: View, sets: Sequence[RankedSet]) -> list[AnswerSet]:
     rows = list(dict.fromkeys(fact for found in sets for fact in found.facts))
-    facts = dict(zip(rows, present_facts(view, rows), strict=True))
+    facts = dict(zip(rows, present_facts(view, rows, most=MOST_EVIDENCE), strict=True))
     return [
         AnswerSet(
             path=found.path,
