@@ -150,6 +150,13 @@ def test_a_look_up_cannot_replace_the_callers_period(asking, server):
     assert "works_at Brightwater" not in server.calls[1].text
 
 
+def test_a_period_that_at_leaves_out_is_not_said_to_have_no_answer(asking, server):
+    in_turn(server, wanting())
+    result = asking.query("Where did Alice work in 2024?", at="now")
+    assert "not for 2024" in server.calls[0].text
+    assert ("leaves out" in result.answer, "no answer" in result.answer, result.answered) == (True, False, False)
+
+
 def test_a_repeated_look_up_ends_the_run_with_the_best_answer_so_far(asking, server):
     in_turn(
         server, wanting(("search", "battery"), answer="Perhaps Voltaic [1]."), wanting(("search", "battery")), wanting()

@@ -35,11 +35,15 @@ def passage_lines(view: View, passages: Sequence[PassageRow], walks: Sequence[Wa
     def line(passage: PassageRow) -> Line:
         document = documents[passage.document]
         above = headings_above(headings.get(document.id, ()), document.starts[document.passages.index(passage.id)])
-        place = " > ".join(dict.fromkeys(filter(None, [_name_of(document), *above])))
+        place = " > ".join(
+            dict.fromkeys(filter(None, [_name_of(document), *(h for h in above if h != document.title)]))
+        )
         notes = [place, (document.day or document.date or "")[:10], "an earlier version" * document.is_version]
         about = f"({', '.join(filter(None, notes))}) " if any(notes) else ""
         led_here = [walk for walk in walks if (passage.id, walk.facts[-1].id) in ends]
-        return Line(PASSAGES, one_line(about + passage.text) + labels[whole(passage)], [whole(passage)], led_here)
+        first, _, rest = passage.text.partition("\n")
+        text = rest if rest and first.lstrip("# ").strip() == document.title else passage.text
+        return Line(PASSAGES, one_line(about + text) + labels[whole(passage)], [whole(passage)], led_here)
 
     return list(map(line, passages))
 

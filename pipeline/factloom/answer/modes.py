@@ -26,6 +26,7 @@ QUERY_MODES = get_args(QueryMode)
 NO_ANSWER = "The index holds no answer to this question."
 QUOTING_NOTICE = "no model is named, so the embedded default answers by quoting the documents; see --model"
 
+_OUTSIDE_THE_PERIOD = "The question is about a time that the chosen period leaves out, so that time was not searched."
 _SETS_OFFERED = 10
 _LEAST_SCORE_OFFERED = 0.05
 _WEIGHT_OF_SETS_IN_GRAPH_MODE = 10.0
@@ -67,7 +68,7 @@ def query(
     spans = present_spans(view, answer.spans)
     period = view.at or question.period
     return QueryResult(
-        answer=answer.text or NO_ANSWER,
+        answer=answer.text or (_OUTSIDE_THE_PERIOD if question.excluded_period else NO_ANSWER),
         answered=bool(answer.spans or answer.cypher) and not answer.is_unsure,
         mode=mode,
         model=chat.model_for(ANSWER) if chat else None,

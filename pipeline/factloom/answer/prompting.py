@@ -25,11 +25,12 @@ _MARKS_OF_A_LINE = 3
 
 def asking(view: View, question: Question) -> str:
     """The end of a prompt: the conversation so far, the time, and the question."""
-    period = view.at or question.period
+    period, excluded = view.at or question.period, question.excluded_period
     lines = [
         *(["Conversation so far:", *question.conversation, ""] if question.conversation else []),
         f"Today: {now()[:10]}",
         *([f"Period: {period.text}"] if period else []),
+        *([f"The evidence is only for that period, and not for {excluded.text}."] if excluded else []),
         f"Question: {question.as_asked}",
     ]
     return "\n".join(lines)

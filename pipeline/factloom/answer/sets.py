@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from factloom.answer.citations import Answer, Numbering, unmarked
 from factloom.answer.evidence import SETS, Line, Ranking
 from factloom.answer.look_ups import listed
+from factloom.answer.quoting import UNSURE
 from factloom.core.records import FactRow
 from factloom.query.present import Span, span_of
 from factloom.query.view import View
@@ -47,9 +48,11 @@ def set_answer(view: View, found: RankedSet) -> Answer:
         worded.append(f"and {more:,} more")
     if found.total > len(found.ends):
         view.warnings.append(f"`answers` holds {len(found.ends):,} of {found.total:,}; page through them with Cypher")
-    doubt = "" if found.score >= _LIKELY else "This may not answer the question. "
-    text = f"{doubt}{unmarked(found.path)} has {_count(found)}:\n{'; '.join(worded)}"
-    return Answer(text, list(dict.fromkeys([*numbering.spans, *sources.values()])), answers=found.answers)
+    is_unsure = found.score < _LIKELY
+    text = f"{UNSURE}\n" * is_unsure + f"{unmarked(found.path)} has {_count(found)}:\n{'; '.join(worded)}"
+    return Answer(
+        text, list(dict.fromkeys([*numbering.spans, *sources.values()])), answers=found.answers, is_unsure=is_unsure
+    )
 
 
 def _count(found: RankedSet) -> str:

@@ -48,6 +48,7 @@ def settle_time(question: Question, candidates: Candidates, *, is_at_a_default: 
             view.at = period
         elif question.windows or not _YEAR_IN_A_NAME.search(question.text):
             question.timing, question.windows = question.timing._replace(period=at), []
+            question.excluded_period = period
             notes = [
                 f"the question asks about {period.text}, which --at {at.text} leaves out, so the evidence is for "
                 f"{at.text}; give --at {period.text} to ask about that time"

@@ -57,6 +57,8 @@ class Question:
         # As far as the words alone tell, until `settle_time` has asked the index.
         self.timing, self.is_time_settled = timing_of(self.text), False
         self.windows: list[Window] = []
+        # The period that it asks about, if the view's `at` leaves that out.
+        self.excluded_period: Timespan | None = None
 
     @cached_property
     def vector(self) -> Vector:
