@@ -13,16 +13,20 @@ from factloom.text.terms import terms
 _MOST_ANCHORS = 6
 _LONGEST_VALUE = 5
 _WORDS_SEARCHED = 60
-_TOKEN = re.compile(r"[^\s,;?!\"“”]+")
+_TOKEN = re.compile(r"[^\s;?!\"“”]+")
 
 
 class Anchor(NamedTuple):
-    """`start` and `stop` count the question's words. With no `node`, it is the question's period."""
+    """`start` and `stop` count the question's words. With no `node`, it is the question's period.
+
+    It `is_doubtful` if one word in lower case stands for it that its name lacks, as "mom" may for "Maria of Mons".
+    """
 
     node: Node | None
     name: str
     start: int
     stop: int
+    is_doubtful: bool = False
 
     def overlaps(self, other: "Anchor") -> bool:
         return self.start < other.stop and other.start < self.stop
@@ -54,7 +58,7 @@ def _values(question: Question, graph: Neighbours) -> list[Anchor | None]:
     """Values are stored as they were written, so each phrase is tried in the usual cases."""
     tokens = _TOKEN.findall(question.text)[:_WORDS_SEARCHED]
     runs = (" ".join(tokens[at : at + size]) for at in range(len(tokens)) for size in range(1, _LONGEST_VALUE + 1))
-    phrases = {bare for run in runs for bare in (run.strip("'‘’"), run.strip("'‘’.:()")) if terms(bare)}
+    phrases = {bare for run in runs for bare in (run.strip("'‘’,"), run.strip("'‘’,.:()")) if terms(bare)}
     spellings = {spelt for phrase in phrases for spelt in (phrase, phrase.lower(), phrase.title(), phrase.upper())}
     nodes = [(kind, text) for text in sorted(spellings) for kind in ("text", "number", "date")]
     graph.read(nodes, False)
@@ -64,4 +68,5 @@ def _values(question: Question, graph: Neighbours) -> list[Anchor | None]:
 def _placed(question: Question, key: str, node: Node, name: str) -> Anchor | None:
     before, found, _ = question.words.partition(f" {key} ")
     start = len(before.split())
-    return Anchor(node, name, start, start + len(key.split())) if found else None
+    is_doubtful = " " not in key and key.isalpha() and key not in name_words(name) and key in question.text
+    return Anchor(node, name, start, start + len(key.split()), is_doubtful) if found else None

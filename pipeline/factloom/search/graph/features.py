@@ -20,6 +20,7 @@ Array = NDArray[Any]
 # A path cannot negate, compare or rank, and it is no yes or no.
 _OPERATOR = re.compile(r" (?:not|never|no|without|except|t|than|most|least|top|first|last|average|total|why) ")
 _YES_OR_NO = re.compile(r" (?:is|are|was|were|do|does|did|has|have|can) (?!.* or )")
+_SPELT = 0.9
 _VERB_LIKE = re.compile(r"(?:ed|_of|_in|_at|_to|_for|_on|_with|_from)$")
 
 
@@ -29,6 +30,10 @@ class Features:
         self._wording = wording = Wording(question, embedder)
         self._places, self._tokens = wording.places, [*wording.tokens, "", ""]
         self._inside = {a: (a.start <= self._places) & (self._places < a.stop) for a in anchors}
+        self._is_named = np.any([inside & (not a.is_doubtful) for a, inside in self._inside.items()], axis=0)
+        self._is_noun = np.array(
+            [*(self._tokens[p + 1] == "of" or self._tokens[p - 1] == "s" for p in self._places), False]
+        )
         self._relations: dict[str, Match] = {}
         self._promises: dict[tuple[Anchor, str], float] = {}
 
@@ -50,7 +55,20 @@ class Features:
             for branch in trail.path.branches:
                 if branch.anchor.node:
                     row &= ~self._inside[branch.anchor]
-        return self._of_shape(trails) | self._of_names(trails, free) | self._of_words(trails, free)
+        relations = dict.fromkeys(step.relation for t in trails for branch in t.path.branches for step in branch.steps)
+        units = self._units(self._matches(list(relations)))
+        counted = free & (units == np.arange(len(units)))[:-1]
+        return self._of_shape(trails) | self._of_names(trails, counted) | self._of_words(trails, counted, units)
+
+    def _units(self, matches: Sequence[Match]) -> Array:
+        """For each word, the word that stands for it. Words that spell one relation, as "date of birth" may, are one."""
+        units, named = np.arange(len(self._places) + 1), self._is_named
+        for parts in (match.parts for match in matches if len(match.parts) > 1):
+            for start in np.flatnonzero(parts[0, : max(0, len(units) - len(parts))] > _SPELT):
+                span = slice(start, start + len(parts))
+                if parts[:, span].diagonal().min() > _SPELT and not named[span].any():
+                    units[span] = units[start]
+        return units
 
     def _of_shape(self, trails: Sequence[Trail]) -> dict[str, Array]:
         def row(trail: Trail) -> dict[str, float]:
@@ -65,10 +83,12 @@ class Features:
                 "backward_steps": sum(not step.is_forward for step in path.steps),
                 "ends_backward": not path.steps[-1].is_forward,
                 "reversals": sum(a.relation == b.relation and a.is_forward != b.is_forward for a, b in pairs),
+                "ends_in_reversal": any(a.relation == b.relation and a != b for a, b in pairs[-1:]),
                 "turns": sum(a.is_forward and not b.is_forward for a, b in pairs),
                 "size": min(len(trail.ends), 30) ** 0.25,
                 "includes_anchor": returns,
                 "only_anchor": returns and len(trail.ends) == 1,
+                "doubtful_anchors": sum(branch.anchor.is_doubtful for branch in path.branches),
                 "ends_in_value": not isinstance(end, str),
                 "period_unused": bool(self._graph.period) and not trail.is_dated,
             }
@@ -84,10 +104,9 @@ class Features:
         return f" {' '.join(word for at, word in enumerate(self._tokens) if at not in named)} "
 
     def _of_names(self, trails: Sequence[Trail], free: Array) -> dict[str, Array]:
-        named = np.any(list(self._inside.values()), axis=0)
+        named, links = self._is_named, self._is_noun[:-1]
         capitals = {word for raw in self._question.capitalized for word in name_words(raw)}
         is_capital = np.array([self._tokens[at] in capitals or self._tokens[at].isdigit() for at in self._places], bool)
-        links = np.array([self._tokens[at + 1] == "of" or self._tokens[at - 1] == "s" for at in self._places], bool)
         opens_phrase = np.diff(self._places, prepend=-2) > 1
         phrases = (free & (opens_phrase | ~np.roll(free, 1, axis=1))).sum(axis=1)
         steps = np.array([trail.path.length for trail in trails])
@@ -101,7 +120,7 @@ class Features:
             "links_over_steps": np.clip((free & links).sum(axis=1) - steps, 0, 3),
         }
 
-    def _of_words(self, trails: Sequence[Trail], free: Array) -> dict[str, Array]:
+    def _of_words(self, trails: Sequence[Trail], free: Array, units: Array) -> dict[str, Array]:
         """Arrays here run over paths, then over the steps of each, then over the question's content words."""
         taken = [[step for branch in trail.path.branches for step in branch.steps] for trail in trails]
         steps = list(dict.fromkeys(step for found in taken for step in found))
@@ -112,21 +131,42 @@ class Features:
         last, count = at[rows, main - 1], is_step.sum(axis=1)
         # One more column, which is never free, keeps every maximum defined.
         free = np.pad(free, ((0, 0), (0, 1)))
-        whole = _stacked([match.whole for match in matches])
+        merging = (units[:, None] == np.arange(len(units))) / np.bincount(units)[units][:, None]
+        whole = _stacked([match.whole for match in matches]) @ merging
+        for row, match in zip(whole, matches, strict=False):
+            row[
+                np.flatnonzero(
+                    (match.parts @ merging > 0).all(axis=0)
+                    & (match.parts.max(axis=0) @ merging > _SPELT)
+                    & (np.bincount(units, minlength=len(units)) == len(match.parts))
+                )
+            ] = 1
         fit = whole[at] * free[:, None]
         support = fit.max(axis=2)
         parts = _stacked([np.resize(match.parts, (12, free.shape[1])) for match in matches])
         masks, mask_at = np.unique(free, axis=0, return_inverse=True)
-        spelt = (parts[None] * masks[:, None, None]).max(axis=3).mean(axis=2)[mask_at.reshape(-1, 1), at]
+        spelt = (parts[None] * masks[:, None, None, units]).max(axis=3).mean(axis=2)[mask_at.reshape(-1, 1), at]
         types, type_at = self._types(trails)
+        types = types @ merging
         end_type = types[type_at[:, 0]]
         covered = np.maximum(fit.max(axis=1), types[type_at].max(axis=1) * free)
         missed = (np.maximum(whole.max(axis=0), types.max(axis=0)) - covered) * free
         focus = free & (np.cumsum(free, axis=1) == 1)
-        focus |= free & np.roll(focus, 1, axis=1) & np.pad(np.diff(self._places, prepend=-2) == 1, (0, 1))
+        for _ in range(2):
+            focus |= free & np.roll(focus, 1, axis=1) & np.pad(np.diff(self._places, prepend=-2) == 1, (0, 1))
+        own, spare = _assigned(fit, free)
+        relative = _assigned(fit * fit / np.maximum(whole.max(axis=0), 0.2) ** 2, free)[0]
+        named_types = (types[type_at] * free[:, None]).max(axis=2)
+        typed = own.copy()
+        for step in range(main.max()):
+            typed[:, step] = np.maximum(own[:, step], named_types[rows, np.maximum(main - 1 - step, 0)])
+        inner, outer = self._extremes(trails, free)
         on_main = np.arange(at.shape[1]) < main[:, None]
         aligned, in_order = (self._aligned(trails, fit, main, order) for order in (True, False))
-        agreement = self._agreement(trails, steps, matches, at, fit) * support * on_main
+        agrees = self._agreement(trails, steps, matches, at)
+        agreement = np.take_along_axis(agrees, fit.argmax(axis=2)[..., None], axis=2)[..., 0] * own * on_main
+        directed = np.where(self._is_noun & (agrees < 0) & on_main[..., None], fit / 3, fit)
+        best = np.maximum(whole.max(axis=0), 0.2)
         forks = _padded([[int(fork) for fork in trail.forks] for trail in trails], at.shape[1]) > 0
         is_forward = np.array([step.is_forward for step in steps])[last]
         to_question = np.array([*(match.to_question for match in matches), 0])
@@ -136,14 +176,35 @@ class Features:
             "least_covered": np.where(free, covered, 1).min(axis=1),
             "missed": np.minimum(missed.sum(axis=1), 3),
             "most_missed": missed.max(axis=1),
-            "mean_support": support.sum(axis=1) / count,
-            "least_support": np.where(is_step, support, 1).min(axis=1),
-            "first_support": support[:, 0],
-            "last_support": support[rows, main - 1],
+            "least_shared_support": np.where(is_step, support, 1).min(axis=1),
+            "support": own.sum(axis=1),
+            "mean_support": own.sum(axis=1) / count,
+            "least_support": np.where(is_step, own, 1).min(axis=1),
+            "first_support": own[:, 0],
+            "last_support": own[rows, main - 1],
+            "steps_without_word": (is_step & (own == 0)).sum(axis=1),
+            "relative_support": relative.sum(axis=1),
+            "least_relative_support": np.where(is_step, relative, 1).min(axis=1),
+            "least_support_or_type": np.where(is_step, typed, 1).min(axis=1),
+            "spare_words": np.log1p(spare.sum(axis=1)),
+            "best_spare_word": (spare * (whole.max(axis=0) - types[type_at].max(axis=1))).max(axis=1),
+            "inner_word_on_first": fit[rows, 0, inner],
+            "inner_word_missed": whole.max(axis=0)[inner] * free[rows, inner] - fit[rows, 0, inner],
+            "outer_word_on_last": np.maximum(whole[last], end_type)[rows, outer] * free[rows, outer],
+            "outer_word_missed": (whole.max(axis=0) - np.maximum(whole[last], end_type))[rows, outer]
+            * free[rows, outer],
+            "focus_on_earlier_type": (types[type_at[:, 1:]].max(axis=1) * focus).max(axis=1)
+            - (end_type * focus).max(axis=1),
+            "focus_on_subject": (whole[last] * focus).max(axis=1) * ~is_forward,
+            "asked_relation_missed": whole[:, -1].max() - np.maximum(whole[last, -1] * is_forward, end_type[:, -1]),
             "mean_spelt": spelt.sum(axis=1) / count,
             "least_spelt": np.where(is_step, spelt, 1).min(axis=1),
             "last_spelt": spelt[rows, main - 1],
             "aligned": aligned,
+            "aligned_and_directed": self._aligned(trails, directed, main, True),
+            "aligned_relatively": self._aligned(trails, (directed / best) ** 2, main, True),
+            "nouns_missed": ((whole.max(axis=0) - directed.max(axis=1)) * free * self._is_noun).sum(axis=1),
+            "nouns_spare": np.minimum((spare & self._is_noun).sum(axis=1), 3),
             "aligned_rightwards": in_order,
             "misaligned": (support * on_main).sum(axis=1) - np.maximum(aligned, in_order),
             "direction": agreement.sum(axis=1),
@@ -170,6 +231,13 @@ class Features:
             best[:, 1:] = np.where((step < main)[:, None], reached, best[:, 1:])
         return best[:, -1]
 
+    def _extremes(self, trails: Sequence[Trail], free: Array) -> tuple[Array, Array]:
+        """The first and the last free word, reading outwards."""
+        by_anchor = {anchor: self._outwards(anchor, True) for anchor in self._anchors}
+        orders, rows = np.array([by_anchor[trail.path.anchor] for trail in trails]), np.arange(len(trails))
+        ordered = np.take_along_axis(free, orders, axis=1)
+        return orders[rows, ordered.argmax(axis=1)], orders[rows, -1 - ordered[:, ::-1].argmax(axis=1)]
+
     def _outwards(self, anchor: Anchor, is_nested: bool) -> list[int]:
         """Rightwards and then leftwards. If nested, "where did the son of A's wife die" gives wife, son, die."""
         right = [at for at, place in enumerate(self._places) if place >= anchor.stop]
@@ -178,23 +246,22 @@ class Features:
         cut = max(owned, default=0) if is_nested else len(right)
         return [*right[:cut], *left, *right[cut:], len(self._places)]
 
-    def _agreement(
-        self, trails: Sequence[Trail], steps: Sequence[Step], matches: Sequence[Match], at: Array, fit: Array
-    ) -> Array:
-        """1 where a step runs the way that the grammar around its best word suggests, and -1 where it does not.
+    def _agreement(self, trails: Sequence[Trail], steps: Sequence[Step], matches: Sequence[Match], at: Array) -> Array:
+        """1 where a step runs the way that the grammar around a word suggests, and -1 where it does not.
 
         "Who founded A" and "the founder of A" read `founded` backwards; "founded by A" and "did A found" do not.
         """
-        tokens, places, word = self._tokens, np.append(self._places, 0), fit.argmax(axis=2)
-        is_noun = np.array([tokens[p + 1] == "of" or tokens[p - 1] == "s" for p in places])[word]
-        is_passive = np.array([tokens[p + 1] == "by" for p in places])[word]
-        is_before = places[word] < np.array([trail.path.anchor.start for trail in trails])[:, None]
+        tokens, places = self._tokens, np.append(self._places, 0)
+        is_passive = np.array([tokens[place + 1] == "by" for place in places])
+        is_before = places < np.array([trail.path.anchor.start for trail in trails])[:, None, None]
         names = [snake_case(step.relation) for step in steps]
-        is_by = np.array([name.endswith("_by") for name in names])[at]
-        is_verb = np.array([bool(_VERB_LIKE.search(name)) for name in names])[at]
-        is_inverse = np.array([match.is_inverse for match in matches])[at, word]
-        expects_forward = np.where(is_noun, ~is_verb, ~is_before ^ is_passive ^ is_by) ^ is_inverse
-        return np.where(expects_forward == np.array([step.is_forward for step in steps])[at], 1, -1)
+        is_by = np.array([name.endswith("_by") for name in names])[at, None]
+        is_verb = np.array([bool(_VERB_LIKE.search(name)) for name in names])[at, None]
+        is_inverse = np.array([match.is_inverse for match in matches])[at]
+        expects_forward = np.where(self._is_noun, ~is_verb, ~is_before ^ is_passive ^ is_by) ^ is_inverse
+        agrees = expects_forward == np.array([step.is_forward for step in steps])[at, None]
+        is_symmetric = np.array([len(self._graph.sides(step)) == 2 for step in steps])[at, None]
+        return np.where(agrees | is_symmetric, 1, -1)
 
     def _types(self, trails: Sequence[Trail]) -> tuple[Vector, Array]:
         """How each type fits each word, and the types along each path, from its end back."""
@@ -212,6 +279,19 @@ class Features:
         labels = [relation_label(self._graph.view.ontology, name) for name in fresh]
         self._relations.update(zip(fresh, self._wording.matches(labels), strict=True))
         return [self._relations[name] for name in relations]
+
+
+def _assigned(fit: Array, free: Array) -> tuple[Array, Array]:
+    """Each step's fit when the best pairs of a step and a word are made first, and the words that are left over."""
+    left, spare, rows = fit + 0.01 * free[:, None] * fit.any(axis=2, keepdims=True), free.copy(), np.arange(len(fit))
+    own = np.zeros(fit.shape[:2])
+    for _ in range(fit.shape[1]):
+        step, word = np.divmod(left.reshape(len(fit), -1).argmax(axis=1), fit.shape[2])
+        best = left[rows, step, word]
+        own[rows, step] += best
+        spare[rows, word] &= best == 0
+        left[rows, step], left[rows, :, word] = 0, 0
+    return own, spare
 
 
 def _padded(lists: Sequence[list[int]], width: int = 0) -> Array:

@@ -13,8 +13,8 @@ from factloom.search.question import Question
 from factloom.text.names import snake_case
 from factloom.text.terms import STOP_WORDS, terms
 
-_MOST_WORDS, _MOST_EMBEDDED, _MOST_REMEMBERED = 32, 120, 20_000
-_BY_ONTOLOGY = 0.85
+_MOST_WORDS, _MOST_EMBEDDED, _MOST_REMEMBERED = 32, 200, 20_000
+_BY_ONTOLOGY, _CLOSE = 0.85, 0.5
 # Embedders differ in how alike they find unrelated words, so the mean of these is taken off every vector.
 _UNRELATED = ("river", "seven", "justice", "spoon", "quickly", "engine", "yellow", "borrow", "island", "theory")
 _ASKED_FOR = {"who": "person", "whom": "person", "where": "place", "when": "date"}
@@ -25,11 +25,11 @@ _REQUEST = re.compile(
 
 
 class Label(NamedTuple):
-    """A relation or a type: its words, and the terms that the ontology has for it and for its inverse."""
+    """A relation or a type: its words, and those that the ontology has for it and for its inverse."""
 
     words: tuple[str, ...]
-    synonyms: frozenset[str] = frozenset()
-    inverses: frozenset[str] = frozenset()
+    synonyms: tuple[str, ...] = ()
+    inverses: tuple[str, ...] = ()
 
 
 class Match(NamedTuple):
@@ -44,15 +44,24 @@ class Match(NamedTuple):
 
 def relation_label(ontology: Ontology, relation: str) -> Label:
     name, is_inverse = ontology.canonical_relation(relation)
+    if not ontology.lists(name):
+        name, is_inverse = _listed_as_noun(ontology, name) or (name, False)
     listed = ontology.relation(name)
-    same, inverse = _terms([name, *listed.synonyms]) if ontology.lists(name) else frozenset(), _terms(listed.inverses)
+    same, inverse = _last_words([name, *listed.synonyms] if ontology.lists(name) else []), _last_words(listed.inverses)
     same, inverse = (inverse, same) if is_inverse else (same, inverse)
-    return Label(_words(relation), same | _terms(listed.words), inverse - same)
+    own = {term for word in (*same, *_words(relation)) for term in terms(word)}
+    return Label(_words(relation), (*same, *listed.words), tuple(w for w in inverse if own.isdisjoint(terms(w))))
+
+
+def _listed_as_noun(ontology: Ontology, noun: str) -> tuple[str, bool] | None:
+    """A column such as `parents` has the words of `parent_of`."""
+    forms = (f"{noun.removesuffix(plural)}_of" for plural in ("", "s", "ren"))
+    return next((found for found in map(ontology.canonical_relation, forms) if ontology.lists(found[0])), None)
 
 
 def type_label(ontology: Ontology, type: str) -> Label:
     kind = ontology.kind(type)
-    return Label(_words(type), _terms([kind, *ontology.type(kind).synonyms]))
+    return Label(_words(type), _last_words([kind, *ontology.type(kind).synonyms]))
 
 
 class Wording:
@@ -78,7 +87,7 @@ class Wording:
     def matches(self, labels: Sequence[Label]) -> list[Match]:
         """Past a limit on the words embedded for one question, labels match by their terms alone."""
         fresh = [label for label in dict.fromkeys(labels) if label not in self._matches]
-        self._embed(word for label in fresh for word in label.words)
+        self._embed(word for label in fresh for word in (*label.words, *label.synonyms, *label.inverses))
         self._matches.update({label: self._match(label) for label in fresh})
         return [self._matches[label] for label in labels]
 
@@ -88,10 +97,16 @@ class Wording:
         parts = np.maximum(vectors @ self._matrix.T, is_same).astype(np.float32)
         together = normalized(vectors.sum(axis=0))
         whole = (parts.max(axis=0) + np.maximum(self._matrix @ together, parts.mean(axis=0))) / 2
-        is_inverse = np.array([term in label.inverses for term in self._terms]) & ~is_same.any(axis=0)
-        listed = _BY_ONTOLOGY * (is_inverse | np.array([term in label.synonyms for term in self._terms]))
+        same, inverse = (_BY_ONTOLOGY * self._nearest(words) for words in (label.synonyms, label.inverses))
+        listed, is_inverse = np.maximum(same, inverse), inverse > np.maximum(whole, same)
         to_question = float(normalized(self._question - self._mean) @ together)
         return Match(np.maximum(whole, listed), parts[-1], np.maximum(parts, listed * 0.8), is_inverse, to_question)
+
+    def _nearest(self, words: Sequence[str]) -> Vector:
+        """Among many words, one is a little like any other by chance, so only close likeness counts."""
+        cosines = (self._centred(words or [""]) @ self._matrix.T).max(axis=0)
+        known = {term for word in words for term in terms(word)}
+        return np.maximum(cosines * (cosines > _CLOSE), [term in known for term in self._terms], dtype=np.float32)
 
     def _centred(self, words: Sequence[str]) -> Vector:
         return normalized(np.array([self._vectors.get(word, self._mean) - self._mean for word in words]))
@@ -119,11 +134,6 @@ def _words(name: str) -> tuple[str, ...]:
     return tuple([word for word in words if word not in STOP_WORDS] or words)[:4]
 
 
-@shared_cache(2_000)
-def _name_terms(name: str) -> frozenset[str]:
+def _last_words(names: Iterable[str]) -> tuple[str, ...]:
     """A name of several words is known by its last: `date_of_birth` does not make "date" a word for `born_on`."""
-    return frozenset(terms(name.replace("_", " "))[-1:])
-
-
-def _terms(names: Iterable[str]) -> frozenset[str]:
-    return frozenset().union(*map(_name_terms, names))
+    return tuple(dict.fromkeys(word for name in names for word in _words(name.removeprefix("has_"))[-1:]))
