@@ -18,7 +18,7 @@ from factloom.search.graph.ranker import default_ranker
 from factloom.search.graph.sets import best_sets, explored
 from factloom.text.names import name_key
 from graphs.learning import Example, fit
-from graphs.sources import sources
+from graphs.sources import hub, sources
 
 
 def explore(source, row):
@@ -86,8 +86,12 @@ def outcome(source, row, found, ranker):
 def main():
     arguments = parser(__doc__)
     arguments.add_argument("--write", action="store_true", help="also fit on everything, and ship that ranker")
+    arguments.add_argument("--hub", action="store_true", help="only time a search from an entity with 50,000 facts")
     arguments = arguments.parse_args()
     arguments.work.mkdir(parents=True, exist_ok=True)
+    if arguments.hub:
+        time_hub(hub(arguments))
+        return
     every = list(sources(arguments))
     names, examples = gather(every)
 
@@ -119,6 +123,16 @@ def main():
     print_table(["set", "questions", *headers], rows)
     print()
     print_table(["score of the first set", *(f"{name}: right" for name in scored)], calibration(scored))
+
+
+def time_hub(index):
+    index.search("Load the embedder", mode="vector")
+    rows = []
+    for text in ["Which parcels does Central Depot store?"] * 2:
+        started = time.perf_counter()
+        first = index.search(text, mode="graph").answer_sets[0]
+        rows.append([text, first.path, first.total, len(first.answers), f"{time.perf_counter() - started:.2f}"])
+    print_table(["question", "path", "total", "listed", "seconds"], rows)
 
 
 def calibration(scored):

@@ -100,6 +100,10 @@ def test_the_page_on_tables_prints_what_it_shows(tmp_path):
     run_steps(steps_of(manual("tables")))
 
 
+def test_the_page_on_graph_search_prints_what_it_shows():
+    run_steps(steps_of(manual("graph-search")))
+
+
 def test_the_tutorial_runs_and_prints_what_it_shows(server, tmp_path):
     # The replies that a model gave when the page was written, each under the last line of its prompt.
     # The mock answers the alignment call, on which nothing in the page depends.

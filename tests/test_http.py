@@ -28,6 +28,7 @@ READS = {
     "path": {"a": "Petrel", "b": "Turku"},
     "history": {"name": "Alice"},
     "timeline": {"name": "Alice"},
+    "questions": {"count": 4},
     "diff": {"since": "2023", "until": "2025"},
     "schema": {},
     "cypher": {"query": "RETURN 1 + 1 AS two"},

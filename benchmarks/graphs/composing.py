@@ -14,6 +14,8 @@ BEYOND_PATHS = [
     "What are the top 3 {kind} that {clause}?",
     "Which {kind} that {clause} cost more than 20?",
     "Why is it that some {kind} {clause}?",
+    "Which {kind} do not {clause}?",
+    "Tell me about {name}.",
     "Are there {kind} that {clause}?",
     "What did the critics think of the {kind} that {clause}?",
 ]
@@ -25,6 +27,10 @@ class Phrase(NamedTuple):
     kinds: list
     clauses: list
     questions: list
+
+
+def reverse(steps):
+    return [f"^{step}".replace("^^", "") for step in steps[::-1]]
 
 
 class Composer:
@@ -53,9 +59,8 @@ class Composer:
         return nodes
 
     def questions(self, count):
-        makers = (
-            [self.chain] * 6 + [self.conjunction] * 3 + [self.unanswerable] + [self.in_a_year] * ("SOLD" in self.edges)
-        )
+        makers = [self.chain] * 7 + [self.conjunction] * 3 + [self.unanswerable] * 2 + [self.both] + [self.fork] * 2
+        makers += [self.in_a_year, self.of_a_type] * ("SOLD" in self.edges)
         found = {}
         while len(found) < count:
             maker, made = self.random.choice(makers), None
@@ -127,7 +132,7 @@ class Composer:
             (phrase, other)
             for phrase in self.phrases
             if phrase.clauses
-            for other in sorted(self.walk({end}, [f"^{step}".replace("^^", "") for step in phrase.steps[::-1]]))[:1]
+            for other in sorted(self.walk({end}, reverse(phrase.steps)))[:1]
             if other != node
         ]
         if not others:
@@ -147,6 +152,38 @@ class Composer:
         forms += [f"Which {self.names[other]} {kind} {first}?"] * (len(two.steps) == 1)
         return kind and (self.random.choice(forms), ends, len(one.steps + two.steps))
 
+    def fork(self):
+        """Only the grammar tells the answer where a relation leads both to and from the same thing."""
+        phrase, node = self.start()
+        ends, others = self.walk({node}, phrase.steps), self.walk({node}, reverse(phrase.steps))
+        text = others and others != ends and len(phrase.steps) == 1 and self.question(phrase, self.names[node], ends)
+        return text and (text, ends, 1)
+
+    def both(self):
+        phrase, node = self.start()
+        ends = self.walk({node}, phrase.steps)
+        others = sorted(self.walk(ends, reverse(phrase.steps)) - {node})
+        if not others or not phrase.clauses or not phrase.kinds:
+            return None
+        other = self.random.choice(others)
+        pair = f"{self.random.choice(['both ', ''])}{self.names[node]} and {self.names[other]}"
+        text = f"Which {self.kind(phrase, ends)} {self.random.choice(phrase.clauses).format(pair)}?"
+        return text, ends & self.walk({other}, phrase.steps), 2 * len(phrase.steps)
+
+    def of_a_type(self):
+        phrase, node = self.start()
+        ends = self.walk({node}, phrase.steps)
+        types = sorted({self.types.get(end, "") for end in ends})
+        if len(types) < 2 or not phrase.clauses:
+            return None
+        type = self.random.choice(types)
+        ends, phrase = {end for end in ends if self.types[end] == type}, phrase._replace(kinds=[f"{type.lower()}s"])
+        if self.random.random() < 0.5 or not (onward := self.onward(ends)):
+            return self.question(phrase, self.names[node], ends), ends, 1
+        inner, ends = self.noun_phrase(phrase, self.names[node], ends), self.walk(ends, onward.steps)
+        text = self.question(onward, inner, ends)
+        return text and (text, ends, 2)
+
     def in_a_year(self):
         phrase, node = self.start()
         ends, year = self.walk({node}, phrase.steps), self.random.choice(["1996", "1997", "1998"])
@@ -158,10 +195,10 @@ class Composer:
         """The graph lacks the relation that is asked for, or the question needs more than a path."""
         (phrase, node), (lacking, _) = self.start(), self.start()
         ends, text = self.walk({node}, phrase.steps), None
-        if self.random.random() < 0.4:
+        if self.random.random() < 0.6:
             if phrase.clauses and (kind := self.kind(phrase, ends)):
                 clause = self.random.choice(phrase.clauses).format(self.names[node])
-                text = self.random.choice(BEYOND_PATHS).format(kind=kind, clause=clause)
+                text = self.random.choice(BEYOND_PATHS).format(kind=kind, clause=clause, name=self.names[node])
         elif lacking.kinds or lacking.nouns:
             inner, nodes = self.random.choice(
                 [(self.names[node], {node}), (self.noun_phrase(phrase, self.names[node], ends), ends)]

@@ -69,7 +69,7 @@ def northwind(arguments):
 
 
 def redocred(arguments, name, stored):
-    """Half of the documents' facts with Wikidata's relation names and with types, or the rest with other names and none."""
+    """Half of the documents, with Wikidata's relation names and with types, or the rest with other names and none."""
     rows = set()
     for document in read_rows(arguments.data / "graph" / "redocred.jsonl")[bool(stored) :: 2]:
         things = [max(mentions, key=lambda mention: len(mention["name"])) for mentions in document["entities"]]
@@ -91,3 +91,18 @@ def redocred(arguments, name, stored):
     facts = [{"subject": "subject", "relation": "{relation}", "object": "object"}]
     mapping.write_text(yaml.safe_dump({"tables": {"*.csv": {"entities": TYPED, "facts": facts}}}, sort_keys=False))
     return built(arguments.work / name, table, "triples" if stored else mapping)
+
+
+def hub(arguments, rows=1_000, columns=50):
+    """One depot that stores 50,000 parcels. Wide rows make it quick to ingest."""
+    roles = [f"parcel{at}" for at in range(columns)]
+    table, mapping = arguments.work / "hub.csv", arguments.work / "hub.yaml"
+    lines = ([row, "Central Depot", "Oslo", *range(row * columns, (row + 1) * columns)] for row in range(rows))
+    with table.open("w", newline="") as file:
+        csv.writer(file).writerows([["id", "depot", "city", *roles], *lines])
+    entities = {"depot": {"type": "Depot", "name": "{depot}", "properties": ["city"]}}
+    entities |= {role: {"type": "Parcel", "key": f"{{{role}}}"} for role in roles}
+    facts = [{"subject": "depot", "relation": "STORES", "object": role} for role in roles]
+    described = {"key": "{id}", "entities": entities, "facts": facts}
+    mapping.write_text(yaml.safe_dump({"tables": {"hub.csv": described}}, sort_keys=False))
+    return built(arguments.work / "hub", table, mapping)

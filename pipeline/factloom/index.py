@@ -493,6 +493,18 @@ class Index:
         result = evaluation.evaluate(Path(questions).expanduser(), modes, asker, characters, limit, self._progress)
         return result.model_copy(update={"usage": meter.usage()})
 
+    @verb("reads", served=True, lane="searches")
+    def questions(self, *, count: o.Positive = 40, seed: int = 0, **filters: Unpack[Filters]) -> r.QuestionsResult:
+        """Make questions for `eval` from the graph, with no model.
+
+        Args:
+            count: How many questions to make.
+            seed: Another number gives other questions.
+        """
+        from factloom.operations.questions import make_questions
+
+        return self._read(filters, lambda view: make_questions(view, count, seed))
+
     @verb("writes")
     def review(
         self, *, judge: bool = False, limit: int | None = None, offset: int = 0, **options: Unpack[o.ReviewOptions]

@@ -573,8 +573,28 @@ class Miss(_Frozen):
     found: list[str]
 
 
+class EvalQuestion(_Frozen):
+    """A line for `eval`. Its `answers` are the `complete` set, and `gold` are documents that state the facts."""
+
+    question: str
+    kind: str
+    answers: list[str]
+    complete: bool
+    gold: list[str]
+
+
+class QuestionsResult(Result):
+    """Questions that were made from the graph. Their kinds are `one hop`, `several hops`, `period` and `list`."""
+
+    questions: list[EvalQuestion]
+
+
 class ModeScores(_Frozen):
-    """How one mode did. `tokens` counts the passages that it returned, or with a model the tokens of its calls."""
+    """How one mode did. `tokens` counts the passages that it returned, or with a model the tokens of its calls.
+
+    `answers_found` is the share of a question's answers in what the mode returned. `exact_set` and `set_f1` compare
+    them with the first answer set, which only the mode `graph` has.
+    """
 
     mode: str
     recall: Estimate | None
@@ -583,6 +603,9 @@ class ModeScores(_Frozen):
     exact_match: Estimate | None
     f1: Estimate | None
     misses: list[Miss]
+    answers_found: Estimate | None = None
+    exact_set: Estimate | None = None
+    set_f1: Estimate | None = None
 
 
 class EvalResult(Result):

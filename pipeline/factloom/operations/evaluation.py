@@ -26,6 +26,7 @@ from factloom.repository.setup import Setup
 from factloom.results import Estimate, EvalResult, Evidence, Miss, ModeScores, QueryResult, SearchResult, Skipped, Usage
 from factloom.search.modes import SEARCH_MODES, search
 from factloom.store.lance import Lance
+from factloom.text.names import name_key, name_words
 
 _MISSES_SHOWN = 5
 _TOP_K = 20
@@ -38,6 +39,7 @@ class _Case(BaseModel):
 
     question: str = Field(min_length=1)
     answers: _Texts = []
+    complete: bool = False
     gold: _Texts = []
     evidence: _Texts = []
 
@@ -45,7 +47,7 @@ class _Case(BaseModel):
 class Asker(NamedTuple):
     """How to put a question in a mode. `search` gives None for a mode that only answers; `answer` needs a model."""
 
-    search: Callable[[str, str], Sequence[Evidence] | None]
+    search: Callable[[str, str], SearchResult | None]
     answer: Callable[[str, str], QueryResult]
     has_model: bool
     documents: Sequence[str]
@@ -56,13 +58,13 @@ def asker(read: Callable[[Callable[[View], Any]], Any], lance: Lance, settings: 
     setup: Setup = read(lambda view: Setup.remembered(view.head).with_models(settings))
     chat = setup.chat(settings, meter) if settings.model else None
 
-    def find(text: str, mode: str) -> Sequence[Evidence] | None:
+    def find(text: str, mode: str) -> SearchResult | None:
         if mode in set(QUERY_MODES) - set(SEARCH_MODES):
             return None
         result: SearchResult = read(
             lambda view: search(*ask(view, lance, text, mode, settings, meter)[:2], mode, _TOP_K)
         )
-        return result.passages
+        return result
 
     def answer(text: str, mode: str) -> QueryResult:
         before = meter.tally()
@@ -107,23 +109,33 @@ def evaluate(
 def _score(
     cases: Sequence[_Case], mode: str, asker: Asker, characters: int, warnings: list[str], progress: Progress
 ) -> ModeScores:
-    values: dict[str, list[float]] = {name: [] for name in ("recall", "seconds", "tokens", "exact_match", "f1")}
+    values: dict[str, list[float]] = {name: [] for name in ModeScores.model_fields.keys() - {"mode", "misses"}}
     misses = []
     for case in cases:
         started = time.perf_counter()
-        found = asker.search(case.question, mode)
+        searched = asker.search(case.question, mode)
         result = None
-        if found is None or (asker.has_model and case.answers):
+        if searched is None or (asker.has_model and case.answers):
             started = time.perf_counter()
             try:
                 result = asker.answer(case.question, mode)
             except (ReplyError, BudgetError) as error:
                 warnings.append(f"some questions in {mode} mode have no answer to score: {error}")
         values["seconds"].append(time.perf_counter() - started)
-        found = found if found is not None else result.citations if result else []
+        found: Sequence[Evidence] = searched.passages if searched else result.citations if result else []
         spent = result.usage.input_tokens + result.usage.output_tokens if result else 0
         values["tokens"].append(spent or count_tokens("\n".join(passage.text for passage in found)[:characters]))
-        if result and asker.has_model and case.answers:
+        if case.answers:
+            text = result.answer if result else "\n".join(passage.text for passage in found)[:characters]
+            if searched and mode == "graph":
+                chosen = [str(answer) for first in searched.answer_sets[:1] for answer in first.answers]
+                for name, score in zip(("exact_set", "set_f1"), set_scores(chosen, case.answers), strict=True):
+                    values[name].append(score)
+                text = text if result else "\n".join(chosen)[:characters]
+            held = answers_in(text, case.answers)
+            values["answers_found"].append(sum(held) / len(held) if case.complete else any(held))
+        # One member of a list is no answer to compare words with.
+        if result and asker.has_model and case.answers and not (case.complete and len(case.answers) > 1):
             for name, score in zip(("exact_match", "f1"), answer_scores(result.answer, case.answers), strict=True):
                 values[name].append(score)
         if case.gold or case.evidence:
@@ -201,6 +213,23 @@ def answer_scores(answer: str, expected: Sequence[str]) -> tuple[float, float]:
         return 2 * (Counter(said) & Counter(wanted)).total() / max(1, len(said) + len(wanted))
 
     return float(any(said == _words(text) for text in expected)), max(f1(_words(text)) for text in expected)
+
+
+def set_scores(answers: Sequence[str], expected: Sequence[str]) -> tuple[float, float]:
+    """Whether two sets are equal, and their F1."""
+    said, wanted = ({name_key(text) or text for text in map(_plain, texts)} for texts in (answers, expected))
+    return float(said == wanted), 2 * len(said & wanted) / (len(said) + len(wanted))
+
+
+def answers_in(text: str, expected: Sequence[str]) -> list[bool]:
+    """Whether a text has each answer, as whole words."""
+    words = f" {' '.join(name_words(_plain(text)))} "
+    return [f" {' '.join(name_words(_plain(answer)))} " in words for answer in expected]
+
+
+def _plain(text: str) -> str:
+    """Without citations, and with 18.00 as 18."""
+    return re.sub(r"\[\d+\]|(?<=\d)\.0+\b", "", text)
 
 
 def estimate(values: Sequence[float]) -> Estimate | None:

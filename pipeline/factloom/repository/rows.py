@@ -36,8 +36,8 @@ class Rows(Generic[Row]):
         """The live rows whose named column holds one of its values, as in `find(document=ids)`, sorted by key."""
         return self.snapshot.find(self.table, *wanted.popitem())
 
-    def at_most(self, column: str, value: str) -> int:
-        return self.snapshot.at_most(self.table, column, [value])
+    def at_most(self, column: str, values: Iterable[str]) -> int:
+        return self.snapshot.at_most(self.table, column, values)
 
     def with_prefix(self, prefix: str) -> list[Row]:
         return self.snapshot.find_prefix(self.table, prefix)

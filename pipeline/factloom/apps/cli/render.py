@@ -8,6 +8,7 @@ import yaml
 from rich.markup import escape
 
 from factloom import results as r
+from factloom.apps.cli.answer_sets import show_answer_sets
 from factloom.apps.cli.facts import dated, show_details, show_events, show_fact, show_facts
 from factloom.apps.cli.layout import Screen
 from factloom.apps.cli.terminal import printable, say
@@ -59,6 +60,9 @@ def _map(result: r.MapResult, screen: Screen) -> None:
 
 @_draw.register
 def _search(result: r.SearchResult, screen: Screen) -> None:
+    if result.answer_sets:
+        show_answer_sets(result.answer_sets, screen)
+        return
     if not result.passages:
         screen.line("No passage matches.")
     for rank, passage in enumerate(result.passages, 1):
@@ -322,6 +326,12 @@ def _diff(result: r.DiffResult, screen: Screen) -> None:
 
 
 @_draw.register
+def _questions(result: r.QuestionsResult, screen: Screen) -> None:
+    """JSON Lines, to be sent to a file for `eval`."""
+    screen.verbatim("".join(f"{question.model_dump_json()}\n" for question in result.questions))
+
+
+@_draw.register
 def _eval(result: r.EvalResult, screen: Screen) -> None:
     def cell(found: r.Estimate | None, scale: int, digits: int) -> str:
         numbers = [f"{scale * value:,.{digits}f}" for value in (found.mean, found.low, found.high)] if found else []
@@ -340,6 +350,10 @@ def _eval(result: r.EvalResult, screen: Screen) -> None:
         for m in result.modes
     )
     screen.table(["mode", "recall", "milliseconds", "tokens", "exact match", "F1"], rows)
+    if answered := [m for m in result.modes if m.answers_found]:
+        screen.line()
+        shares = ((m.mode, *(cell(x, 100, 1) for x in (m.answers_found, m.exact_set, m.set_f1))) for m in answered)
+        screen.table(["mode", "answers found", "exact set", "set F1"], shares)
     for scores in (scores for scores in result.modes if scores.misses):
         screen.heading(f"Worst misses of {scores.mode}")
         for miss in scores.misses:

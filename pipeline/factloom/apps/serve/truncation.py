@@ -14,10 +14,12 @@ _ITEMS = 100
 _QUOTE = 400
 _STRING = 2_000
 _METADATA = 300
+_FIRST_SET, _OTHER_SET = 7_000, 150
 # The caller chose the size of these, and a part of one is of no use.
 _WHOLE = ("text", "answer", "warnings")
 # `citations` is not here, since the answer points into it.
-_PAGED = ("passages", "facts", "entities", "paths", "versions", "rows", "changes")
+_PAGED = ("passages", "facts", "entities", "paths", "versions", "rows", "changes", "answer_sets")
+_WEIGHTS = {"passages": 3, "answer_sets": 20}
 _REMEDIES: dict[type, str] = {ContextResult: "`text` is whole", WriteResult: "all of it was written"}
 
 
@@ -37,6 +39,8 @@ def for_a_prompt(result: Result) -> tuple[Data, str]:
 def _truncated(result: Result) -> Data:
     """Give the result's fields and `truncated`. A fact counts the evidence that it lost in `more_evidence`."""
     data = result.model_dump(mode="json")
+    if data.get("answer_sets"):
+        data["answer_sets"] = [_brief_set(found, rank) for rank, found in enumerate(data["answer_sets"])]
     whole = {key: data[key] for key in _WHOLE if key in data}
     rest = {key: value for key, value in data.items() if key not in whole}
     for evidence in (0,) if isinstance(result, ContextResult) else (_EVIDENCE, 1):
@@ -50,6 +54,16 @@ def _truncated(result: Result) -> Data:
         remedy = _REMEDIES.get(type(result), "narrow the call to see others")
         notes.append(f"cut to {counts}, to fit a prompt; {remedy}")
     return data | {"truncated": bool(data.get("truncated") or dropped), "warnings": [*result.warnings, *notes]}
+
+
+def _brief_set(found: Data, rank: int) -> Data:
+    """The answers are what a set is for, so it keeps them before its facts, of which the passages have the sources."""
+    room, answers = _FIRST_SET if rank == 0 else _OTHER_SET, []
+    for answer in found["answers"]:
+        if (room := room - len(as_text(answer)) - 1) < 0:
+            break
+        answers.append(answer)
+    return found | {"answers": answers, "truncated": len(answers) < found["total"], "facts": [], "support": []}
 
 
 class _Truncator:
@@ -72,6 +86,8 @@ class _Truncator:
         return {key: self._field(key, value, evidence) for key, value in data.items()}
 
     def _field(self, key: str, value: Any, evidence: int) -> Any:
+        if key == "answer_sets":
+            return value
         if key == "rows":
             return list(map(self._value, value))
         if key in (*_PAGED, "evidence", "citations", "steps"):
@@ -102,13 +118,13 @@ def _small_entries(metadata: Data) -> Data:
 
 
 def _drop_items(data: Data) -> list[str]:
-    """Shorten the longest list until all fits. Passages are what a search is for, so they weigh less."""
+    """Shorten the longest list until all fits. What a search is for weighs less: its passages and answer sets."""
     sizes = {key: [len(as_text(item)) + 1 for item in data[key]] for key in _PAGED if key in data}
     totals = {key: sum(each) for key, each in sizes.items()}
     excess = len(as_text(data)) - MOST_CHARACTERS
     dropped = set()
     while excess > 0 and any(totals.values()):
-        key = max(totals, key=lambda key: totals[key] / (3 if key == "passages" else 1))
+        key = max(totals, key=lambda key: totals[key] / _WEIGHTS.get(key, 1))
         size = sizes[key].pop()
         data[key].pop()
         totals[key] -= size

@@ -11,6 +11,7 @@ from factloom.text.names import name_words
 from factloom.text.terms import terms
 
 _MOST_ANCHORS = 6
+_MOST_FACTS = 200_000
 _LONGEST_VALUE = 5
 _WORDS_SEARCHED = 60
 _TOKEN = re.compile(r"[^\s;?!\"“”]+")
@@ -44,9 +45,15 @@ def find_anchors(question: Question, graph: Neighbours) -> list[Anchor]:
     found += _values(question, graph)
     anchors = [anchor for anchor in found if anchor and anchor.node]
     degrees = graph.degrees([anchor.node for anchor in anchors if anchor.node])
-    live = {a.node: a for a in reversed(anchors) if a.node and degrees[a.node]}
+    live = {a.node: a for a in reversed(anchors) if a.node and degrees[a.node] and _is_readable(graph, a.node, a.name)}
     kept = [a for a in live.values() if not any(_is_inside(a, other) for other in live.values())]
     return sorted(kept, key=lambda a: (a.start - a.stop, degrees[a.node or ""], a.start, a.name))[:_MOST_ANCHORS]
+
+
+def _is_readable(graph: Neighbours, node: Node, name: str) -> bool:
+    if (facts := graph.degrees([node])[node]) > _MOST_FACTS:
+        graph.view.warnings.append(f"{name!r} has {facts:,} facts, too many for graph search; use a Cypher query")
+    return facts <= _MOST_FACTS
 
 
 def _is_inside(anchor: Anchor, other: Anchor) -> bool:
@@ -60,6 +67,8 @@ def _values(question: Question, graph: Neighbours) -> list[Anchor | None]:
     runs = (" ".join(tokens[at : at + size]) for at in range(len(tokens)) for size in range(1, _LONGEST_VALUE + 1))
     phrases = {bare for run in runs for bare in (run.strip("'‘’,"), run.strip("'‘’,.:()")) if terms(bare)}
     spellings = {spelt for phrase in phrases for spelt in (phrase, phrase.lower(), phrase.title(), phrase.upper())}
+    if graph.view.repo.facts.at_most("object", spellings) > _MOST_FACTS:
+        spellings = {text for text in spellings if _is_readable(graph, ("text", text), text)}
     nodes = [(kind, text) for text in sorted(spellings) for kind in ("text", "number", "date")]
     graph.read(nodes, False)
     return [_placed(question, " ".join(name_words(n[1])), n, n[1]) for n in nodes if graph.edges(n, False)]

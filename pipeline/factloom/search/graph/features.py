@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from factloom.models.embedder import Embedder, Vector
 from factloom.search.graph.anchors import Anchor
 from factloom.search.graph.neighbours import Neighbours, Node, Step
-from factloom.search.graph.paths import Trail
+from factloom.search.graph.paths import Path, Trail
 from factloom.search.graph.wording import Label, Match, Wording, relation_label, type_label
 from factloom.search.question import Question
 from factloom.text.names import name_words, snake_case
@@ -20,7 +20,9 @@ Array = NDArray[Any]
 # A path cannot negate, compare or rank, and it is no yes or no.
 _OPERATOR = re.compile(r" (?:not|never|no|without|except|t|than|most|least|top|first|last|average|total|why) ")
 _YES_OR_NO = re.compile(r" (?:is|are|was|were|do|does|did|has|have|can) (?!.* or )")
-_SPELT = 0.9
+_SPELT, _CLEAR = 0.9, 0.7
+# `owner` runs the same way as `owned_by`.
+_PASSIVE = re.compile(r"(?:_by|[eo]r)$")
 _VERB_LIKE = re.compile(r"(?:ed|_of|_in|_at|_to|_for|_on|_with|_from)$")
 
 
@@ -61,7 +63,7 @@ class Features:
         return self._of_shape(trails) | self._of_names(trails, counted) | self._of_words(trails, counted, units)
 
     def _units(self, matches: Sequence[Match]) -> Array:
-        """For each word, the word that stands for it. Words that spell one relation, as "date of birth" may, are one."""
+        """For each word, the word that stands for it. Words that spell one relation ("date of birth") are one."""
         units, named = np.arange(len(self._places) + 1), self._is_named
         for parts in (match.parts for match in matches if len(match.parts) > 1):
             for start in np.flatnonzero(parts[0, : max(0, len(units) - len(parts))] > _SPELT):
@@ -71,12 +73,17 @@ class Features:
         return units
 
     def _of_shape(self, trails: Sequence[Trail]) -> dict[str, Array]:
+        joins = (
+            t.path for t in trails if len(t.path.branches) == t.path.length > 1 or _distinct(t.path) != t.path.branches
+        )
+        joinable = {b.anchor for path in joins for b in path.branches if b.anchor.node and not b.anchor.is_doubtful}
+
         def row(trail: Trail) -> dict[str, float]:
             path, end = trail.path, trail.stops[-1]
             pairs = list(zip(path.steps, path.steps[1:], strict=False))
             returns = path.anchor.node in trail.ends
             return {
-                "steps": path.length,
+                "steps": sum(len(branch.steps) for branch in _distinct(path)),
                 "one_step": path.length == 1,
                 "conditions": len(path.conditions),
                 "steps_after_conditions": len(path.steps) - path.conditions[-1][0] if path.conditions else 0,
@@ -89,6 +96,11 @@ class Features:
                 "includes_anchor": returns,
                 "only_anchor": returns and len(trail.ends) == 1,
                 "doubtful_anchors": sum(branch.anchor.is_doubtful for branch in path.branches),
+                "is_mixed": trail.is_mixed,
+                "parallel_conditions": len(path.branches) - len(_distinct(path)),
+                "joinable_names_unused": any(
+                    not any(branch.anchor.overlaps(anchor) for branch in path.branches) for anchor in joinable
+                ),
                 "ends_in_value": not isinstance(end, str),
                 "period_unused": bool(self._graph.period) and not trail.is_dated,
             }
@@ -109,7 +121,7 @@ class Features:
         is_capital = np.array([self._tokens[at] in capitals or self._tokens[at].isdigit() for at in self._places], bool)
         opens_phrase = np.diff(self._places, prepend=-2) > 1
         phrases = (free & (opens_phrase | ~np.roll(free, 1, axis=1))).sum(axis=1)
-        steps = np.array([trail.path.length for trail in trails])
+        steps = np.array([sum(len(branch.steps) for branch in _distinct(trail.path)) for trail in trails])
         return {
             "name_words_unused": np.minimum((free & named).sum(axis=1), 3),
             "uses_every_name": ~(free & named).any(axis=1),
@@ -122,7 +134,7 @@ class Features:
 
     def _of_words(self, trails: Sequence[Trail], free: Array, units: Array) -> dict[str, Array]:
         """Arrays here run over paths, then over the steps of each, then over the question's content words."""
-        taken = [[step for branch in trail.path.branches for step in branch.steps] for trail in trails]
+        taken = [[step for branch in _distinct(trail.path) for step in branch.steps] for trail in trails]
         steps = list(dict.fromkeys(step for found in taken for step in found))
         numbers = {step: at for at, step in enumerate(steps)}
         at = _padded([[numbers[step] for step in found] for found in taken])
@@ -133,14 +145,9 @@ class Features:
         free = np.pad(free, ((0, 0), (0, 1)))
         merging = (units[:, None] == np.arange(len(units))) / np.bincount(units)[units][:, None]
         whole = _stacked([match.whole for match in matches]) @ merging
+        sizes = np.bincount(units, minlength=len(units))
         for row, match in zip(whole, matches, strict=False):
-            row[
-                np.flatnonzero(
-                    (match.parts @ merging > 0).all(axis=0)
-                    & (match.parts.max(axis=0) @ merging > _SPELT)
-                    & (np.bincount(units, minlength=len(units)) == len(match.parts))
-                )
-            ] = 1
+            row[(sizes == len(match.parts)) & (match.parts.max(axis=0) @ merging > _SPELT)] = 1
         fit = whole[at] * free[:, None]
         support = fit.max(axis=2)
         parts = _stacked([np.resize(match.parts, (12, free.shape[1])) for match in matches])
@@ -154,8 +161,9 @@ class Features:
         focus = free & (np.cumsum(free, axis=1) == 1)
         for _ in range(2):
             focus |= free & np.roll(focus, 1, axis=1) & np.pad(np.diff(self._places, prepend=-2) == 1, (0, 1))
+        best = np.maximum(whole.max(axis=0), 0.2)
         own, spare = _assigned(fit, free)
-        relative = _assigned(fit * fit / np.maximum(whole.max(axis=0), 0.2) ** 2, free)[0]
+        relative = _assigned(fit * fit / best**2, free)[0]
         named_types = (types[type_at] * free[:, None]).max(axis=2)
         typed = own.copy()
         for step in range(main.max()):
@@ -166,7 +174,6 @@ class Features:
         agrees = self._agreement(trails, steps, matches, at)
         agreement = np.take_along_axis(agrees, fit.argmax(axis=2)[..., None], axis=2)[..., 0] * own * on_main
         directed = np.where(self._is_noun & (agrees < 0) & on_main[..., None], fit / 3, fit)
-        best = np.maximum(whole.max(axis=0), 0.2)
         forks = _padded([[int(fork) for fork in trail.forks] for trail in trails], at.shape[1]) > 0
         is_forward = np.array([step.is_forward for step in steps])[last]
         to_question = np.array([*(match.to_question for match in matches), 0])
@@ -209,6 +216,8 @@ class Features:
             "misaligned": (support * on_main).sum(axis=1) - np.maximum(aligned, in_order),
             "direction": agreement.sum(axis=1),
             "direction_at_forks": (agreement * forks).sum(axis=1),
+            "wrong_way_at_first_fork": (agreement[:, 0] < -_CLEAR) & forks[:, 0],
+            "right_way_at_first_fork": (agreement[:, 0] > _CLEAR) & forks[:, 0],
             "focus_on_last": (whole[last] * focus).max(axis=1),
             "focus_on_object": (_stacked([match.head for match in matches])[last] * focus).max(axis=1) * is_forward,
             "focus_on_type": (end_type * focus).max(axis=1),
@@ -255,10 +264,11 @@ class Features:
         is_passive = np.array([tokens[place + 1] == "by" for place in places])
         is_before = places < np.array([trail.path.anchor.start for trail in trails])[:, None, None]
         names = [snake_case(step.relation) for step in steps]
-        is_by = np.array([name.endswith("_by") for name in names])[at, None]
+        is_by = np.array([bool(_PASSIVE.search(name)) for name in names])[at, None]
         is_verb = np.array([bool(_VERB_LIKE.search(name)) for name in names])[at, None]
         is_inverse = np.array([match.is_inverse for match in matches])[at]
-        expects_forward = np.where(self._is_noun, ~is_verb, ~is_before ^ is_passive ^ is_by) ^ is_inverse
+        is_noun = self._is_noun & (is_before | np.array([tokens[place - 1] == "s" for place in places]))
+        expects_forward = np.where(is_noun, ~is_verb, ~is_before ^ is_passive ^ is_by) ^ is_inverse
         agrees = expects_forward == np.array([step.is_forward for step in steps])[at, None]
         is_symmetric = np.array([len(self._graph.sides(step)) == 2 for step in steps])[at, None]
         return np.where(agrees | is_symmetric, 1, -1)
@@ -266,9 +276,8 @@ class Features:
     def _types(self, trails: Sequence[Trail]) -> tuple[Vector, Array]:
         """How each type fits each word, and the types along each path, from its end back."""
         nodes = list(dict.fromkeys(node for trail in trails for node in trail.stops))
-        view = self._graph.view
-        rows = view.repo.entities.get(node for node in nodes if isinstance(node, str))
-        names: dict[Node, str] = {n: rows[n].type if isinstance(n, str) else n[0] for n in nodes}
+        view, known = self._graph.view, self._graph.types(nodes)
+        names: dict[Node, str] = {node: known[node] if isinstance(node, str) else node[0] for node in nodes}
         numbers = {name: at for at, name in enumerate(dict.fromkeys(names.values()))}
         labels = [Label(()) if name == "text" else type_label(view.ontology, name) for name in numbers]
         fits = _stacked([match.whole for match in self._wording.matches(labels)])
@@ -279,6 +288,11 @@ class Features:
         labels = [relation_label(self._graph.view.ontology, name) for name in fresh]
         self._relations.update(zip(fresh, self._wording.matches(labels), strict=True))
         return [self._relations[name] for name in relations]
+
+
+def _distinct(path: Path) -> list[Path]:
+    """The branches that need words of their own. "Who bought both A and B?" words two branches at once."""
+    return [path, *(other for at, other in path.conditions if other.steps != path.steps[:at])]
 
 
 def _assigned(fit: Array, free: Array) -> tuple[Array, Array]:

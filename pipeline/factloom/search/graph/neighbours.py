@@ -3,13 +3,14 @@
 import re
 from collections.abc import Collection, Iterable
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from factloom.core.periods import period_of
 from factloom.core.records import EVENT, STATE, FactRow
 from factloom.query.filters import Timespan
 from factloom.query.view import View, holds_in
 
+T = TypeVar("T")
 # An entity's id, or a value with its type.
 Node = str | tuple[str, str]
 
@@ -66,7 +67,7 @@ class Neighbours:
             near, far = (fact.subject, target) if is_forward else (target, fact.subject)
             if near in fresh:
                 if (step := steps.get((fact.relation, fact.kind))) is None:
-                    step = steps[fact.relation, fact.kind] = self._step(fact, is_forward)
+                    step = steps[fact.relation, fact.kind] = self.step(fact, is_forward)
                 ends = fresh[near].setdefault(step, {})
                 if far not in ends or _recency(fact) > _recency(ends[far]):
                     ends[far] = fact
@@ -90,6 +91,16 @@ class Neighbours:
     def sides(self, step: Step) -> tuple[bool, ...]:
         return (True, False) if self.view.ontology.relation(step.relation).symmetric else (step.is_forward,)
 
+    def types(self, nodes: Iterable[Node]) -> dict[Node, str]:
+        """Of the entities among the nodes."""
+        rows = self.view.repo.entities.get(node for node in nodes if isinstance(node, str))
+        return {id: row.type for id, row in rows.items()}
+
+    def of_type(self, ends: dict[Node, T], type: str) -> dict[Node, T]:
+        """An entity with no type may be of any."""
+        types = self.types(ends)
+        return {node: held for node, held in ends.items() if types.get(node) in (type, "")}
+
     def date_in_period(self, node: Node, step: Step) -> FactRow | None:
         """The fact by which a node has a date in the period as a value, as an order has its order date."""
         for value, fact in self.edges(node, True).get(step, {}).items():
@@ -100,9 +111,9 @@ class Neighbours:
 
     def _count(self, node: Node, is_forward: bool) -> int:
         key = node if isinstance(node, str) else node[1]
-        return self.view.repo.facts.at_most("subject" if is_forward else "object", key)
+        return self.view.repo.facts.at_most("subject" if is_forward else "object", [key])
 
-    def _step(self, fact: FactRow, is_forward: bool) -> Step:
+    def step(self, fact: FactRow, is_forward: bool) -> Step:
         is_symmetric = self.view.ontology.relation(fact.relation).symmetric
         return Step(fact.relation, is_forward or is_symmetric, STATE if fact.can_hold else fact.kind)
 

@@ -1,12 +1,14 @@
 """Relation paths: finding those that leave the anchors, from samples of the graph, and following one in full."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence, Set
 from itertools import combinations, islice, product
 from typing import NamedTuple
 
 from factloom.core.records import FactRow
 from factloom.search.graph.anchors import Anchor
 from factloom.search.graph.neighbours import Neighbours, Node, Step, day_in
+from factloom.text.names import snake_case
+from factloom.text.terms import terms
 
 _LONGEST_JOIN = 4
 _BEAM, _JOINS, _MOST_PATHS = 24, 24, 300
@@ -18,11 +20,15 @@ Ends = dict[Node, tuple[FactRow, ...]]
 
 
 class Path(NamedTuple):
-    """Steps from an anchor. Each condition says that after so many steps, only the ends of another path are kept."""
+    """Steps from an anchor. Each condition says that after so many steps, only the ends of another path are kept.
+
+    With a `type`, the first step leads only to entities of that type.
+    """
 
     anchor: Anchor
     steps: tuple[Step, ...] = ()
     conditions: tuple[tuple[int, "Path"], ...] = ()
+    type: str = ""
 
     @property
     def branches(self) -> list["Path"]:
@@ -46,13 +52,15 @@ class Trail(NamedTuple):
     is_dated: bool = False
     # For each step, whether its relation could also have been read the other way.
     forks: tuple[bool, ...] = ()
+    # Whether its first step leads to several types, though the question names one of them.
+    is_mixed: bool = False
 
 
 Promise = Callable[[Sequence[Trail]], Sequence[float]]
 
 
-def explore(graph: Neighbours, anchors: Sequence[Anchor], promise: Promise) -> list[Trail]:
-    """A beam search, whose reads beyond the anchors' own facts are bounded at each level."""
+def explore(graph: Neighbours, anchors: Sequence[Anchor], promise: Promise, asked: Set[str]) -> list[Trail]:
+    """A beam search, whose reads beyond the anchors' own facts are bounded. `asked` are the question's terms."""
 
     def best(trails: list[Trail], count: int) -> list[Trail]:
         if len(trails) < 2:
@@ -73,6 +81,7 @@ def explore(graph: Neighbours, anchors: Sequence[Anchor], promise: Promise) -> l
         graph.read(starts.values(), is_forward)
     first = [t for a, node in starts.items() for t in _extended(graph, Trail(Path(a), {}, True, (node,)), [node])]
     first = best(first, _MOST_PATHS)
+    first = [*(t for trail in first[:_BEAM] for t in _by_type(graph, trail, asked)), *first[_BEAM:]]
     can_join = any(not one.overlaps(other) for one, other in combinations(anchors, 2))
     second = grown(first, _SAMPLE_FOR_A_JOIN if can_join else _SAMPLE)
     joins = best(list(_joins([*first, *second[: 4 * _BEAM]], [*first, *second[: 4 * _BEAM]])), _JOINS)
@@ -89,14 +98,22 @@ def _extended(graph: Neighbours, trail: Trail, nodes: Collection[Node]) -> Itera
     for node, is_forward in product(nodes, (True, False)):
         for step, ends in graph.edges(node, is_forward).items():
             reached.setdefault(step, {}).update(ends)
-    anchor, steps, conditions = trail.path
     for step, ends in reached.items():
         end, fact = next(iter(ends.items()))
         is_dated = trail.is_dated or bool(fact.valid_from or fact.valid_to)
         forks = (*trail.forks, (step.relation, not step.is_forward, step.kind) in reached)
-        yield Trail(
-            Path(anchor, (*steps, step), conditions), ends, trail.is_whole, (*trail.stops, end), is_dated, forks
-        )
+        path = trail.path._replace(steps=(*trail.path.steps, step))
+        yield trail._replace(path=path, ends=ends, stops=(*trail.stops, end), is_dated=is_dated, forks=forks)
+
+
+def _by_type(graph: Neighbours, trail: Trail, asked: Set[str]) -> Iterator[Trail]:
+    """Customers and suppliers both have a country, and "the customers in Peru" leaves the suppliers out."""
+    types = set(graph.types(islice(trail.ends, _SAMPLE_FOR_A_JOIN)).values()) - {""} if len(trail.ends) > 1 else set()
+    named = [type for type in sorted(types) if len(types) > 1 and asked & set(terms(snake_case(type))[-1:])]
+    yield trail._replace(is_mixed=bool(named))
+    for type in named:
+        ends = graph.of_type(trail.ends, type)
+        yield trail._replace(path=trail.path._replace(type=type), ends=ends, stops=(trail.stops[0], next(iter(ends))))
 
 
 def _joins(trails: Sequence[Trail], others: Sequence[Trail]) -> Iterator[Trail]:
@@ -118,6 +135,7 @@ def _joins(trails: Sequence[Trail], others: Sequence[Trail]) -> Iterator[Trail]:
                     is_whole=trail.is_whole and other.is_whole,
                     stops=(*other.stops[:-1], *trail.stops),
                     is_dated=trail.is_dated or other.is_dated,
+                    is_mixed=trail.is_mixed or other.is_mixed,
                 )
 
 
@@ -141,7 +159,8 @@ def follow(graph: Neighbours, path: Path, limit: float) -> Ends | None:
 
     def read(nodes: Collection[Node], sides: Sequence[bool]) -> bool:
         for is_forward in sides:
-            if len(nodes) > limit or graph.facts_read + graph.cost(nodes, is_forward) > max(limit, graph.facts_read):
+            left = max(limit - graph.facts_read, 0)
+            if len(nodes) > max(left, _FACTS_FOR_A_LEVEL) or graph.cost(nodes, is_forward) > left:
                 return False
             graph.read(nodes, is_forward)
         return True
@@ -150,12 +169,19 @@ def follow(graph: Neighbours, path: Path, limit: float) -> Ends | None:
     for taken, step in enumerate(path.steps, 1):
         if not read(ends, sides := graph.sides(step)):
             return None
+        reach = sum(len(graph.edges(node, is_forward).get(step, ())) for node in ends for is_forward in sides)
+        is_narrowed = taken == len(path.steps) or any(at == taken for at, _ in path.conditions)
+        # Each of those ends would cost a fact at the least, so there is no need to list them.
+        if not is_narrowed and reach > max(limit - graph.facts_read, _FACTS_FOR_A_LEVEL):
+            return None
         ends = {
             end: (*facts, fact)
             for node, facts in ends.items()
             for is_forward in sides
             for end, fact in graph.edges(node, is_forward).get(step, {}).items()
         }
+        if taken == 1 and path.type:
+            ends = graph.of_type(ends, path.type)
         for condition in (condition for at, condition in path.conditions if at == taken):
             if condition.anchor.node:
                 met = follow(graph, condition, limit)

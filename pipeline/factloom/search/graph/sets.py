@@ -16,6 +16,7 @@ from factloom.search.graph.neighbours import Neighbours, Node
 from factloom.search.graph.paths import Ends, Path, Trail, explore, follow
 from factloom.search.graph.ranker import default_ranker
 from factloom.search.question import Question
+from factloom.text.terms import terms
 
 MOST_ANSWERS = 1_000
 # A set that probably answers is worth more reading than one that is only offered.
@@ -66,7 +67,7 @@ def explored(question: Question, candidates: Candidates) -> Explored:
     if not (anchors := find_anchors(question, graph)):
         return Explored(graph, [], {})
     features = Features(question, graph, anchors, candidates.embedder)
-    trails = explore(graph, anchors, features.promise)
+    trails = explore(graph, anchors, features.promise, set(terms(question.text)))
     return Explored(graph, trails, features.of(trails) if trails else {})
 
 
@@ -115,6 +116,8 @@ def in_words(path: Path) -> str:
         for taken, step in enumerate(path.steps, 1):
             name, mark = labelled(step.relation, step.kind), last if taken == len(path.steps) else "*"
             yield f"─{name}→ {mark}" if step.is_forward else f"←{name}─ {mark}"
+            if taken == 1 and path.type:
+                yield f"({path.type})"
             for other in (other for at, other in path.conditions if at == taken):
                 dated = f"{mark} ─{other.steps[0].relation}→ {other.anchor.name}"
                 yield f"and {' '.join(parts(other, mark)) if other.anchor.node else dated}"

@@ -106,7 +106,8 @@ class Wording:
         """Among many words, one is a little like any other by chance, so only close likeness counts."""
         cosines = (self._centred(words or [""]) @ self._matrix.T).max(axis=0)
         known = {term for word in words for term in terms(word)}
-        return np.maximum(cosines * (cosines > _CLOSE), [term in known for term in self._terms], dtype=np.float32)
+        is_known = [term in known for term in self._terms]
+        return np.asarray(np.maximum(cosines * (cosines > _CLOSE), is_known), np.float32)
 
     def _centred(self, words: Sequence[str]) -> Vector:
         return normalized(np.array([self._vectors.get(word, self._mean) - self._mean for word in words]))
