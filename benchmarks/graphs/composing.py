@@ -7,6 +7,7 @@ from typing import NamedTuple
 from factloom.query.present import value_of
 
 REQUESTS = ["What is {}?", "What are {}?", "List {}.", "Show me {}", "{}?", "Give me the names of {}."]
+VAGUE_VERBS = ["have", "get", "manage", "work on", "look after", "deal with", "bring in", "cover", "arrange"]
 # No set of ends answers these.
 BEYOND_PATHS = [
     "Which {kind} never {clause}?",
@@ -101,6 +102,9 @@ class Composer:
         choices = [question.format(inner) for question in phrase.questions]
         opener = self.random.choice(["Which", "Which", "What", "How many"])
         choices += [f"{opener} {kind} {clause.format(inner)}?" for clause in phrase.clauses if kind]
+        # A verb that says little leaves only the kind of thing to go by.
+        is_typed = kind and {f"{self.types.get(end)}s".lower() for end in ends} == {kind} and len(phrase.steps) == 1
+        choices += [f"Which {kind} did {inner} {verb}?" for verb in self.random.sample(VAGUE_VERBS, 2) if is_typed]
         requests = REQUESTS + ["Who is {}?"] * 3 * ("people" in phrase.kinds)
         choices += [request.format(noun) for request in self.random.sample(requests, 3) if noun]
         return self.random.choice(choices) if choices else None

@@ -7,7 +7,7 @@ from scipy.optimize import minimize
 
 from factloom.search.graph.ranker import Ranker
 
-HIDDEN, PENALTY, HARDEST = 24, 0.003, 50
+HIDDEN, NETWORKS, PENALTY, HARDEST = 8, 3, 0.003, 50
 
 
 class Example(NamedTuple):
@@ -25,7 +25,15 @@ def fit(example_sets, names):
     ]
     linear = minimized(sampled, names, 0)
     hardest = [[kept(e, linear.logits(e.matrix)) for e in examples] for examples in example_sets]
-    return minimized(hardest, names, HIDDEN)
+    return averaged([minimized(hardest, names, HIDDEN, seed) for seed in range(NETWORKS)])
+
+
+def averaged(rankers):
+    """One network whose logit is the mean of theirs. A single one depends much on where its fit started."""
+    inputs = [np.mean([r.inputs[:, :1] for r in rankers], axis=0), *(r.inputs[:, 1:] for r in rankers)]
+    biases = [np.mean([r.biases[:1] for r in rankers], axis=0), *(r.biases[1:] for r in rankers)]
+    outputs = [r.outputs / len(rankers) for r in rankers]
+    return Ranker(rankers[0].features, *(np.hstack(parts).round(3) for parts in (inputs, biases, outputs)))
 
 
 def kept(example, scores):
@@ -36,7 +44,7 @@ def kept(example, scores):
     return Example(example.matrix[rows], example.is_right[rows])
 
 
-def minimized(example_sets, names, hidden):
+def minimized(example_sets, names, hidden, seed=0):
     examples = [example for found in example_sets for example in found]
     importance = np.array([1 / len(found) / len(example_sets) for found in example_sets for _ in found])
     matrix, is_right = (np.concatenate(part) for part in zip(*examples, strict=True))
@@ -60,7 +68,7 @@ def minimized(example_sets, names, hidden):
         gradient = np.concatenate([slope @ units, (scaled.T @ back).ravel()])
         return importance @ np.log(every / right) + PENALTY * vector @ vector, gradient + 2 * PENALTY * vector
 
-    start = np.random.default_rng(0).normal(0, 0.1, hidden + (len(names) + 1) * (hidden + 1))
-    inputs, outputs = unpacked(minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 120}).x)
+    start = np.random.default_rng(seed).normal(0, 0.1, hidden + (len(names) + 1) * (hidden + 1))
+    inputs, outputs = unpacked(minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 80}).x)
     weights = inputs[:-1] / spread[:, None]
     return Ranker(names, weights.round(3), (inputs[-1] - mean @ weights).round(3), outputs.round(3))
