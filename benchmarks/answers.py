@@ -23,12 +23,12 @@ def sample(name, arguments):
     """The folder of a set's index, and its questions with their references."""
     if name != "northwind":
         found = RetrievalSet(name)
-        rows = random.Random(0).sample(found.questions(arguments.data), COUNTS[name])
+        rows = random.Random(arguments.seed).sample(found.questions(arguments.data), COUNTS[name])
         return found.index(arguments).folder, {row["question"]: row["answers"] for row in rows}
     tables, index = arguments.data / "tables", Index(arguments.work / "northwind", model="none")
     index.ingest([p for p in (tables / name).iterdir() if p.name in MAPPING.read_text()], mapping=MAPPING)
     references = {}
-    for row in random.Random(0).sample(read_rows(tables / "northwind-cypher.jsonl"), COUNTS[name]):
+    for row in random.Random(arguments.seed).sample(read_rows(tables / "northwind-cypher.jsonl"), COUNTS[name]):
         references[row["question"]] = {"cypher": row["cypher"]}
         with suppress(FactloomError):
             references[row["question"]]["rows"] = index.cypher(row["cypher"], dialect="neo4j", limit=40).rows
@@ -39,6 +39,7 @@ def main():
     options = parser(__doc__)
     options.add_argument("--model", required=True)
     options.add_argument("--base-url")
+    options.add_argument("--seed", type=int, default=1, help="0 gives the sample that the prompts were mended on")
     options.add_argument("--mode", default="auto")
     options.add_argument("--sets", nargs="+", choices=list(COUNTS), default=list(COUNTS))
     arguments, rows = options.parse_args(), []

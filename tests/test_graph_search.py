@@ -196,3 +196,14 @@ def test_eval_reads_what_questions_prints_and_scores_sets(shop, tmp_path, capsys
     (tmp_path / "half.jsonl").write_text(json.dumps(line))
     (half,) = shop.eval("half.jsonl", mode="graph").modes
     assert (half.exact_set.mean, half.set_f1.mean, half.answers_found.mean) == (0, 0.5, 0.5)
+
+
+def test_a_count_of_answers_is_no_value_to_look_up(index):
+    index.write(
+        [{"name": f"Order {n}", "type": "order", "properties": {"priority": n}} for n in (3, 4)],
+        [{"subject": "Ada Berg", "relation": "placed", "object": f"Order {n}"} for n in (3, 4)],
+    )
+    assert best(index, "Which orders have priority 3?").answers == ["Order 3"]
+    found = index.search("Which 3 orders did Ada Berg place?", mode="graph").answer_sets
+    assert set(found[0].answers) == {"Order 3", "Order 4"}
+    assert not any(one.path.startswith("3 ") or " and 3 " in one.path for one in found)

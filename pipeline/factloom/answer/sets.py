@@ -15,6 +15,8 @@ _ANSWERS_WORDED = 100
 _LONGEST_LIKELY_SET, _LONGEST_OTHER_SET = 2_400, 240
 _LIKELY = 0.3
 _SURE = 0.5
+# A graph extracted from prose often lacks the right path, and a wrong one then takes its chance.
+_SURE_IN_PROSE = 0.8
 # Quotations can show this many answers as well as a list can, and they say more.
 _FEW = 3
 
@@ -29,13 +31,12 @@ def set_lines(view: View, sets: Sequence[RankedSet], weight: float) -> Ranking:
 
 
 def is_better_than_quoting(view: View, found: RankedSet) -> bool:
-    """Whether a set is probably the answer, and is either a long list or made of a table's rows."""
-    if found.score < _SURE:
+    if found.score < _LIKELY:
         return False
-    if found.total > _FEW:
-        return True
-    documents = view.repo.documents.get(row.document for row in view.evidence_of(found.facts))
-    return all(document.mapping for document in documents.values())
+    documents = view.repo.documents.get(row.document for row in view.evidence_of(found.facts)).values()
+    if found.total <= _FEW:
+        return found.score >= _SURE and all(document.mapping for document in documents)
+    return found.score >= _SURE_IN_PROSE or all(document.mapping or document.is_written for document in documents)
 
 
 def set_answer(view: View, found: RankedSet) -> Answer:

@@ -14,6 +14,8 @@ _MOST_ANCHORS = 6
 _MOST_FACTS = 200_000
 _LONGEST_VALUE = 5
 _WORDS_SEARCHED = 60
+# After one of these, a number is a count of answers or a bound, and no value to look up.
+_BEFORE_A_COUNT = frozenset({"which", "what", "top", "first", "last", "than"})
 _TOKEN = re.compile(r"[^\s;?!\"“”]+")
 
 
@@ -64,7 +66,10 @@ def _is_inside(anchor: Anchor, other: Anchor) -> bool:
 def _values(question: Question, graph: Neighbours) -> list[Anchor | None]:
     """Values are stored as they were written, so each phrase is tried in the usual cases."""
     tokens = _TOKEN.findall(question.text)[:_WORDS_SEARCHED]
-    runs = (" ".join(tokens[at : at + size]) for at in range(len(tokens)) for size in range(1, _LONGEST_VALUE + 1))
+    starts = (
+        at for at, t in enumerate(tokens) if not (at and t.isdigit() and tokens[at - 1].lower() in _BEFORE_A_COUNT)
+    )
+    runs = (" ".join(tokens[at : at + size]) for at in starts for size in range(1, _LONGEST_VALUE + 1))
     phrases = {bare for run in runs for bare in (run.strip("'‘’,"), run.strip("'‘’,.:()")) if terms(bare)}
     spellings = {spelt for phrase in phrases for spelt in (phrase, phrase.lower(), phrase.title(), phrase.upper())}
     if graph.view.repo.facts.at_most("object", spellings) > _MOST_FACTS:
