@@ -189,3 +189,20 @@ def test_keyword_search_finds_a_word_inside_a_longer_run(index):
     )
     for word, document in (("ตลาด", "thai"), ("누리전자", "korean")):
         assert [passage.document for passage in index.search(word, mode="keyword").passages] == [document]
+
+
+def test_the_themes_of_a_period_come_from_passages_on_it(index):
+    index.add(
+        [
+            {
+                "id": "old",
+                "text": "The harbour was dredged, and two new cranes were built there.",
+                "date": "2019-05-01",
+            },
+            {"id": "recalled", "text": "The ferry line to Turku closed for good in 2019.", "date": "2024-02-01"},
+            {"id": "new", "text": "The orchard gave its best harvest of apples so far.", "date": "2024-10-01"},
+        ]
+    )
+    result = index.query("What were the main themes in 2019?", mode="global")
+    assert {citation.document for citation in result.citations} == {"old", "recalled"}
+    assert result.answer.endswith("the 2 passages on 2019, of all 3 passages.")

@@ -370,3 +370,69 @@ def test_any_cell_reads_back_as_it_was_written(tmp_path_factory, cells):
     rows = [index.entity(f"Row {key}").properties.get("v", "") for key in cells]
     assert rows == [tidy(cell).strip() for cell in cells.values()]
     check_invariants(index)
+
+
+PARTS = 'tables: {parts.csv: {entities: {part: {type: Part, key: "{id}", name: "{name}", properties: [weight]}}, %s}}'
+
+
+def test_keys_that_look_like_versions_stay_apart(index):
+    mapped(index, PARTS % "types: {}", parts="id,name,weight\n1.10.0,Anvil,1\n1.20.0,Bolt,2\n3.0,Cog,3\n")
+    assert sorted(index.table("documents")["id"]) == [f"data/parts.csv#{key}" for key in ("1.10.0", "1.20.0", "3")]
+
+
+def test_a_point_among_decimal_commas_is_refused_until_the_mapping_settles_it(index):
+    parts = "id;name;weight\n1;Anvil;1.200\n2;Bolt;0,5\n3;Cog;3.400\n"
+    result = mapped(index, PARTS % "types: {weight: number}", parts=parts)
+    assert (result.added, len(result.skipped)) == (1, 2)
+    assert "decimal_mark" in str(result.skipped[0])
+
+    mapped(index, PARTS % 'types: {weight: number}, decimal_mark: ","', parts=parts.replace("0,5", "1,250"))
+    assert [fact.object for name in ("Anvil", "Bolt") for fact in index.facts(name).facts] == [1200, 1.25]
+
+
+def test_map_leaves_unclear_numbers_as_text_and_notes_the_decimal_mark(index, tmp_path):
+    write_files(tmp_path, {"data/parts.csv": "id;name;price;stock\n1;Anvil;18,5;1.200\n2;Bolt;7,25;3.400\n"})
+    index.map("data", output="mapping.yaml")
+    assert 'decimal_mark: ","' in (tmp_path / "mapping.yaml").read_text()
+    index.ingest("data", mapping="mapping.yaml")
+    assert {("price", 18.5), ("stock", "1.200")} <= {(f.relation, f.object) for f in index.facts("Anvil").facts}
+
+
+def test_a_key_given_twice_in_a_mapping_is_refused(index):
+    with pytest.raises(UsageError, match="line 1: 'types' is given twice"):
+        mapped(index, PARTS % "types: {weight: number}, types: {}", parts="id,name,weight\n1,Anvil,1\n")
+
+
+def test_a_name_without_its_braces_stops_the_table(index):
+    result = mapped(index, PARTS.replace('"{name}"', "name") % "types: {}", parts="id,name,weight\n1,Anvil,1\n")
+    assert result.added == 0
+    assert 'write "{name}" for the column' in str(result.skipped[0])
+
+
+def test_an_edited_row_replaces_itself_when_other_rows_change_its_id(index):
+    mapping = """
+tables:
+  lines.csv:
+    entities: {order: {name: "Order {order}"}, product: {name: "{product}"}}
+    facts: [{subject: order, relation: CONTAINS, object: product, properties: [count]}]
+"""
+
+    def counts(rows):
+        result = mapped(index, mapping, lines=f"order,product,count\n{rows}")
+        return sorted(fact.properties["count"] for fact in index.facts().facts), result.warnings
+
+    assert counts("1,Tea,5\n2,Tea,1\n") == (["1", "5"], [])
+    assert counts("1,Tea,6\n2,Tea,1\n2,Rice,2\n") == (["1", "2", "6"], [])
+    assert counts("1,Tea,7\n2,Tea,3\n") == (["3", "7"], [])
+
+
+def test_a_short_question_on_a_table_is_answered_from_the_graph_and_not_by_themes(index):
+    mapping = """
+tables:
+  staff.csv:
+    entities: {employee: {type: Employee, name: "{name}"}, department: {type: Department, name: "{department}"}}
+    facts: [{subject: employee, relation: WORKS_IN, object: department}]
+"""
+    mapped(index, mapping, staff="name,department\nAda Berg,Research\nBo Lind,Research\nCy Holm,Sales\n")
+    result = index.query("Who works in Research?")
+    assert (result.mode, result.answers) == ("graph", ["Ada Berg", "Bo Lind"])

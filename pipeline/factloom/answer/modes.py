@@ -88,14 +88,14 @@ def _by_quoting(request: Request, mode: str) -> _Outcome:
         return _Outcome(mode, drift(question, candidates, find_themes(question, candidates), None, None))
     if mode == "deep":
         candidates.view.warnings.append("deep mode needs a model to ask for look-ups, so this was one local search")
-    if mode == "global" or (mode == "auto" and is_global(question, candidates)):
-        answer = quote_topics(question, candidates)
-        if answer.text or mode == "global":
-            return _Outcome("global", answer)
     if mode in ("auto", "graph"):
         for best in answer_sets(question, candidates, 1):
             if mode == "graph" or is_better_than_quoting(candidates.view, best):
                 return _Outcome("graph", set_answer(candidates.view, best))
+    if mode == "global" or (mode == "auto" and is_global(question, candidates)):
+        answer = quote_topics(question, candidates)
+        if answer.text or mode == "global":
+            return _Outcome("global", answer)
     if mode == "graph":
         candidates.view.warnings.append("no fact leads from a name in the question, so this was a local search")
     mode = "local" if mode in STEP_TASKS else mode

@@ -12,6 +12,7 @@ from factloom.answer.citations import Answer, Numbering, unmarked
 from factloom.answer.routing import kinds_of
 from factloom.answer.sentences import Sentence, notes_for, quotable_sentences
 from factloom.answer.themes import topic_terms
+from factloom.core.periods import Period, between, period_of
 from factloom.core.records import DOCUMENT, PassageRow, digest
 from factloom.graph.wording import quotation
 from factloom.models.embedder import Vector, normalized
@@ -20,6 +21,8 @@ from factloom.search.candidates import Candidates
 from factloom.search.modes import find_passages
 from factloom.search.question import Question
 from factloom.search.reading import Statistics, read
+from factloom.search.window import day_of
+from factloom.text.dates import find_dates
 from factloom.text.names import NAME_WORD
 from factloom.text.terms import terms
 
@@ -52,6 +55,9 @@ def quote_topics(question: Question, candidates: Candidates) -> Answer:
         passages, is_sample = _sample(view)
         basis = f"a sample of {len(passages):,} passages" if is_sample else f"all {_counted(len(passages))}"
         basis += " that pass the filters" if view.is_filtered else ""
+        if question.period and not question.timing.prefers_newest:
+            passages = _about_the_period(view, passages, question.period.period)
+            basis = f"the {_counted(len(passages))} on {question.period.text}, of {basis}"
     else:
         basis = (
             f"the {_counted(len(passages))} nearest to the question, of {question.statistics.passages:,} in the index"
@@ -104,6 +110,18 @@ def _on_the_subject(question: Question, candidates: Candidates) -> list[PassageR
     return [
         row for row in cosines if cosines[row] >= _LEAST_SHARE_OF_BEST_COSINE * best or (is_named and row in holding)
     ]
+
+
+def _about_the_period(view: View, passages: Sequence[PassageRow], period: Period) -> list[PassageRow]:
+    """Those that were written in it, or that name a date in it."""
+    days = {id: day_of(row) for id, row in view.repo.documents.get(row.document for row in passages).items()}
+
+    def is_about(row: PassageRow) -> bool:
+        if (day := days[row.document]) and period_of(day).overlaps(period):
+            return True
+        return any(between(found.first, found.last).overlaps(period) for found in find_dates(row.text, day))
+
+    return list(filter(is_about, passages))
 
 
 def _sample(view: View) -> tuple[list[PassageRow], bool]:

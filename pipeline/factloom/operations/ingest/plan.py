@@ -32,6 +32,11 @@ class Plan:
     gone: list[DocumentRow] = field(default_factory=list)
     refusals: list[str] = field(default_factory=list)
 
+    @property
+    def settled(self) -> set[str]:
+        """The stored documents that it replaces or removes."""
+        return {*(step.earlier.id for step in self.steps if step.earlier), *(row.id for row in self.gone)}
+
 
 def plan_steps(
     head: Repository, listing: Listing, sources: Mapping[str, Source], extraction: str | None, readmitted: set[str]
@@ -62,7 +67,20 @@ def plan_steps(
             plan.unchanged.append(earlier)
         else:
             plan.steps.append(Step(action, document, earlier, extract))
+    plan.gone += _replaced_rows(plan, head, listing)
     return plan
+
+
+def _replaced_rows(plan: Plan, head: Repository, listing: Listing) -> list[DocumentRow]:
+    """A mapped row's id grows or shrinks as other rows come and go. If it was edited too, it shows as no move."""
+
+    def with_shorter(id: str) -> set[str]:
+        return {id, *(id[:at] for at in range(id.rfind("#"), len(id)) if id[at] == "/")}
+
+    added = {step.document.row.id for step in plan.steps if step.action == "added" and step.document.row.mapping}
+    rows = [row for row in _left_rows(plan, head, listing) if row.mapping] if added else []
+    shorter = {id for one in added for id in with_shorter(one)} if rows else set()
+    return [row for row in rows if row.id in shorter or not added.isdisjoint(with_shorter(row.id))]
 
 
 def purged_among(head: Repository, rows: list[DocumentRow], readmitted: set[str]) -> list[str]:
@@ -75,10 +93,10 @@ def purged_among(head: Repository, rows: list[DocumentRow], readmitted: set[str]
 
 
 def plan_prune(plan: Plan, head: Repository, listing: Listing, *, force: bool) -> None:
-    moved = {step.earlier.id for step in plan.steps if step.earlier}
+    settled = plan.settled
     for name, targets in grouped(listing.targets, lambda target: target.source.name).items():
         rows = [row for row in head.documents.with_prefix(name) if row.source == name and not row.is_version]
-        gone = [row for row in rows if row.id not in moved and _is_missing(row, listing, targets)]
+        gone = [row for row in rows if row.id not in settled and _is_missing(row, listing, targets)]
         is_empty = not any(document.row.source == name for document in listing.documents.values())
         is_whole = any(not target.part or not target.source.lacks(target.part) for target in targets)
         if not gone:
@@ -101,16 +119,16 @@ def plan_prune(plan: Plan, head: Repository, listing: Listing, *, force: bool) -
 
 def left_behind(plan: Plan, head: Repository, listing: Listing) -> list[str]:
     """A row with no id is known by its content, so editing it looks like adding one and deleting another."""
+    gone = [row.id for row in _left_rows(plan, head, listing)]
+    return [f"{len(gone)} rows, such as {gone[0]}, are no longer in their files; --prune removes them"] if gone else []
+
+
+def _left_rows(plan: Plan, head: Repository, listing: Listing) -> list[DocumentRow]:
+    """The stored rows that are missing from the files that have new ones."""
     added = (step.document.row for step in plan.steps if step.action == "added")
     files = {file for row in added if row.source and (file := row.id.rpartition("#")[0])}
-    moved = {step.earlier.id for step in plan.steps if step.earlier}
-    rows = (row for file in sorted(files) for row in head.documents.with_prefix(f"{file}#"))
-    gone = [
-        row.id
-        for row in rows
-        if not row.is_version and row.id not in moved and _is_missing(row, listing, listing.targets)
-    ]
-    return [f"{len(gone)} rows, such as {gone[0]}, are no longer in their files; --prune removes them"] if gone else []
+    rows, settled = (row for file in sorted(files) for row in head.documents.with_prefix(f"{file}#")), plan.settled
+    return [r for r in rows if not r.is_version and r.id not in settled and _is_missing(r, listing, listing.targets)]
 
 
 def _is_unchanged(earlier: DocumentRow, row: DocumentRow) -> bool:

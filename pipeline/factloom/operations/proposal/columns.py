@@ -11,7 +11,7 @@ from statistics import fmean
 from factloom.errors import UnreadableError
 from factloom.operations.proposal.naming import Words, column_words, is_identifier, singular
 from factloom.read.field_dates import field_date, order_of
-from factloom.read.mapping.cells import Conventions
+from factloom.read.mapping.cells import THOUSANDS_OR_DECIMAL, Conventions
 from factloom.read.parts import Row, Table
 from factloom.read.rows import cell_text
 from factloom.text.words import words_of
@@ -121,7 +121,10 @@ class Column:
         return strays[0] if strays and 10 * len(strays) <= self.filled else None
 
     def _is_number(self, value: str) -> bool:
-        return bool(_NUMBER.fullmatch(value.replace(",", ".") if self.conventions.has_decimal_commas else value))
+        if not self.conventions.has_decimal_commas:
+            return bool(_NUMBER.fullmatch(value))
+        is_plain = "," in value or "." not in value
+        return is_plain and bool(_NUMBER.fullmatch(value.translate(str.maketrans(",.", ".,"))))
 
     @property
     def _is_named_as_flag(self) -> bool:
@@ -169,7 +172,8 @@ def columns_of(names: Sequence[str], rows: Sequence[Row], date_order: str | None
     cells = [[_text(row.fields.get(name)) for row in rows] for name in names]
     values = [set(column) - {""} for column in cells]
     missing, every = _markers(values), set().union(*values)
-    decimal_marks = {match[1] for match in map(_DECIMAL.fullmatch, every) if match}
+    telling = (value for value in every if not THOUSANDS_OR_DECIMAL.fullmatch(value))
+    decimal_marks = {match[1] for match in map(_DECIMAL.fullmatch, telling) if match}
     conventions = Conventions(date_order or order_of(every), has_decimal_commas=decimal_marks == {","})
     words = [column_words(name) for name in names]
     # Some schemas open each column's name with a mark of its table, as in `c_name` and `c_phone`.

@@ -42,6 +42,8 @@ def _lines(shape: Shape, shapes: Mapping[Profile, Shape]) -> Iterator[str]:
         yield from (f"  {line}" for line in _entry(name, entity))
     if types := {column.name: column.type for column in kept if column.type != "text" and column not in codes}:
         yield from _entry("types", types)
+    if "number" in types.values() and table.columns[0].conventions.has_decimal_commas:
+        yield 'decimal_mark: ","'
     if facts := _facts(shape, list(entities), kept):
         yield "facts:"
         yield from (f"  - {_flow(fact)}" for fact in facts)

@@ -21,8 +21,9 @@ _BOOLEANS = dict.fromkeys(("true", "yes", "y", "t", "1", "1.0"), "true") | dict.
 )
 _NUMBER = re.compile(r"[-+]?(?:(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,3})?")
 _DECIMAL_COMMA = re.compile(r"[-+]?(?:\d+,(?:\d\d?|\d{4,})|\d{1,3}(?:\.\d{3})+,\d+|0,\d+)")
+THOUSANDS_OR_DECIMAL = re.compile(r"\s*[-+]?[1-9]\d{0,2}\.\d{3}\s*")
 _MIDNIGHT = re.compile(r"[ T]0?0:00(?::00(?:\.0+)?)?$")
-_WHOLE = re.compile(r"(?<=^\d)\.0+$|(?<=\d\d)\.0+$")
+_WHOLE = re.compile(r"(\d+)\.0+")
 _SHOWN = 40
 
 
@@ -50,9 +51,10 @@ class Conventions(NamedTuple):
             if isinstance(cell := row.fields.get(column), str)
         ]
         commas = sum(bool(_DECIMAL_COMMA.fullmatch(cell.strip())) for cell in numbers)
+        points = sum("." in cell and "," not in cell and not THOUSANDS_OR_DECIMAL.fullmatch(cell) for cell in numbers)
         return cls(
             date_order or order_of(row.fields.get(column) for column in dates for row in rows),
-            commas > sum("." in cell and "," not in cell for cell in numbers),
+            mapping.decimal_mark == "," if mapping.decimal_mark else commas > points,
         )
 
 
@@ -89,7 +91,7 @@ class Cells:
     def key(self, template: str | None) -> str:
         """A column of whole numbers with a gap in it is often saved as 7.0, and must still refer to 7."""
         key = one_line(self.fill(template))
-        return key.partition(".")[0] if _WHOLE.search(key) and key.partition(".")[0].isdecimal() else key
+        return whole[1] if (whole := _WHOLE.fullmatch(key)) else key
 
     def items(self, template: str) -> list[str]:
         """The texts of a cell that holds a list, or else the one text."""
@@ -137,6 +139,9 @@ class Cells:
     def _number(self, column: str, cell: str) -> str:
         text = str(self._native.get(column, cell)).replace("\u2212", "-")
         if self._conventions.has_decimal_commas and column not in self._native:
+            if not self._mapping.decimal_mark and THOUSANDS_OR_DECIMAL.fullmatch(text):
+                cause = f"the point in {text!r} may be decimal or mark thousands, as other cells have a decimal comma"
+                raise CellError(column, f'{cause}; write a comma, or give the table `decimal_mark: ","` for thousands')
             text = text.translate(str.maketrans(",.", ".,"))
         if not _NUMBER.fullmatch(text) or not math.isfinite(float(bare := text.replace(",", ""))):
             raise _wrong(column, cell, "number", "1234.5")

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
+import yaml
 from pydantic import ValidationError
 
 from factloom.core.caches import shared_cache
@@ -49,10 +50,28 @@ def mapping_of(source: Source) -> TablesMapping | None:
 
 @shared_cache(16)
 def _parsed(text: str, path: Path) -> TablesMapping:
+    content = parse_yaml(text, path)
+    _refuse_repeated_keys(yaml.compose(text, yaml.SafeLoader), path, set())
     try:
-        return TablesMapping.model_validate(parse_yaml(text, path))
+        return TablesMapping.model_validate(content)
     except ValidationError as error:
         raise UsageError(f"{path}: {first_problem(error)}; correct it, or let `factloom map` propose one") from error
+
+
+def _refuse_repeated_keys(node: yaml.Node | None, path: Path, seen: set[int]) -> None:
+    """YAML keeps the last of two equal keys, which would lose the entities or facts under the first."""
+    if not isinstance(node, yaml.CollectionNode) or id(node) in seen:
+        return
+    seen.add(id(node))
+    children, keys = node.value, set()
+    if isinstance(node, yaml.MappingNode):
+        children = [value for _, value in node.value]
+        for key, _ in node.value:
+            if key.value in keys:
+                raise UsageError(f"{path}, line {key.start_mark.line + 1}: {key.value!r} is given twice; join the two")
+            keys.add(key.value)
+    for child in children:
+        _refuse_repeated_keys(child, path, seen)
 
 
 def patterns_of(source: Source) -> list[str]:

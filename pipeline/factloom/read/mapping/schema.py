@@ -101,6 +101,7 @@ class TableMapping(_Checked):
     entities: dict[str, EntityMapping] = Field(min_length=1)
     types: dict[str, Literal["text", "number", "boolean", "date", "json"]] = {}
     facts: Annotated[tuple[FactMapping, ...], BeforeValidator(lambda value: _listed(value or []))] = ()
+    decimal_mark: Literal[".", ","] | None = None
     missing: Annotated[tuple[str, ...], BeforeValidator(_markers)] = ()
     required: _Templates = ()
     text: Template | None = None

@@ -63,6 +63,8 @@ def _map_table(
     ]:
         cause = f"the mapping names it, but the table has no such column; {did_you_mean(unknown[0], table.columns)}"
         return [BadPart(_in_column(table.header, unknown[0]), cause)]
+    if bare := [entity.name for entity in mapping.entities.values() if entity.name in table.columns]:
+        return [BadPart(table.header, f'every row would be named {bare[0]!r}; write "{{{bare[0]}}}" for the column')]
     version, mapping = mapping.version, mapping.over(table.columns)
     rows = [row for row in table.rows if isinstance(row, Row)]
     conventions = Conventions.of(mapping, rows, date_order)
