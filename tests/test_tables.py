@@ -436,3 +436,7 @@ tables:
     mapped(index, mapping, staff="name,department\nAda Berg,Research\nBo Lind,Research\nCy Holm,Sales\n")
     result = index.query("Who works in Research?")
     assert (result.mode, result.answers) == ("graph", ["Ada Berg", "Bo Lind"])
+
+
+def test_a_mapping_may_have_a_tab_after_a_colon(index):
+    assert mapped(index, PARTS % "types:\t{weight: number}", parts="id,name,weight\n1,Anvil,1\n").added == 1

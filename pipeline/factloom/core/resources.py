@@ -9,6 +9,8 @@ from pydantic import ValidationError
 from factloom.errors import UnreadableError, UsageError
 from factloom.text.encoding import decode
 
+YAML_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
 
 def packaged(folder: str) -> Path:
     """`prompts` or `configs`: inside the package in a wheel, at the top of a checkout."""
@@ -31,7 +33,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
 
 def parse_yaml(text: str, path: Path) -> dict[str, Any]:
     try:
-        content = yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+        content = yaml.load(text, YAML_LOADER)
     except (yaml.YAMLError, ValueError) as error:
         raise UsageError(f"{path} is not valid YAML ({yaml_problem(error)}); mend it") from error
     if content is not None and not isinstance(content, dict):

@@ -7,7 +7,7 @@ import yaml
 from pydantic import ValidationError
 
 from factloom.core.caches import shared_cache
-from factloom.core.resources import first_problem, parse_yaml, read_text
+from factloom.core.resources import YAML_LOADER, first_problem, parse_yaml, read_text
 from factloom.core.settings import BUILT_IN_MAPPINGS, NO_MAPPING
 from factloom.errors import UsageError
 from factloom.read.mapping.schema import TableMapping, TablesMapping
@@ -51,7 +51,7 @@ def mapping_of(source: Source) -> TablesMapping | None:
 @shared_cache(16)
 def _parsed(text: str, path: Path) -> TablesMapping:
     content = parse_yaml(text, path)
-    _refuse_repeated_keys(yaml.compose(text, yaml.SafeLoader), path, set())
+    _refuse_repeated_keys(yaml.compose(text, YAML_LOADER), path, set())
     try:
         return TablesMapping.model_validate(content)
     except ValidationError as error:
