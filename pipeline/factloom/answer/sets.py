@@ -33,10 +33,12 @@ def set_lines(view: View, sets: Sequence[RankedSet], weight: float) -> Ranking:
 def is_better_than_quoting(view: View, found: RankedSet) -> bool:
     if found.score < _LIKELY:
         return False
+    if found.total > _FEW and found.score >= _SURE_IN_PROSE:
+        return True
     documents = view.repo.documents.get(row.document for row in view.evidence_of(found.facts)).values()
     if found.total <= _FEW:
         return found.score >= _SURE and all(document.mapping for document in documents)
-    return found.score >= _SURE_IN_PROSE or all(document.mapping or document.is_written for document in documents)
+    return all(document.mapping or document.is_written for document in documents)
 
 
 def set_answer(view: View, found: RankedSet) -> Answer:

@@ -16,7 +16,7 @@ from factloom.results import EvalQuestion, QuestionsResult
 from factloom.search.graph.anchors import Anchor
 from factloom.search.graph.neighbours import Neighbours, Step
 from factloom.search.graph.paths import Ends, Path, follow
-from factloom.text.names import name_key, snake_case
+from factloom.text.names import name_key, spaced
 
 _KINDS = ("one hop", "several hops", "period", "list")
 _LONGEST_LIST, _LONGEST_ANSWER, _MOST_FACTS = 30, 80, 2_000
@@ -94,8 +94,8 @@ class _Writer:
     def _worded(self, step: Step, about: str, ends: Ends) -> tuple[str, str]:
         """A question for the ends of a step, and a phrase that stands for them."""
         types = {self._entities[end].type if isinstance(end, str) else "" for end in ends}
-        type = _spaced(types.pop()) if len(types) == 1 else ""
-        which, thing, words = f"which {type}" if type else "who or what", type or "one", _spaced(step.relation)
+        type = spaced(types.pop()) if len(types) == 1 else ""
+        which, thing, words = f"which {type}" if type else "who or what", type or "one", spaced(step.relation)
         first, is_value = words.partition(" ")[0], not isinstance(next(iter(ends)), str)
         has_preposition = bool(_PREPOSITION.search(words))
         # Only the ontology, or the capitals of a Cypher type, tell the verb `supplies` from the noun `parents`.
@@ -138,7 +138,3 @@ class _Writer:
         evidence = self._view.evidence_of({fact for facts in draft.ends.values() for fact in facts})
         gold = {min(row.document for row in rows) for rows in grouped(evidence, lambda row: row.fact).values()}
         return EvalQuestion(question=draft.text, kind=kind, answers=sorted(answers), complete=True, gold=sorted(gold))
-
-
-def _spaced(name: str) -> str:
-    return snake_case(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)).replace("_", " ")

@@ -178,6 +178,11 @@ def initials(key: str) -> set[str]:
 
 
 @shared_cache(50_000)
+def spaced(name: str) -> str:
+    """A stored relation or type as words: `customerID` gives "customer id"."""
+    return snake_case(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)).replace("_", " ")
+
+
 def snake_case(phrase: str) -> str:
     """A relation or a type as it is stored: "Works at" and "worksAt" give `works_at`."""
     return "_".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", phrase).lower()))

@@ -10,7 +10,7 @@ from factloom.core.caches import shared_cache
 from factloom.core.ontology import Ontology
 from factloom.models.embedder import Embedder, Vector, normalized
 from factloom.search.question import Question
-from factloom.text.names import snake_case
+from factloom.text.names import spaced
 from factloom.text.terms import STOP_WORDS, terms
 
 _MOST_WORDS, _MOST_EMBEDDED, _MOST_REMEMBERED = 32, 200, 20_000
@@ -131,7 +131,7 @@ def _word_vectors(embedder: str) -> dict[str, Vector]:
 
 @shared_cache(20_000)
 def _words(name: str) -> tuple[str, ...]:
-    words = snake_case(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)).replace("_", " ").split()
+    words = spaced(name).split()
     return tuple([word for word in words if word not in STOP_WORDS] or words)[:4]
 
 
