@@ -8,7 +8,7 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from factloom import Document
-from factloom.extract.grounding import ground
+from factloom.extract.grounding import ChunkText, ground
 from factloom.extract.reply import parse_extraction
 from factloom.extract.split import chunks, split_document
 from loopback import replying, said
@@ -286,7 +286,7 @@ def test_whatever_the_reply_spans_lie_in_the_text_and_nothing_comes_from_nowhere
     text = f"Ines Duarte met Marlow. {words}"
     (chunk,) = chunks(split_document("text", None, date, text))
     reply = {"entities": entities, "facts": [about_ines("met", 1), *facts]}
-    findings, _ = ground(parse_extraction(json.dumps(reply)), chunk)
+    findings, _ = ground(parse_extraction(json.dumps(reply)), ChunkText(chunk))
     assert all(0 <= found.start < found.end <= len(text) for found in (*findings.names, *findings.facts))
     assert findings.facts
     assert "Initech" not in repr(findings)

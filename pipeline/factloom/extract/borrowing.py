@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
 
+from factloom.core.caches import shared_cache
 from factloom.extract.grounding.dates import Dates, is_no_date
 from factloom.extract.grounding.text import ChunkText, content_words
 from factloom.extract.grounding.wording import YEAR, Wording
@@ -12,7 +13,7 @@ from factloom.extract.reply import RawEntity, RawExtraction, RawFact
 from factloom.text.dates import MONTHS, WEEKDAYS
 from factloom.text.names import HONORIFICS, LEGAL_SUFFIXES, fold_name, split_qualifier
 from factloom.text.terms import terms
-from factloom.text.words import words_of
+from factloom.text.words import folded_words
 
 # The words with which a model classifies and relates any subject. One of them alone tells nothing of a document.
 _GENERAL_WORDS = """
@@ -65,6 +66,12 @@ def _everyday_verbs() -> frozenset[str]:
     return frozenset(terms(" ".join(BASE_VERBS | IRREGULAR_PAST | SAYING)))
 
 
+@shared_cache(2_000)
+def _terms_of(words: str) -> tuple[str, ...]:
+    """Each document of a pack is asked about the same names."""
+    return tuple(terms(words.replace("_", " ")))
+
+
 def _runs(words: Sequence[str]) -> Iterator[tuple[str, ...]]:
     return zip(*(words[at:] for at in range(_WORDS_OF_A_QUOTATION)), strict=False)
 
@@ -89,8 +96,8 @@ class Borrowing:
 
     def share_held(self, words: str) -> float:
         """The share of the words that the document has."""
-        wanted = terms(words.replace("_", " "))
-        return sum(term in self._own for term in wanted) / len(wanted) if wanted else 0
+        wanted = _terms_of(words)
+        return sum(map(self._own.__contains__, wanted)) / len(wanted) if wanted else 0
 
     def is_in(self, words: str) -> bool:
         """For a sentence or a label, whose first word may have a capital without being a name."""
@@ -112,7 +119,7 @@ class Borrowing:
                 return True
         return any(
             run in self._runs and len(self._foreign.intersection(terms(" ".join(run)))) >= _LACKING_IN_A_QUOTATION
-            for run in _runs([word.folded for word in words_of(words)])
+            for run in _runs(folded_words(words))
         )
 
     def screened(self, entities: Sequence[RawEntity], facts: Sequence[RawFact]) -> RawExtraction:
@@ -141,7 +148,7 @@ class Borrowing:
         return bool(month) and not YEAR.search(words) and f"{month:02}" != (self._text.chunk.date or "")[5:7]
 
     def _has_a_foreign_name(self, words: str) -> bool:
-        return bool(self._foreign_names) and any(word.folded in self._foreign_names for word in words_of(words))
+        return bool(self._foreign_names) and not self._foreign_names.isdisjoint(folded_words(words))
 
     def _own_name(self, entity: RawEntity, aliases: Sequence[str]) -> str | None:
         bare = split_qualifier(entity.name)[0]

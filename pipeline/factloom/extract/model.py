@@ -4,7 +4,7 @@ from collections import Counter
 
 from factloom.errors import ReplyError, TooLongError
 from factloom.extract.findings import Findings, SplitDocument
-from factloom.extract.grounding import ground
+from factloom.extract.grounding import ChunkText, ground
 from factloom.extract.reply import EXTRACTION, parse_extraction, render_chunk
 from factloom.models.chat import Chat
 
@@ -14,7 +14,7 @@ _MOST_HALVINGS = 3
 def extract_by_model(chunk: SplitDocument, chat: Chat, halvings: int = 0) -> tuple[Findings, Counter[str]]:
     text = render_chunk(chunk)
     try:
-        return ground(chat.ask(EXTRACTION, text, [chunk.id]), chunk)
+        return ground(chat.ask(EXTRACTION, text, [chunk.id]), ChunkText(chunk))
     except TooLongError as error:
         if halvings == _MOST_HALVINGS or sum(map(len, chunk.passages)) < 2:
             return _salvaged(error, chunk)
@@ -28,7 +28,7 @@ def extract_by_model(chunk: SplitDocument, chat: Chat, halvings: int = 0) -> tup
 def _salvaged(error: TooLongError, chunk: SplitDocument) -> tuple[Findings, Counter[str]]:
     """A model that overruns on so little text is repeating itself, and the facts before the cut still hold."""
     try:
-        findings, counts = ground(parse_extraction(error.partial), chunk)
+        findings, counts = ground(parse_extraction(error.partial), ChunkText(chunk))
     except ReplyError:
         raise error from None
     if not findings.facts:

@@ -5,18 +5,18 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
-from itertools import compress
+from threading import Lock
+from typing import NamedTuple
 
+from factloom.core.records import in_parts
 from factloom.errors import BudgetError, RefusedError, ReplyError, ServerError, TooLongError
 from factloom.extract.findings import Findings, SplitDocument
-from factloom.extract.grounding import ground
+from factloom.extract.grounding import ChunkText, ground
 from factloom.extract.model import extract_by_model
 from factloom.extract.reply import EXTRACTION, RawExtraction, parse_extraction, render_chunk
-from factloom.extract.shares import Share, share_out
+from factloom.extract.shares import share_out
 from factloom.extract.split import chunks
 from factloom.models.chat import Chat
-from factloom.models.parallel import in_order
 
 Outcome = tuple[Findings, Counter[str]] | ReplyError | BudgetError
 # Chunks that read the same to the model, so that one reply serves them all.
@@ -27,8 +27,14 @@ _PACKED = replace(EXTRACTION, further_prompts=("packing",))
 _PACK_BYTES = 6_000
 # A strong model writes about one token for each byte that it reads. The rest of the limit is room to spare.
 _BYTES_FOR_A_REPLY_TOKEN = 0.75
-_LOOK_UPS_AT_ONCE = 16
 _FEWEST_THAT_FIT = 3
+
+
+class _Grounded(NamedTuple):
+    """A document's share as a reply of its own, and what that gives for each of its copies."""
+
+    reply: str
+    outcomes: list[Outcome]
 
 
 def plan_calls(documents: Sequence[SplitDocument], chat: Chat) -> list[list[Copies]]:
@@ -41,10 +47,8 @@ def plan_calls(documents: Sequence[SplitDocument], chat: Chat) -> list[list[Copi
     filled = 0
     chunked = list(map(chunks, documents))
     texts = [render_chunk(parts[0]) if len(parts) == 1 and most > 1 else "" for parts in chunked]
-    short = list({text for text in texts if 0 < len(text.encode()) <= room / _FEWEST_THAT_FIT})
-    # In a bucket each look-up is a request.
-    is_cached = in_order(partial(chat.is_cached, EXTRACTION), short, _LOOK_UPS_AT_ONCE)
-    may_share = set(short).difference(compress(short, is_cached))
+    short = {text for text in texts if 0 < len(text.encode()) <= room / _FEWEST_THAT_FIT}
+    may_share = short - chat.cached_among(EXTRACTION, short)
     for parts, text in zip(chunked, texts, strict=True):
         size = len(text.encode())
         if text in packed:
@@ -67,40 +71,50 @@ def prompt_tokens(call: Sequence[Copies], chat: Chat) -> int:
 
 
 def extract_call(
-    call: Sequence[Copies], chat: Chat, *, has_coped: bool = False
+    call: Sequence[Copies], chat: Chat, turn: Lock, *, has_coped: bool = False
 ) -> Iterator[tuple[SplitDocument, Outcome]]:
     """Each chunk's outcome. What a pack leaves unanswered is asked again in smaller ones, so a fault ends up alone.
 
     A reply with no fact at all is believed only if the model `has_coped` with the pack that these were left out of.
+    Threads share out their replies in `turn`: if all computed at once, each would send its next call late.
     """
     if len(call) == 1:
         yield from ((chunk, _alone(chunk, chat)) for chunk in call[0])
         return
-    shares: dict[int, Share] = {}
+    shares: dict[int, _Grounded] = {}
     size = (len(call) + 1) // 2
-    documents = [copies[0] for copies in call]
     try:
         whole = chat.attempt(_PACKED, _render(call))
         if whole.facts or has_coped:
-            shares = share_out(whole, documents, chat.prompts[EXTRACTION.name])
+            shares = _grounded_shares(whole, call, chat, turn)
         else:
             size = 1
     except TooLongError as error:
         with suppress(ReplyError):
-            shares = share_out(parse_extraction(error.partial), documents, chat.prompts[EXTRACTION.name], is_cut=True)
+            shares = _grounded_shares(parse_extraction(error.partial), call, chat, turn, is_cut=True)
     except (ReplyError, BudgetError) as error:
         # Only the failures of single documents stop a run, and a server that is down must do so soon.
         if isinstance(error, ServerError) and not isinstance(error, RefusedError):
             size = 1
+    ids = [[chunk.id for chunk in copies] for copies in call]
+    chat.keep(EXTRACTION, [(render_chunk(call[at][0]), share.reply, ids[at]) for at, share in shares.items()])
     for at, share in shares.items():
-        reply = _as_reply(share.extraction)
-        chat.keep(EXTRACTION, render_chunk(documents[at]), reply, [chunk.id for chunk in call[at]])
-        for chunk in call[at]:
-            findings, counts = ground(parse_extraction(reply), chunk)
-            yield chunk, (findings, counts + share.dropped)
-    left = [copies for at, copies in enumerate(call) if at not in shares]
-    for start in range(0, len(left), size):
-        yield from extract_call(left[start : start + size], chat, has_coped=has_coped or bool(shares))
+        yield from zip(call[at], share.outcomes, strict=True)
+    for left in in_parts((copies for at, copies in enumerate(call) if at not in shares), size):
+        yield from extract_call(left, chat, turn, has_coped=has_coped or bool(shares))
+
+
+def _grounded_shares(
+    whole: RawExtraction, call: Sequence[Copies], chat: Chat, turn: Lock, *, is_cut: bool = False
+) -> dict[int, _Grounded]:
+    grounded = {}
+    with turn:
+        texts = [ChunkText(copies[0]) for copies in call]
+        for at, share in share_out(whole, texts, chat.prompts[EXTRACTION.name], is_cut=is_cut).items():
+            reply = _as_reply(share.extraction)
+            each = (ground(parse_extraction(reply), text) for text in (texts[at], *map(ChunkText, call[at][1:])))
+            grounded[at] = _Grounded(reply, [(findings, counts + share.dropped) for findings, counts in each])
+    return grounded
 
 
 def _alone(chunk: SplitDocument, chat: Chat) -> Outcome:

@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 from factloom.core.records import grouped
 from factloom.extract.borrowing import Borrowing, screens_for
-from factloom.extract.findings import SplitDocument
 from factloom.extract.grounding.text import ABOVE, ChunkText, Place
 from factloom.extract.reply import RawEntity, RawExtraction, RawFact
 from factloom.text.names import fold_name, name_key
 from factloom.text.terms import terms
-from factloom.text.words import words_of
+from factloom.text.words import folded_words
 
 
 class Share(NamedTuple):
@@ -23,10 +22,9 @@ class Share(NamedTuple):
 
 
 def share_out(
-    reply: RawExtraction, documents: Sequence[SplitDocument], instructions: str, *, is_cut: bool = False
+    reply: RawExtraction, texts: Sequence[ChunkText], instructions: str, *, is_cut: bool = False
 ) -> dict[int, Share]:
     """The shares by position. A document with no fact beside others with some may have been skipped, and gets none."""
-    texts = [ChunkText(document) for document in documents]
     screens = screens_for(texts, instructions)
     placed = [_placed(fact, reply.entities, texts, screens) for fact in reply.facts]
     order = [at for found in placed for at in found]
@@ -81,7 +79,8 @@ def _entities_of_each(
     """Each document's entities, and how many belong to none."""
     namesakes = grouped(listed, lambda entity: name_key(entity.name))
     ends = [{fold_name(end) for fact in found for end in (fact.subject, fact.object)} for found in facts]
-    named = [_standing_alone({key: found[0].name for key, found in namesakes.items()}, text) for text in texts]
+    spelt = {key: found[0].name for key, found in namesakes.items()}
+    named = [_standing_alone(spelt, text) for text in texts]
     shares: list[list[RawEntity]] = [[] for _ in texts]
     homeless = 0
     for key, found in namesakes.items():
@@ -108,7 +107,7 @@ def _standing_alone(names: dict[str, str], text: ChunkText) -> set[str]:
     places = {
         key: [place for place in text.places(name) if is_a_name(name, place)]
         for key, name in names.items()
-        if any(word.folded in words for word in words_of(name))
+        if not words.isdisjoint(folded_words(name))
     }
     every = {place for found in places.values() for place in found}
     return {

@@ -42,7 +42,7 @@ def compare_names(one: FormRow, other: FormRow) -> NameMatch:
         return NameMatch(1.0, False)
     if _differ_by_a_slip(one.key, other.key):
         return NameMatch(SAME_SPELLING, False)
-    if any(short.key in initials(long.key) and short.name.isupper() for short, long in ((one, other), (other, one))):
+    if _is_acronym_of(one, other) or _is_acronym_of(other, one):
         return NameMatch(0.5, False)
     words, others = name_terms(_spaced_like(one.key, other.key)), name_terms(_spaced_like(other.key, one.key))
     fewer, more = sorted((len(words), len(others)))
@@ -104,6 +104,10 @@ def respellings(key: str) -> set[str]:
 def name_terms(key: str) -> Sequence[str]:
     """An initial is a word of a name, although search would drop it. The "s" of a possessive is not."""
     return [term for word in key.split() for term in terms(word) or ([word] if len(word) == 1 and word != "s" else [])]
+
+
+def _is_acronym_of(short: FormRow, long: FormRow) -> bool:
+    return short.name.isupper() and short.key in initials(long.key)
 
 
 def _spaced_like(key: str, other: str) -> str:

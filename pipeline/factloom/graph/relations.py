@@ -7,9 +7,10 @@ verdicts. The result depends on the set of live names and verdicts alone, and no
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from operator import attrgetter
 from typing import NamedTuple
 
-from factloom.core.caches import shared_cache
+from factloom.core.caches import cached_property, shared_cache
 from factloom.core.ontology import BACKWARDS, Ontology, without_auxiliaries
 from factloom.core.records import AlignmentRow, digest, grouped
 from factloom.text.names import snake_case
@@ -29,7 +30,7 @@ class Directed(NamedTuple):
         return cls(text.removeprefix(BACKWARDS), text.startswith(BACKWARDS))
 
     def turned(self, is_inverse: bool) -> "Directed":
-        return Directed(self.name, self.is_inverse != is_inverse)
+        return Directed(self.name, not self.is_inverse) if is_inverse else self
 
     def __str__(self) -> str:
         return BACKWARDS * self.is_inverse + self.name
@@ -95,7 +96,7 @@ class Vocabulary:
     ) -> None:
         self.ontology, self.live = ontology, live
         self.groups = Groups(ontology)
-        verdicts = sorted(alignments, key=lambda row: row.mark)
+        verdicts = sorted(alignments, key=attrgetter("mark"))
         for row in (row for row in verdicts if row.same_as):
             self.groups.join(Directed(row.mark), Directed.parse(row.same_as))
         self._names = dict(self.groups.listed)
@@ -103,7 +104,6 @@ class Vocabulary:
             root = self.groups.root(mark_of(name))
             self._names.setdefault(root.name, Directed(name, root.is_inverse))
         self._renamed = {name: self.meaning(name) for name in live}
-        self._members = grouped(sorted(live), lambda name: self._renamed[name].name)
         self._behaviours = self._learned([row for row in verdicts if not row.same_as])
 
     def meaning(self, name: str, value_type: str | None = None) -> Directed:
@@ -129,6 +129,11 @@ class Vocabulary:
             return {Directed(word), *(reading.turned(True) for reading in self.readings(word.removesuffix("_by")))}
         return {found, *typed}
 
+    @property
+    def relations(self) -> set[str]:
+        """Those that the live names stand for."""
+        return {meaning.name for meaning in self._renamed.values()}
+
     def members(self, relation: str) -> list[str]:
         return self._members.get(relation, [])
 
@@ -137,8 +142,20 @@ class Vocabulary:
 
     def differences(self, other: "Vocabulary") -> set[str]:
         """The names whose statements mean or do something else under the other vocabulary."""
-        names = {*self.live, *other.live, *self._behaviours, *other._behaviours} if self is not other else set()
+        if self is other:
+            return set()
+        if self.ontology != other.ontology:
+            names = {*self.live, *other.live, *self._behaviours, *other._behaviours}
+        else:
+            # Comparing every name in full would make each new one cost as much as the whole vocabulary.
+            changed = {name for name, _ in self._behaviours.items() ^ other._behaviours.items()}
+            names = changed.union(name for name, _ in self._renamed.items() ^ other._renamed.items())
+            names.update(name for name, meaning in self._renamed.items() if meaning.name in changed)
         return {name for name in names if self._treatment(name) != other._treatment(name)}
+
+    @cached_property
+    def _members(self) -> dict[str, list[str]]:
+        return grouped(sorted(self.live), lambda name: self._renamed[name].name)
 
     def _treatment(self, name: str) -> tuple[object, ...]:
         meaning = self._renamed.get(name) or self.meaning(name)
@@ -154,6 +171,7 @@ class Vocabulary:
     def _learned(self, verdicts: Iterable[AlignmentRow]) -> dict[str, Behaviour]:
         links: dict[str, dict[str, set[Directed]]] = defaultdict(lambda: defaultdict(set))
         sides: dict[str, set[str | None]] = defaultdict(set)
+        unlimited: set[str] = set()
 
         def link(how: str, one: Directed | None, other: Directed | None) -> None:
             if one and other and one.name != other.name:
@@ -167,9 +185,12 @@ class Vocabulary:
                     link(how, Directed(name), self.meaning(other.name).turned(other.is_inverse))
         for row in verdicts:
             if (own := self.named(Directed(row.mark))) and not self.ontology.lists(own.name):
-                sides[own.name].add(_OTHER_SIDE.get(row.one_at_a_time) if own.is_inverse else row.one_at_a_time or None)
-                for how in ("ends", "starts", "opposites"):
-                    for mark in getattr(row, how):
+                if row.one_at_a_time:
+                    sides[own.name].add(_OTHER_SIDE.get(row.one_at_a_time) if own.is_inverse else row.one_at_a_time)
+                else:
+                    unlimited.add(own.name)
+                for how, marks in (("ends", row.ends), ("starts", row.starts), ("opposites", row.opposites)):
+                    for mark in marks:
                         link(how, own, self.named(Directed.parse(mark)))
                 for mark in row.ended_by:
                     link("ends", self.named(Directed.parse(mark)), own)
@@ -178,7 +199,8 @@ class Vocabulary:
         def behaviour(name: str) -> Behaviour:
             listed = self.ontology.relation(name)
             # A wrong "one at a time" ends true facts, so verdicts that disagree count for nothing.
-            side = next(iter(sides[name])) if len(sides.get(name, ())) == 1 else listed.one_at_a_time
+            is_agreed = len(sides.get(name, ())) == 1 and name not in unlimited
+            side = next(iter(sides[name])) if is_agreed else listed.one_at_a_time
             found = {how: frozenset(others) for how, others in links.get(name, {}).items()}
             return Behaviour(side, listed.symmetric, name in interims, **found)
 

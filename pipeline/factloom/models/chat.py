@@ -1,6 +1,6 @@
 """Calls to an OpenAI-compatible chat model: structured, cached, metered, and retried where that can help."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -48,10 +48,19 @@ class Task(Generic[T]):
     further_prompts: tuple[str, ...] = ()
 
 
+class Reply(NamedTuple):
+    """A reply to cache, with the documents that its text came from."""
+
+    key: str
+    text: str
+    documents: Collection[str]
+
+
 class Cache(NamedTuple):
     prepare: Callable[[], None]
     get: Callable[[str], str | None]
-    put: Callable[[str, str, Collection[str]], None]
+    holds: Callable[[Collection[str]], set[str]]
+    put: Callable[[Sequence[Reply]], None]
 
 
 @dataclass
@@ -86,7 +95,7 @@ class Chat:
             self.meter.record(task.name, cached=1)
         reply, parsed = self._pay_for(task, text, on_reply) if cached is None else (cached, task.parse(cached))
         if self._cache:
-            self._cache.put(key, reply, documents)
+            self._cache.put([Reply(key, reply, documents)])
         return parsed
 
     def attempt(self, task: Task[T], text: str) -> T:
@@ -95,16 +104,17 @@ class Chat:
             self._cache.prepare()
         return self._pay_for(task, text, None, counts_failure=False)[1]
 
-    def keep(self, task: Task[T], text: str, reply: str, documents: Collection[str]) -> None:
-        """Cache a reply as if it had been given to this text."""
-        if self._cache:
-            self._cache.put(self._key(task, text), reply, documents)
+    def keep(self, task: Task[T], exchanges: Iterable[tuple[str, str, Collection[str]]]) -> None:
+        """Cache replies as if they had been given. Each exchange is a text, its reply and its documents."""
+        if self._cache and (replies := [Reply(self._key(task, text), reply, ids) for text, reply, ids in exchanges]):
+            self._cache.put(replies)
 
-    def is_cached(self, task: Task[T], text: str) -> bool:
-        return bool(self._cache and self._cache.get(self._key(task, text)) is not None)
+    def cached_among(self, task: Task[T], texts: Iterable[str]) -> set[str]:
+        by_key = {self._key(task, text): text for text in texts}
+        return {by_key[key] for key in self._cache.holds(by_key)} if self._cache and by_key else set()
 
     def note_too_long(self, task: Task[T], text: str, documents: Collection[str]) -> None:
-        self.keep(task, text, _TOO_LONG_MARK, documents)
+        self.keep(task, [(text, _TOO_LONG_MARK, documents)])
 
     def prompt_tokens(self, task: Task[T], text: str) -> int:
         return count_tokens(self._instructions(task)) + count_tokens(compact(task.schema)) + count_tokens(text)

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from factloom.core.records import digest
+from factloom.core.records import digest, in_parts
 from factloom.core.turns import standing_aside
 from factloom.errors import ModelError, RefusedError, ReplyError, TooLongError, UnreachableError, VectorSizeError
-from factloom.models.chat import Cache
+from factloom.models.chat import Cache, Reply
 from factloom.models.embedder import REMOTE_PREFIX, OnDone, Vector, normalized
 from factloom.models.endpoint import Endpoint, post
 from factloom.models.failure import Failure
@@ -47,7 +47,7 @@ class RemoteEmbedder:
         self._check()
 
     def embed(self, texts: Sequence[str], on_done: OnDone = lambda texts: None) -> Vector:
-        jobs = [texts[at : at + _TEXTS_IN_A_CALL] for at in range(0, len(texts), _TEXTS_IN_A_CALL)]
+        jobs = list(in_parts(texts, _TEXTS_IN_A_CALL))
         done = in_order(self._cached, jobs, self._concurrency, on_done)
         return self._joined(done) if done else np.zeros((0, 0), dtype=np.float32)
 
@@ -64,7 +64,7 @@ class RemoteEmbedder:
             self._meter.record(EMBEDDING, cached=1)
             return np.frombuffer(base64.b64decode(stored), dtype="<f4").reshape(len(texts), -1)
         vectors = self._call(texts)
-        self._cache.put(key, base64.b64encode(vectors.astype("<f4").tobytes()).decode(), [UNCOMMITTED_VECTORS])
+        self._cache.put([Reply(key, base64.b64encode(vectors.astype("<f4").tobytes()).decode(), [UNCOMMITTED_VECTORS])])
         return vectors
 
     def _call(self, texts: Sequence[str]) -> Vector:
@@ -90,7 +90,7 @@ class RemoteEmbedder:
             self._shortenings += 1
             return self._fitted([inputs[0][: len(inputs[0]) * 3 // 4]])
         size, shortenings = min(self._most_texts, (len(inputs) + 1) // 2), self._shortenings
-        parts = [self._fitted(inputs[at : at + size]) for at in range(0, len(inputs), size)]
+        parts = list(map(self._fitted, in_parts(inputs, size)))
         if shortenings == self._shortenings:
             self._most_texts = min(self._most_texts, size)
         return self._joined(parts)

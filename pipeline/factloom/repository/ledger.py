@@ -45,8 +45,8 @@ def index_passages(draft: Draft, gone: Sequence[PassageRow], new: Sequence[Passa
 
 def index_statements(draft: Draft) -> None:
     """Give the passages whose statements this commit changes the terms of those that now count."""
-    ids = {row.passage for row, _, _ in draft.evidence.pending() if not row.written and (row.wording or row.properties)}
-    ids.update(row.id for row, _, _ in draft.passages.pending() if row.statement_terms)
+    ids = {row.passage for row in draft.evidence.touched() if not row.written and (row.wording or row.properties)}
+    ids.update(row.id for row in draft.passages.touched() if row.statement_terms)
     old = list(draft.passages.get(ids).values())
     evidence = grouped(draft.evidence.find(document=(row.document for row in old)), lambda row: row.passage)
     new = [with_statements(row, evidence.get(row.id, ())) for row in old]

@@ -126,11 +126,13 @@ def _stored(form: FormRow) -> FormRow:
 
 
 def _as_lookalikes(one: _Compared, other: _Compared) -> MergeCandidate | None:
+    if one.has_fact_with(other):
+        return None
     first, second, names = one.closest_names(other)
     shared = len(one.neighbours & other.neighbours)
     score = likeness(first, second, names, one.cosine(other), shared)
     # Namesakes are left to `ambiguous_pairs`.
-    if score < WORTH_A_LOOK or first.key == second.key or one.has_fact_with(other):
+    if score < WORTH_A_LOOK or first.key == second.key:
         return None
     # Whoever read a passage that names both has already told them apart.
     if names.overlap < SAME_SPELLING and not one.passages.isdisjoint(other.passages):

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from factloom.core.records import SettingRow
-from factloom.store.snapshot import DraftSnapshot, Snapshot
+from factloom.store.draft import DraftSnapshot
+from factloom.store.snapshot import Snapshot
 from factloom.store.tables import Event, Row, RowPair, Table
 
 T = TypeVar("T")
@@ -74,11 +75,16 @@ class Rows(Generic[Row]):
     def replace(self, old: Iterable[Row], new: Iterable[Row]) -> None:
         self._draft.replace(self.table, old, new)
 
-    def pending(self) -> list[Event[Row]]:
-        return self._draft.pending(self.table)
-
     def added(self) -> list[Row]:
-        return [event.row for event in self.pending() if event.is_live]
+        return self._draft.added(self.table)
+
+    def replaced(self) -> list[tuple[Row, Row | None]]:
+        """Each row that the draft closes, with the one that takes its place."""
+        return self._draft.replaced(self.table)
+
+    def touched(self) -> list[Row]:
+        """The rows that the draft closes or adds."""
+        return [*self._draft.closed(self.table), *self.added()]
 
     @property
     def _draft(self) -> DraftSnapshot:

@@ -10,7 +10,8 @@ from factloom.models.sized import check_vector_size
 from factloom.repository.rows import NamedValues, RowChange, Rows
 from factloom.store import tables as t
 from factloom.store import vectors as v
-from factloom.store.snapshot import DraftSnapshot, Snapshot
+from factloom.store.draft import DraftSnapshot
+from factloom.store.snapshot import Snapshot
 from factloom.text.subjects import vector_key
 
 

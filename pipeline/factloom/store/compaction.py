@@ -1,6 +1,7 @@
 """Write tables' files: sort new events into them, and rewrite their history, which only a purge does."""
 
 from collections.abc import Callable, Collection, Sequence
+from itertools import chain, islice
 from typing import Any
 
 import pyarrow as pa
@@ -22,10 +23,9 @@ def sorted_into_tables(snapshot: Snapshot) -> Manifest:
     """Its manifest, with the events of its journal and any drafted ones in files that belong to no commit yet."""
     files = dict(snapshot.manifest.files)
     for table in ALL_TABLES:
-        events = snapshot.unsorted_events(table)
-        step = _ROWS_IN_A_WRITE.get(table.role) or len(events) or 1
-        for first in range(0, len(events), step):
-            data = table.encode(events[first : first + step])
+        events = iter(snapshot.unsorted_events(table))
+        for first in events:
+            data = table.encode(islice(chain([first], events), _ROWS_IN_A_WRITE.get(table.role)))
             for name in map(table.stored_as, table.orders):
                 files[name] = tuple(_write_merged(snapshot.files, name, files.get(name, ()), data, snapshot.commit))
     # Arrow would keep what the merging took, beside whatever comes next.

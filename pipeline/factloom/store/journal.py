@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from factloom.core.records import VectorRow
-from factloom.store.tables import BY_NAME, COMMIT_COLUMN, LIVE_COLUMN, Event, Table, events_under
+from factloom.store.tables import BY_NAME, COMMIT_COLUMN, LIVE_COLUMN, Event, Table, listed_under
 
 Events = Mapping[Table[Any], Sequence[Event[Any]]]
 
@@ -65,4 +65,4 @@ class Journal:
             return []
         if (lookup := self._lookups.get((table, column))) is None:
             lookup = self._lookups[table, column] = table.by_column(column, self._events[table])
-        return events_under(lookup, values)
+        return listed_under(lookup, values)

@@ -135,7 +135,8 @@ class Lance:
                     return {**state, "marks": marks}
         return {}
 
-    def nearest(self, table: Table[Any], vector: Vector, limit: int) -> list[str]:
+    def nearest(self, table: Table[Any], vector: Vector | list[Vector], limit: int) -> list[str]:
+        """Several vectors are searched for in one pass, and each gives up to `limit` rows."""
         with _faults():
             query = self._open(table).search(vector).distance_type("dot").nprobes(_PROBED_PARTITIONS)
             return _ids(query.select(["id", "_distance"]), limit)

@@ -1,14 +1,15 @@
 """The cache of paid replies, each with the documents that it rests on."""
 
+import json
 import sqlite3
 import threading
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing, contextmanager
 from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple
 
 from factloom.errors import DamagedIndexError, StorageError
+from factloom.models.chat import Reply
 from factloom.store.store import Store
 
 # Where an index in a bucket keeps its replies.
@@ -19,12 +20,6 @@ CREATE TABLE IF NOT EXISTS replies (key TEXT PRIMARY KEY, reply TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS rests_on (document TEXT, key TEXT, PRIMARY KEY (document, key)) WITHOUT ROWID;
 """
 _BUSY_SECONDS = 120
-
-
-class Reply(NamedTuple):
-    key: str
-    text: str
-    documents: Collection[str]
 
 
 class ReplyCache:
@@ -46,15 +41,17 @@ class ReplyCache:
         rows = self._select("SELECT reply FROM replies WHERE key = ?", key)
         return rows[0] if rows else None
 
-    def put(self, key: str, reply: str, documents: Collection[str]) -> None:
-        with self._open() as database:
-            _insert(database, Reply(key, reply, documents))
+    def holds(self, keys: Collection[str]) -> set[str]:
+        """Which of these keys have a reply."""
+        query = "SELECT key FROM replies WHERE key IN (SELECT value FROM json_each(?))"
+        return set(self._select(query, json.dumps(list(keys))))
 
-    def put_all(self, replies: Iterable[Reply]) -> None:
+    def put(self, replies: Iterable[Reply]) -> None:
+        """The cache must have been prepared."""
         with self._open() as database:
-            database.executescript(_SCHEMA)
-            for reply in replies:
-                _insert(database, reply)
+            for key, text, documents in replies:
+                database.execute("INSERT OR IGNORE INTO replies VALUES (?, ?)", (key, text))
+                database.executemany("INSERT OR IGNORE INTO rests_on VALUES (?, ?)", [(id, key) for id in documents])
 
     def all(self) -> Iterator[Reply]:
         if self.count():
@@ -139,8 +136,3 @@ class ReplyCache:
         return DamagedIndexError(
             f"{self._store.replies_file} is damaged; delete it, which loses only the cache of the model's replies"
         )
-
-
-def _insert(database: sqlite3.Connection, reply: Reply) -> None:
-    database.execute("INSERT OR IGNORE INTO replies VALUES (?, ?)", reply[:2])
-    database.executemany("INSERT OR IGNORE INTO rests_on VALUES (?, ?)", [(id, reply.key) for id in reply.documents])

@@ -1,16 +1,15 @@
-"""Reading the rows that were live at one commit, and drafting the next commit on top of them."""
+"""Reading the rows that were live at one commit."""
 
 import json
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from operator import methodcaller
 from typing import Any, TypeVar, cast
 
-from factloom.core.records import SettingRow, grouped
+from factloom.core.records import SettingRow
 from factloom.store.files import DataFiles
 from factloom.store.journal import Journal
 from factloom.store.manifest import DataFile, Manifest
-from factloom.store.tables import IN_TIME, Event, Row, RowPair, Table, events_under
+from factloom.store.tables import IN_TIME, Event, Row, RowPair, Table
 
 T = TypeVar("T")
 
@@ -87,21 +86,25 @@ class Snapshot:
 
     def changes(self, table: Table[Row], since: int) -> list[RowPair[Row]]:
         """Each row that differs from what it was at an earlier commit, as it was then and as it is now."""
-        ordered = sorted((e for e in self.events(table, since) if e.commit <= self.commit), key=IN_TIME)
-        ends = ((events[0], events[-1]) for events in grouped(ordered, lambda event: table.key(event.row)).values())
-        pairs = (
-            RowPair(None if first.is_live else first.row, last.row if last.is_live else None) for first, last in ends
-        )
-        return [pair for pair in pairs if pair.before != pair.after]
+        before: dict[Hashable, Row | None] = {}
+        after: dict[Hashable, Row | None] = {}
+        for row, commit, is_live in self._in_time(table, since):
+            if commit <= self.commit:
+                before.setdefault(key := table.key(row), None if is_live else row)
+                after[key] = row if is_live else None
+        return [RowPair(row, after[key]) for key, row in before.items() if row != after[key]]
 
     def recall(self, table: Table[SettingRow], name: str, default: Any = None) -> Any:
         rows = self.find(table, "name", [name])
         return json.loads(rows[0].value) if rows else default
 
+    def _in_time(self, table: Table[Row], since: int) -> Iterable[Event[Any]]:
+        return sorted(self.events(table, since), key=IN_TIME)
+
     def _unsorted(self, table: Table[Row], column: str, values: set[str]) -> list[Event[Any]]:
         return self.journal.find(table, column, values)
 
-    def unsorted_events(self, table: Table[Row]) -> Sequence[Event[Any]]:
+    def unsorted_events(self, table: Table[Row]) -> Iterable[Event[Any]]:
         return self.journal.events(table)
 
     def _files(self, table: Table[Row], order: str) -> tuple[DataFile, ...]:
@@ -117,60 +120,3 @@ class Snapshot:
                 if (known := latest.setdefault(key, event)) is not event and IN_TIME(event) > IN_TIME(known):
                     latest[key] = event
         return [event.row for key in sorted(latest) if (event := latest[key]).is_live]
-
-
-class DraftSnapshot(Snapshot):
-    """A snapshot with the events of the next commit on top of it, in memory."""
-
-    def __init__(self, base: Snapshot) -> None:
-        super().__init__(base.files, base.manifest, base.manifest.commit + 1, base.journal)
-        self._added: dict[Table[Any], dict[Hashable, Any]] = defaultdict(dict)
-        self._closed: dict[Table[Any], dict[Hashable, Any]] = defaultdict(dict)
-        self._lookups: dict[Table[Any], dict[str, dict[str, list[Event[Any]]]]] = defaultdict(dict)
-
-    def copy(self) -> "DraftSnapshot":
-        draft = DraftSnapshot(self)
-        draft._added.update({table: dict(rows) for table, rows in self._added.items()})
-        draft._closed.update({table: dict(rows) for table, rows in self._closed.items()})
-        return draft
-
-    def replace(self, table: Table[Row], old: Iterable[Row], new: Iterable[Row]) -> None:
-        """Put rows in the place of live ones. A row that is in both is left alone."""
-        before, after = set(old), set(new)
-        added, closed = self._added[table], self._closed[table]
-        for row in before - after:
-            if added.pop(table.key(row), None) is None:
-                closed[table.key(row)] = row
-        for row in after - before:
-            if closed.get(table.key(row)) == row:
-                del closed[table.key(row)]
-            else:
-                added[table.key(row)] = row
-        if before != after:
-            self._lookups.pop(table, None)
-
-    def start_afresh(self, table: Table[Row]) -> None:
-        """Leave a table's files out of this commit, with their history and what was drafted. The journal stays."""
-        names = set(map(table.stored_as, table.orders))
-        files = {name: files for name, files in self.manifest.files.items() if name not in names}
-        self.manifest = self.manifest.model_copy(update={"files": files})
-        for drafted in (self._added, self._closed, self._lookups):
-            drafted.pop(table, None)
-
-    def pending(self, table: Table[Row]) -> list[Event[Any]]:
-        closed = [Event(row, self.commit, False) for row in self._closed[table].values()]
-        return closed + [Event(row, self.commit, True) for row in self._added[table].values()]
-
-    @property
-    def size(self) -> int:
-        return sum(map(len, (*self._added.values(), *self._closed.values())))
-
-    def _unsorted(self, table: Table[Row], column: str, values: set[str]) -> list[Event[Any]]:
-        lookups = self._lookups[table]
-        if (lookup := lookups.get(column)) is None:
-            lookup = lookups[column] = table.by_column(column, self.pending(table))
-        pending = events_under(lookup, values)
-        return super()._unsorted(table, column, values) + pending
-
-    def unsorted_events(self, table: Table[Row]) -> Sequence[Event[Any]]:
-        return [*super().unsorted_events(table), *self.pending(table)]

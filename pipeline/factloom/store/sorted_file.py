@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from factloom.core.records import in_parts
 from factloom.store.cells import Cells, cells_of
-from factloom.store.tables import COMMIT_COLUMN, Event, Table, events_under
+from factloom.store.tables import COMMIT_COLUMN, Event, Table, listed_under
 
 Positions = NDArray[np.int64]
 # The sorted hashes of a file's keys, and the position of each.
@@ -81,7 +81,7 @@ class SortedFile:
             # Once the keys are hashed, a miss costs less to find again than to keep.
             known.update(found if self._hashed else dict.fromkeys(missing, _NOTHING) | found)
             _memory.remember(self, len(events) + (0 if self._hashed else len(missing)))
-        return events_under(known, values)
+        return listed_under(known, values)
 
     def history(self, values: set[str], *, may_load: bool = False) -> list[Event[Any]]:
         """The events whose sort column holds one of `values`."""

@@ -11,11 +11,12 @@ from factloom.core import caches
 from factloom.errors import DamagedIndexError, NotFoundError, StorageError
 from factloom.store.compaction import sorted_into_tables
 from factloom.store.disk import in_turn, writing_to
+from factloom.store.draft import DraftSnapshot
 from factloom.store.files import DataFiles
 from factloom.store.manifest import FORMAT_VERSION, LostTurn, Manifest, Manifests
 from factloom.store.refreshes import Refreshes
 from factloom.store.scopes import Scopes
-from factloom.store.snapshot import DraftSnapshot, Snapshot
+from factloom.store.snapshot import Snapshot
 from factloom.store.tables import ALL_TABLES
 
 T = TypeVar("T")
@@ -172,7 +173,7 @@ class Store:
         is_tidy = False
         try:
             if is_journaled:
-                events = {table: found for table in ALL_TABLES if (found := draft.pending(table))}
+                events = {table: found for table in ALL_TABLES if (found := list(draft.pending(table)))}
                 file = self.files.write_journal(events, draft.commit)
                 manifest = draft.manifest.model_copy(update={"journal": (*journal, file)})
             else:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, repeat
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import Any, Generic, Literal, NamedTuple, TypeVar, cast, get_type_hints
 
 import pyarrow as pa
@@ -46,7 +46,7 @@ class RowPair(NamedTuple, Generic[Row]):
 IN_TIME = attrgetter("commit", "is_live")
 
 
-def events_under(lookup: Mapping[str, list[Event[Any]]], values: set[str]) -> list[Event[Any]]:
+def listed_under(lookup: Mapping[str, list[Row]], values: set[str]) -> list[Row]:
     """In the order of the values."""
     return list(chain.from_iterable(map(lookup.__getitem__, sorted(filter(lookup.__contains__, values)))))
 
@@ -81,11 +81,16 @@ class Table(Generic[Row]):
     def stored_as(self, order: str) -> str:
         return f"{self.name}_by_{order}"
 
-    def encode(self, events: Sequence[Event[Row]]) -> pa.Table:
-        rows, commits, flags = zip(*events, strict=True)
-        columns = [*zip(*rows, strict=True), commits, flags]
-        arrays = [pa.array(column, field.type) for column, field in zip(columns, self.schema, strict=True)]
-        return pa.Table.from_arrays(arrays, schema=self.schema)
+    def encode(self, events: Iterable[Event[Row]]) -> pa.Table:
+        rows, commits, flags = [], [], []
+        for row, commit, is_live in events:
+            rows.append(row)
+            commits.append(commit)
+            flags.append(is_live)
+        # `zip(*rows)` would hold an iterator for each row, which sets off the garbage collector.
+        fields = (list(map(itemgetter(at), rows)) for at in range(len(self.schema) - 2))
+        columns = zip(chain(fields, (commits, flags)), self.schema, strict=True)
+        return pa.Table.from_arrays([pa.array(column, field.type) for column, field in columns], schema=self.schema)
 
     def decode(self, data: pa.Table) -> list[Event[Row]]:
         stored = dict(zip(data.column_names, data.columns, strict=True))

@@ -24,12 +24,17 @@ def words_of(text: str) -> list[Word]:
     return [Word(_folded(match[0]), *match.span()) for match in NAME_WORD.finditer(text)]
 
 
+@shared_cache(10_000)
+def folded_words(name: str) -> tuple[str, ...]:
+    return tuple(map(_folded, NAME_WORD.findall(name)))
+
+
 def pieces_of(text: str) -> list[Word]:
     """Words, with digits set apart from letters as in "1er", and each group of digits by itself."""
     return [
-        Word(_folded(piece[0]), word.start + piece.start(), word.start + piece.end())
-        for word in words_of(text)
-        for piece in _DIGITS_OR_LETTERS.finditer(text[word.start : word.end])
+        Word(_folded(piece[0]), *piece.span())
+        for word in NAME_WORD.finditer(text)
+        for piece in _DIGITS_OR_LETTERS.finditer(text, *word.span())
     ]
 
 
@@ -47,7 +52,7 @@ def is_form_of(base: str, word: str) -> bool:
         return True
     if len(base) < 3 or len(word) < 3 or is_unspaced(base) or base[-1].isdigit():
         return False
-    if unicodedata.bidirectional(base[0]) in ("R", "AL"):
+    if _takes_clitics(base):
         # A clitic can swallow the first letter of the article.
         stems = (base, base[1:]) if len(base) > 4 else (base,)
         if any(0 < len(word) - len(stem) <= _LONGEST_CLITICS and word.endswith(stem) for stem in stems):
@@ -63,6 +68,15 @@ def is_form_of(base: str, word: str) -> bool:
     return lost <= (2 if len(base) > 4 else 1) and added <= (3 if stem > 2 else 1) and not word[-1].isdigit()
 
 
+def family_of(word: str) -> str:
+    """What a folded word has in common with each of its forms."""
+    return "" if not word or _takes_clitics(word) else word[0]
+
+
+def _takes_clitics(word: str) -> bool:
+    return unicodedata.bidirectional(word[0]) in ("R", "AL")
+
+
 def _shared_start(one: str, other: str) -> int:
     pairs = enumerate(zip(one, other, strict=False))
     return next((at for at, (a, b) in pairs if a != b), min(len(one), len(other)))
@@ -76,12 +90,13 @@ class Lexicon(Generic[T]):
         for phrase, meaning in entries:
             if key := tuple(piece.folded for piece in pieces_of(phrase)):
                 self._meanings.setdefault(key, meaning)
-        self._longest = max(map(len, self._meanings), default=0)
+        self._longest = {key[0]: len(key) for key in sorted(self._meanings, key=len)}
         self._bases = [key[0] for key in self._meanings if len(key) == 1] if inflects else []
 
     def at(self, pieces: Sequence[str], start: int) -> tuple[T, int] | None:
         """The meaning of the longest entry that starts here, and where it stops."""
-        for stop in range(min(len(pieces), start + self._longest), start, -1):
+        longest = self._longest.get(pieces[start], 0) if start < len(pieces) else 0
+        for stop in range(min(len(pieces), start + longest), start, -1):
             if (key := tuple(pieces[start:stop])) in self._meanings:
                 return self._meanings[key], stop
         if start < len(pieces) and (bases := [base for base in self._bases if is_form_of(base, pieces[start])]):

@@ -16,6 +16,7 @@ from factloom.core.records import (
     FactRow,
     StatementRow,
     grouped,
+    in_parts,
 )
 from factloom.errors import FactloomError, ReplyError
 from factloom.graph.relations import Directed, Groups, Vocabulary, mark_of
@@ -65,10 +66,8 @@ def ask_alignments(
         so_far = Vocabulary(
             vocabulary.ontology, {n: False for n in uses if mark_of(n).name not in unseen}, stored + rows
         )
-        heads = sorted(
-            {so_far.meaning(n).name for n in so_far.live} & uses.keys(), key=lambda n: (-uses[n].documents, n)
-        )
-        batches = [asked[at : at + _NAMES_IN_A_CALL] for at in range(0, len(asked), _NAMES_IN_A_CALL)]
+        heads = sorted(so_far.relations & uses.keys(), key=lambda n: (-uses[n].documents, n))
+        batches = list(in_parts(asked, _NAMES_IN_A_CALL))
         prompts = [(batch, _prompt(batch, heads, examples, so_far)) for batch in batches]
         progress.begin("Aligning relations", len(batches))
         replies, failures = try_each(

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 
-from factloom.core.records import EntityRow, grouped
+from factloom.core.records import EntityRow, grouped, in_parts
 from factloom.graph.likeness import WORTH_A_CALL, respellings
 from factloom.graph.profiles import is_structured
 from factloom.repository.joins import sampled_forms
@@ -21,6 +21,7 @@ _FEWEST_LOOKALIKES = 4
 # One search of LanceDB takes about as long as loading and comparing this many entities.
 _ENTITIES_WORTH_A_SEARCH = 50
 _PROPOSED = 8
+_VECTORS_IN_A_SEARCH = 32
 _MOST_NEIGHBOURS = 30
 
 
@@ -66,7 +67,9 @@ def _surroundings(
 def _proposed(repo: Repository, entities: Sequence[EntityRow], lance: Lance) -> set[str]:
     table = repo.entities.table
     vectors = repo.vectors(repo.settings.recall("embedder"), EntityRow, list(map(embedded_text, entities)))
-    ids = {id for vector in vectors.values() for id in lance.nearest(table, vector, _PROPOSED)}
+    ids = {
+        id for part in in_parts(vectors.values(), _VECTORS_IN_A_SEARCH) for id in lance.nearest(table, part, _PROPOSED)
+    }
     for words in filter(None, (terms(entity.name) for entity in entities)):
         ids.update(lance.matching(table, words, _PROPOSED))
     return ids

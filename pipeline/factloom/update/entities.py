@@ -29,7 +29,7 @@ def update_entities(
 ) -> set[str]:
     """Returns the documents in which a name now means another entity. `moves` maps old ids to new ones."""
     decisions = draft.decisions.all()
-    decided = [event.row for event in (*draft.decisions.pending(), *draft.verdicts.pending())]
+    decided = [*draft.decisions.touched(), *draft.verdicts.touched()]
     # A form that a merge or a split points at leaves its overflow, and one that none does any more may join it.
     documents = {*documents, *_in_busy_blocks(draft, pins_of(decided))}
     old = draft.forms.find(document=documents)

@@ -27,7 +27,7 @@ def update_relations(
     rows = [row for row in totals if row.documents]
     draft.relations.replace(stored.values(), rows)
     was, now = ({row.name: bool(row.interim) for row in side} for side in (stored.values(), rows))
-    if was != now or draft.alignments.pending():
+    if was != now or draft.alignments.touched():
         after = save_vocabulary(draft)
     return after, {use.document for use in draft.relation_uses.find(name=after.differences(before))}
 

@@ -1,10 +1,10 @@
 """The replies that one command pays for, and when the cache may forget them."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Sequence
 from threading import Thread
 
 from factloom.core.records import commit_id, digest
-from factloom.models.chat import Cache
+from factloom.models.chat import Cache, Reply
 from factloom.models.remote import UNCOMMITTED_VECTORS
 from factloom.repository.log import PURGE
 from factloom.repository.tables import Repository
@@ -19,7 +19,7 @@ _REPLIES_BEFORE_PRELOAD = 32
 class PaidReplies:
     def __init__(self, store: Store, first_commit: int) -> None:
         self._replies, self._first_commit = open_replies(store), first_commit
-        self.cache = Cache(self._replies.prepare, self._replies.get, self._keep)
+        self.cache = Cache(self._replies.prepare, self._replies.get, self._replies.holds, self._keep)
         self._keys: set[str] = set()
         self._cached_before: list[str] = []
         self._has_preloaded = False
@@ -44,9 +44,9 @@ class PaidReplies:
             cached = {digest(id): id for id in self._replies.documents()}
             self._replies.erase([cached[row.id] for row in head.purged.find(id=cached)])
 
-    def _keep(self, key: str, reply: str, documents: Collection[str]) -> None:
-        self._keys.add(key)
-        self._replies.put(key, reply, documents)
+    def _keep(self, replies: Sequence[Reply]) -> None:
+        self._keys.update(reply.key for reply in replies)
+        self._replies.put(replies)
         if len(self._keys) >= _REPLIES_BEFORE_PRELOAD and not self._has_preloaded:
             self._has_preloaded = True
             # The caller may be a daemon thread, and an exit must not cut an import short.

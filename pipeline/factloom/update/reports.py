@@ -7,7 +7,7 @@ from functools import partial
 from itertools import accumulate, chain
 
 from factloom.core.progress import Progress
-from factloom.core.records import CitationRow, CommunityRow, OverdueRow, ReportRow, grouped
+from factloom.core.records import CitationRow, CommunityRow, OverdueRow, ReportRow, grouped, in_parts
 from factloom.errors import FactloomError
 from factloom.graph.briefing import Briefing, brief
 from factloom.graph.profiles import is_structured
@@ -29,15 +29,14 @@ _OVERDUE_WORTH_FORGETTING = 500
 
 def withdraw_outdated_reports(draft: Draft) -> None:
     """Where this commit takes away something that a report rests on, quote what is left in its place."""
-    since = draft.commit - 1
-    reworded = {old.id for old, new in draft.entities.changes(since) if old and (not new or new.name != old.name)}
+    reworded = {old.id for old, new in draft.entities.replaced() if not new or new.name != old.name}
     reworded |= {
         old.entity
-        for old, new in draft.forms.changes(since)
-        if old and old.description and (not new or (new.description, new.entity) != (old.description, old.entity))
+        for old, new in draft.forms.replaced()
+        if old.description and (not new or (new.description, new.entity) != (old.description, old.entity))
     }
-    altered = {old.id: old.subject for old, _ in draft.facts.changes(since) if old}
-    altered |= {old.fact: old.subject for old, _ in draft.evidence.changes(since) if old}
+    altered = {old.id: old.subject for old, _ in draft.facts.replaced()}
+    altered |= {old.fact: old.subject for old, _ in draft.evidence.replaced()}
     citations = draft.citations.find(entity=[*reworded, *altered.values()])
     citations = [row for row in citations if row.entity in reworded or row.fact in altered]
     doubted = {row.fact for row in citations}
@@ -172,7 +171,7 @@ def _children_first(communities: Sequence[CommunityRow]) -> list[list[CommunityR
     """Batches in which no community waits for another. All the leaves go together, whatever their level."""
     ordered = sorted(communities, key=lambda row: (not row.entities, 0 if row.entities else -row.level, row.id))
     stages = grouped(ordered, lambda row: None if row.entities else row.level).values()
-    return [rows[at : at + _COMMUNITIES_AT_ONCE] for rows in stages for at in range(0, len(rows), _COMMUNITIES_AT_ONCE)]
+    return [batch for rows in stages for batch in in_parts(rows, _COMMUNITIES_AT_ONCE)]
 
 
 def _model_reports(

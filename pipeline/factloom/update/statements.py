@@ -38,7 +38,7 @@ def admitted_mentions(draft: Draft, documents: Collection[str]) -> dict[str, lis
 
 def newly_retracted_in(draft: Draft) -> set[str]:
     """The documents in which this commit makes or undoes a retraction."""
-    return {anchor.document for anchor in _retractions(row for row, _, _ in draft.decisions.pending())}
+    return {anchor.document for anchor in _retractions(draft.decisions.touched())}
 
 
 def _retractions(decisions: Iterable[DecisionRow]) -> list[Anchor]:

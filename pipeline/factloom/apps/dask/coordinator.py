@@ -150,7 +150,7 @@ def _check_going(job: Job, caller: _Caller) -> None:
 
 
 def _carry_out(job: Job, verb: str, *arguments: Any) -> Any:
-    if verb in ("get", "put"):
+    if verb in ("get", "holds", "put"):
         assert job.cache
         job.cache.prepare()
         return getattr(job.cache, verb)(*arguments)

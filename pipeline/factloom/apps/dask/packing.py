@@ -3,7 +3,7 @@
 import io
 import os
 import pickle
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib import import_module
@@ -12,7 +12,7 @@ from uuid import uuid4
 
 from factloom.apps.dask.channel import Channel
 from factloom.core.progress import Progress
-from factloom.models.chat import Cache
+from factloom.models.chat import Cache, Reply
 from factloom.models.endpoint import Endpoint
 from factloom.models.meter import Meter
 
@@ -107,8 +107,11 @@ def relayed_cache(channel: Channel) -> Cache:
         reply: str | None = channel.ask("get", key)
         return reply
 
-    def put(key: str, reply: str, documents: Collection[str]) -> None:
-        channel.ask("put", key, reply, list(documents))
+    def holds(keys: Collection[str]) -> set[str]:
+        return set(channel.ask("holds", list(keys)))
 
-    # The flow prepares its cache as it answers `get`.
-    return Cache(lambda: None, get, put)
+    def put(replies: Sequence[Reply]) -> None:
+        channel.ask("put", [reply._replace(documents=list(reply.documents)) for reply in replies])
+
+    # The flow prepares its cache as it answers.
+    return Cache(lambda: None, get, holds, put)

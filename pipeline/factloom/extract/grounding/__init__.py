@@ -5,5 +5,6 @@ The checks stop inventions. They do not overrule a reader that knows the languag
 
 from factloom.extract.grounding.facts import ground
 from factloom.extract.grounding.names import can_be_a_name
+from factloom.extract.grounding.text import ChunkText
 
-__all__ = ["can_be_a_name", "ground"]
+__all__ = ["ChunkText", "can_be_a_name", "ground"]

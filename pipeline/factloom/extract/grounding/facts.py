@@ -5,7 +5,7 @@ from collections import Counter
 
 from factloom.core.periods import period_of
 from factloom.core.records import grouped
-from factloom.extract.findings import Findings, FoundFact, FoundName, Name, SplitDocument
+from factloom.extract.findings import Findings, FoundFact, FoundName, Name
 from factloom.extract.grounding.citations import Ends, cited_by, is_about_another, supporting_sentences
 from factloom.extract.grounding.dates import Dates, KeptDate, is_no_date
 from factloom.extract.grounding.names import Names
@@ -21,9 +21,9 @@ _LONGEST_STATEMENT = 600
 _LONGEST_QUALIFIER = 300
 
 
-def ground(extraction: RawExtraction, chunk: SplitDocument) -> tuple[Findings, Counter[str]]:
+def ground(extraction: RawExtraction, text: ChunkText) -> tuple[Findings, Counter[str]]:
     """What the text supports, and counts of what was dropped or repaired."""
-    grounder = _Grounder(extraction, ChunkText(chunk))
+    grounder = _Grounder(extraction, text)
     facts = [fact for raw in extraction.facts for fact in grounder.facts(raw)]
     return Findings(grounder.mentions(), facts), +grounder.counts
 

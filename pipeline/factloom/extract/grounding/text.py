@@ -12,7 +12,7 @@ from factloom.text.amounts import find_numbers
 from factloom.text.languages import ENGLISH, language_of
 from factloom.text.names import is_unspaced, name_key, split_qualifier
 from factloom.text.terms import STOP_WORDS, terms
-from factloom.text.words import is_form_of, words_of
+from factloom.text.words import family_of, folded_words, is_form_of, words_of
 
 # The sentence number of what stands over the chunk: its title, its headings and its speakers.
 ABOVE = -1
@@ -64,6 +64,10 @@ class ChunkText:
     def _by_term(self) -> dict[str, list[TextWord]]:
         return grouped(self.words, lambda word: " ".join(terms(word.written)))
 
+    @cached_property
+    def _families(self) -> dict[str, list[str]]:
+        return grouped(self._positions, family_of)
+
     def written(self, place: Place) -> str:
         return self.chunk.text[place.start : place.end]
 
@@ -75,9 +79,11 @@ class ChunkText:
     def places(self, name: str) -> list[Place]:
         """Where the name stands word for word."""
         for spelling in (name, split_qualifier(name)[0], name_key(name)):
-            wanted = [word.folded for word in words_of(spelling)]
-            runs = self._runs(self._positions.get(wanted[0], ()), len(wanted)) if wanted else []
-            if found := [run for run in runs if [word.folded for word in run] == wanted]:
+            wanted = folded_words(spelling)
+            if not wanted or not all(map(self._positions.__contains__, wanted)):
+                continue
+            runs = self._runs(self._positions[wanted[0]], len(wanted))
+            if found := [run for run in runs if _spells(run, wanted)]:
                 # "Apple" is not "an apple", where the text has both.
                 same_case = [run for run in found if run[0].written[0] == spelling[0] and run[0].place.sentence >= 0]
                 return list(map(_span, same_case if same_case and spelling[0].isupper() else found))
@@ -86,15 +92,16 @@ class ChunkText:
     def inflected_places(self, name: str) -> list[Place]:
         """Where the name stands with other endings, or with clitics."""
         bare = split_qualifier(name)[0]
-        wanted = [word.folded for word in words_of(bare)]
+        if not (wanted := folded_words(bare)):
+            return []
         starts = [
-            at for word, found in self._positions.items() if wanted and is_form_of(wanted[0], word) for at in found
+            at for word in self._akin_to(wanted[0]) if is_form_of(wanted[0], word) for at in self._positions[word]
         ]
         runs = [
             run
             for run in self._runs(starts, len(wanted))
             if all(is_form_of(base, word.folded) for base, word in zip(wanted, run, strict=True))
-            and [word.folded for word in run] != wanted
+            and not _spells(run, wanted)
             and not (bare[0].isupper() and run[0].written[0].islower())
         ]
         return [
@@ -107,12 +114,12 @@ class ChunkText:
         """The words of the text that are this one, in any form."""
         if is_unspaced(written):
             return [TextWord(written, written, place) for place in self.places(written)]
-        base = "".join(word.folded for word in words_of(written))
+        base = "".join(folded_words(written))
         if exact := self._positions.get(base):
             return [self.words[at] for at in exact]
         if (stem := " ".join(terms(written))) and stem in self._by_term:
             return self._by_term[stem]
-        forms = [word for word in self._positions if is_form_of(base, word) or is_form_of(word, base)]
+        forms = [word for word in self._akin_to(base) if is_form_of(base, word) or is_form_of(word, base)]
         return [self.words[at] for word in forms if self._inflects(base, word) for at in self._positions[word]]
 
     def sentences_with(self, number: Decimal) -> set[int]:
@@ -126,6 +133,9 @@ class ChunkText:
                 for text in (" \n ".join(self.headings), *self.sentences)
             ]
         return {at for at, values in enumerate(self._numbers[language], ABOVE) if number in values}
+
+    def _akin_to(self, word: str) -> Sequence[str]:
+        return self._families.get(family_of(word), ())
 
     def _inflects(self, base: str, word: str) -> bool:
         """English has only the plural, so there "Paula" is no form of "Paul"."""
@@ -148,6 +158,10 @@ def content_words(text: str) -> list[str]:
         elif not at or words[at - 1].end < start or not is_unspaced(words[at - 1].folded):
             found.append(text[start:end])
     return found
+
+
+def _spells(run: list[TextWord], folded: tuple[str, ...]) -> bool:
+    return tuple(word.folded for word in run) == folded
 
 
 def _span(run: list[TextWord]) -> Place:

@@ -19,7 +19,7 @@ _OPENING_WORDS = """
     according after all almost although among around because before between despite during each following many most
     nearly neither no not once one only over several since some under until
 """
-_OPENERS = frozenset(_OPENING_WORDS.split())
+_NO_NAMES = STOP_WORDS | HONORIFICS | LEGAL_SUFFIXES | frozenset(_OPENING_WORDS.split())
 _LONGEST_FUNCTION_WORD = 5
 _NOUN_CAPITALISING = ("de", "lb")
 _SHORTEST_PIECE = 4
@@ -67,7 +67,7 @@ class Wording:
             written = words[start:end]
             if not written[0].isupper() or len(written) == 1 or folded in granted or self._text.forms_of(written):
                 continue
-            if folded in STOP_WORDS | HONORIFICS | LEGAL_SUFFIXES | _OPENERS or self._is_an_acronym(written):
+            if folded in _NO_NAMES or self._is_an_acronym(written):
                 continue
             if time_words(ENGLISH).at([folded], 0) or time_words(self._text.language).at([folded], 0):
                 continue

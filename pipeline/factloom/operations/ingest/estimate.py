@@ -40,7 +40,7 @@ def estimate(documents: Sequence[Incoming], chat: Chat | None, meter: Meter, *, 
 def _record(call: Sequence[Copies], chat: Chat, meter: Meter) -> int:
     """Record one extraction call, and return the tokens of its new text."""
     texts = [render_chunk(copies[0]) for copies in call]
-    if chat.is_cached(EXTRACTION, texts[0]):
+    if chat.cached_among(EXTRACTION, texts[:1]):
         meter.record(EXTRACTION.name, cached=1)
         return 0
     tokens = sum(map(count_tokens, texts))

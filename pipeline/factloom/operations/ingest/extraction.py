@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
+from threading import Lock
 
 from factloom.core.progress import Progress
 from factloom.core.records import MAPPED, Entry, PassageRow, grouped
@@ -100,10 +101,12 @@ def _extract_part(chat: Chat | None, extraction: str, progress: Progress, part: 
 def _by_model(
     documents: Sequence[SplitDocument], chat: Chat, result: Extracted, progress: Progress
 ) -> dict[str, Findings]:
+    turn = Lock()
+
     def attempt(call: list[Copies]) -> list[tuple[SplitDocument, Outcome]]:
         if stop := result.stop:
             return [(chunk, stop) for copies in call for chunk in copies]
-        outcomes = list(extract_call(call, chat))
+        outcomes = list(extract_call(call, chat, turn))
         for _, outcome in outcomes:
             if isinstance(outcome, BudgetError):
                 result.stop = outcome

@@ -41,7 +41,7 @@ class CachedLance(Lance):
         with self._discarded_if_faulty():
             return super().segments(head, commit)
 
-    def nearest(self, table: Table[Any], vector: Vector, limit: int) -> list[str]:
+    def nearest(self, table: Table[Any], vector: Vector | list[Vector], limit: int) -> list[str]:
         with self._discarded_if_faulty():
             return super().nearest(table, vector, limit)
 

@@ -9,10 +9,11 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple, TypeVar
 
 from factloom.core.records import in_parts
+from factloom.models.chat import Reply
 from factloom.models.remote import UNCOMMITTED_VECTORS
 from factloom.store.bucket.objects import Conflict, Version
 from factloom.store.bucket.store import BucketStore
-from factloom.store.replies import FOLDER, Reply, ReplyCache
+from factloom.store.replies import FOLDER, ReplyCache
 from factloom.store.store import Store
 
 T = TypeVar("T")
@@ -46,7 +47,15 @@ class BucketReplies(ReplyCache):
         reply = self._find(key).reply
         return reply.text if reply else None
 
-    def put(self, key: str, reply: str, documents: Collection[str]) -> None:
+    def holds(self, keys: Collection[str]) -> set[str]:
+        self._unpack()
+        return {found.reply.key for found in _in_parallel(self._find, keys) if found.reply}
+
+    def put(self, replies: Iterable[Reply]) -> None:
+        for reply in replies:
+            self._put(*reply)
+
+    def _put(self, key: str, reply: str, documents: Collection[str]) -> None:
         if UNCOMMITTED_VECTORS in documents:
             self._objects.put(f"{_VECTORS}/{key}", b"")
         while True:
@@ -82,7 +91,8 @@ class BucketReplies(ReplyCache):
     def copy_to(self, file: Path) -> bool:
         with TemporaryDirectory(prefix="factloom-") as scratch:
             copy = self._packed(Path(scratch))
-            copy.put_all(reply for _, reply in self._all() if reply)
+            copy.prepare()
+            copy.put(reply for _, reply in self._all() if reply)
             return bool(copy.count()) and copy.copy_to(file)
 
     def check(self) -> None:
@@ -113,7 +123,7 @@ class BucketReplies(ReplyCache):
         name = self._store.replies_file.name
         if not self._is_unpacked and self._objects.has(name):
             with self._store.turn(), TemporaryDirectory(prefix="factloom-") as scratch:
-                for _ in _in_parallel(lambda reply: self.put(*reply), self._packed(Path(scratch)).all()):
+                for _ in _in_parallel(lambda reply: self._put(*reply), self._packed(Path(scratch)).all()):
                     pass
                 self._objects.delete([name])
         self._is_unpacked = True
