@@ -1,6 +1,8 @@
 """Joins that updates and queries both need: entities by name and by anchor, their facts, members and texts."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable
+from math import inf
 
 from factloom.core.records import CommunityRow, EntityRow, EvidenceRow, FactRow, FormRow, OverflowRow
 from factloom.extract.findings import Name
@@ -47,12 +49,17 @@ def content_of(repo: Repository, profile: Profile) -> str | None:
     return next((row.text[start : end[0] if end else None] for row in repo.texts.find(document=[document])), "") or None
 
 
-def entities_by_key(repo: Repository, keys: Collection[str]) -> dict[str, list[EntityRow]]:
-    """The entities that go by each key, the most mentioned first. Short forms count where no name is whole."""
+def entities_by_key(repo: Repository, keys: Collection[str], most_sharing: float = inf) -> dict[str, list[EntityRow]]:
+    """The entities that go by each key, the most mentioned first.
+
+    Short forms count where no name is whole, unless more than `most_sharing` forms have the same one.
+    """
     ids: dict[str, set[str]] = {}
     for form in sampled_forms(repo, keys):
         ids.setdefault(form.key, set()).add(form.entity)
     aliases = [a for a in repo.aliases.find(key=keys) if a.key not in ids or (a.is_alias and is_keyed(a.owner_key))]
+    sharing = Counter(alias.key for alias in aliases)
+    aliases = [alias for alias in aliases if sharing[alias.key] <= most_sharing]
     owners = {form.id: form.entity for form in sampled_forms(repo, (alias.owner_key for alias in aliases))}
     for alias in aliases:
         ids.setdefault(alias.key, set()).add(owners[alias.form])

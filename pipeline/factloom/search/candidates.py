@@ -7,6 +7,7 @@ passages, and those of a commit that has no segments. Rows that it has not caugh
 from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import Future
 from copy import copy
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -19,8 +20,9 @@ from factloom.search.reading import Statistics, read
 from factloom.store.lance import Lance, LanceFault, Mark
 from factloom.store.passage_arrays import Array, PassageArrays, derive_arrays, joined
 from factloom.store.segments import Segments, texts_of
-from factloom.text.subjects import embedded_text, searched_terms
+from factloom.text.subjects import embedded_text, searched_terms, vector_key
 
+T = TypeVar("T")
 Row = TypeVar("Row", bound=PassageRow | EntityRow | ReportRow)
 
 _WIDENING = 4
@@ -132,15 +134,15 @@ class Candidates:
             return list(map(self._best, cosines, counts))
         found = []
         for vector, count in zip(vectors, counts, strict=True):
-            nearest = self.vectors(self.nearest(PassageRow, vector, count))
-            found.append(highest({row.id: float(other @ vector) for row, other in nearest.items()}, count))
+            keys = self._nearest_passages(vector, count)
+            stored = self.view.head.passage_vectors(self.embedder.name, keys.values())
+            found.append(highest({id: float(stored[key] @ vector) for id, key in keys.items() if key in stored}, count))
         return found
 
     def nearest(self, kind: type[Row], vector: Vector, count: int) -> list[Row]:
         """At least the `count` nearest rows that pass the filters, in no order."""
-        proposed = self._propose(kind, vector, count)
-        lagging = self.vectors(self._lag(kind))
-        return [*proposed, *sorted(lagging, key=lambda row: -float(lagging[row] @ vector))[:count]]
+        proposed = self._propose(kind, vector, count, partial(self._kept_rows, kind))
+        return [*proposed, *self._nearest_lagging(kind, vector, count)]
 
     def matching(self, kind: type[Row], weights: dict[str, float], count: int, *, every: bool = False) -> list[Row]:
         """At least the `count` best rows that hold any of the weighted terms, or every one, in no order."""
@@ -148,7 +150,13 @@ class Candidates:
             return []
         if kind is PassageRow and self._is_ranked:
             return cast(list[Row], self.passages(self.best_by_terms(weights, count, every=every)))
-        proposed = self._propose(kind, weights, count, every)
+
+        def still_matching(ids: list[str]) -> list[Any]:
+            # LanceDB still has the terms of statements that were since retracted, or that are filtered out.
+            rows = self._kept_rows(kind, ids)
+            return [row for row in rows if kind is not PassageRow or not read(row).terms.keys().isdisjoint(weights)]
+
+        proposed = self._propose(kind, weights, count, still_matching, every)
         scores = {}
         for row in self._lag(kind):
             held = weights.keys() & _terms_of(row)
@@ -195,9 +203,34 @@ class Candidates:
                 return highest(kept, count)
             checked, limit = limit, limit * _WIDENING
 
+    def _nearest_passages(self, vector: Vector, count: int) -> dict[str, str]:
+        """The keys of their vectors, by their ids. The segments have those, which saves reading the rows."""
+        segments, keys = self._segments, dict[str, str]()
+        if segments:
+
+            def kept(ids: list[str]) -> list[tuple[str, str]]:
+                live = segments.vector_keys(ids)
+                return [(id, live[id]) for id in self.keep_ids(list(live))]
+
+            keys.update(self._propose(PassageRow, vector, count, kept))
+        rows = (self._nearest_lagging if segments else self.nearest)(PassageRow, vector, count)
+        return keys | {row.id: vector_key(self.embedder.name, embedded_text(row)) for row in rows}
+
+    def _nearest_lagging(self, kind: type[Row], vector: Vector, count: int) -> list[Row]:
+        lagging = self.vectors(self._lag(kind))
+        return sorted(lagging, key=lambda row: -float(lagging[row] @ vector))[:count]
+
+    def _kept_rows(self, kind: type[Row], ids: list[str]) -> list[Row]:
+        return self._keep(kind, list(self.view.repo.searched[kind].get(ids).values()))
+
     def _propose(
-        self, kind: type[Row], wanted: Vector | dict[str, float], count: int, every: bool = False
-    ) -> list[Row]:
+        self,
+        kind: type[Row],
+        wanted: Vector | dict[str, float],
+        count: int,
+        keep: Callable[[list[str]], list[T]],
+        every: bool = False,
+    ) -> list[T]:
         """Ask for more until enough are live at the reader's commit and pass the filters."""
         limit = count
         while self._mark(kind).rows:
@@ -210,10 +243,7 @@ class Candidates:
                     "the search index cannot be read, so rows were scanned; `factloom rebuild` mends it"
                 )
                 break
-            kept = self._keep(kind, list(self.view.repo.searched[kind].get(ids).values()))
-            if kind is PassageRow and isinstance(wanted, dict):
-                # LanceDB still has the terms of statements that were since retracted, or that are filtered out.
-                kept = [row for row in kept if not read(row).terms.keys().isdisjoint(wanted)]
+            kept = keep(ids)
             if len(kept) >= count or len(ids) < limit:
                 return kept
             limit *= _WIDENING

@@ -28,6 +28,8 @@ from factloom.text.terms import terms
 
 _MOST_CHARACTERS = 2_000
 _NAMESAKES = 4
+# "Duke" names none of the thousands of dukes in a large index.
+_MOST_SHARING_A_SHORT_FORM = 200
 _CLAUSE_BREAK = re.compile(r"[,;?]\s|\s(?:and|or|but|while|whereas|than|compared to|after|before)\s")
 _SHORTEST_CLAUSE, _MOST_CLAUSES = 3, 6
 
@@ -144,8 +146,13 @@ class Question:
     @cached_property
     def names(self) -> dict[str, list[EntityRow]]:
         """The entities that the question names, by the words that name them."""
-        found = entities_by_key(self._view.repo, self._phrases)
-        return {key: found[key][:_NAMESAKES] for key in self._longest(k for k in found if self._is_name(k, found[k]))}
+        found = self._named_by([phrase for phrase in self._phrases if " " in phrase])
+        # One word of a longer name counts for nothing, and may be the short form of thousands.
+        taken = {at for key in found for at in range(*self._phrases[key])}
+        found |= self._named_by(
+            [word for word, (at, _) in self._phrases.items() if " " not in word and at not in taken]
+        )
+        return {key: found[key][:_NAMESAKES] for key in self._longest(found)}
 
     @cached_property
     def entities(self) -> dict[str, EntityRow]:
@@ -195,6 +202,10 @@ class Question:
     def _phrases(self) -> dict[str, tuple[int, int]]:
         has_terms = [bool(terms(word.upper())) for word in self._words]
         return {phrase: (first, last) for first, last, phrase in runs_of(self._words) if any(has_terms[first:last])}
+
+    def _named_by(self, phrases: Collection[str]) -> dict[str, list[EntityRow]]:
+        found = entities_by_key(self._view.repo, phrases, _MOST_SHARING_A_SHORT_FORM)
+        return {key: entities for key, entities in found.items() if self._is_name(key, entities)}
 
     def _longest(self, keys: Iterable[str]) -> list[str]:
         """Leave out each key that lies inside a longer one."""

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from factloom.core.records import PassageRow
+from factloom.core.records import PassageRow, in_parts
 from factloom.models.embedder import Vector
 from factloom.store.outlines import triple_of
 from factloom.store.passage_arrays import (
@@ -125,6 +125,11 @@ class Segments(NamedTuple):
         wanted = np.array(ids, "S")
         return [(part.segment, at) for part in self.parts if len(at := part.find(wanted)[0])]
 
+    def vector_keys(self, ids: Sequence[str]) -> dict[str, str]:
+        """Of those passages that are live."""
+        located = ((segment.arrays.ids[at], segment.arrays.vector_keys[at]) for segment, at in self.locate(ids))
+        return {id: key for own, keys in located for id, key in zip(texts_of(own), texts_of(keys), strict=True)}
+
     def by_terms(self, weights: Mapping[str, float], saturated: Saturation, *, every: bool) -> list[Array]:
         """The scores in each part."""
         terms, numbers = hashes(weights), np.array(list(weights.values()))
@@ -160,8 +165,8 @@ class Segments(NamedTuple):
         wanted = np.array(ids, "S")
         struck = (Part(part.segment, np.union1d(part.struck, part.find(wanted)[0])) for part in self.parts)
         parts = [part for part in struck if part.size]
-        for first in range(0, len(ids), _LARGEST_SEGMENT):
-            new = list(_derived(snapshot, embedder, ids[first : first + _LARGEST_SEGMENT]))
+        for some in in_parts(ids, _LARGEST_SEGMENT):
+            new = list(_derived(snapshot, embedder, some))
             size = sum(len(arrays.ids) for arrays in new)
             for part in sorted(parts, key=lambda part: part.size):
                 is_due = part.size <= _GROWTH * max(size, len(part.struck))
@@ -200,8 +205,8 @@ def texts_of(strings: Array) -> list[str]:
 
 
 def _derived(snapshot: Snapshot, embedder: str, ids: Sequence[str]) -> Iterator[PassageArrays]:
-    for first in range(0, len(ids), _PASSAGES_DERIVED_AT_ONCE):
-        if rows := snapshot.find(PASSAGES, "id", ids[first : first + _PASSAGES_DERIVED_AT_ONCE]):
+    for part in in_parts(ids, _PASSAGES_DERIVED_AT_ONCE):
+        if rows := snapshot.find(PASSAGES, "id", part):
             yield derive_arrays(snapshot, embedder, rows)
 
 
