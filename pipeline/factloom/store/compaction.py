@@ -42,8 +42,12 @@ def _write_merged(
         size = (rows + file.rows) * file.size / file.rows
         if file.rows <= max(_ROWS_OF_A_SMALL_FILE, _GROWTH * rows) and size <= _LARGEST_MERGED_BYTES:
             merged.append(file)
-    data = pa.concat_tables([*(_conformed(stored_as, files.read(file.name)) for file in merged), new])
-    return [*(file for file in present if file not in merged), files.write(stored_as, data, commit)]
+    old = (_conformed(stored_as, files.read(file.name)) for file in merged)
+    # No name here holds the joined table, so that sorting can let it go.
+    return [
+        *(file for file in present if file not in merged),
+        files.write(stored_as, pa.concat_tables([*old, new]), commit),
+    ]
 
 
 def _conformed(stored_as: str, data: pa.Table) -> pa.Table:

@@ -40,8 +40,16 @@ class DataFiles:
         self._journal: tuple[object, Journal] = (None, Journal([], 0))
 
     def write(self, stored_as: str, data: pa.Table, commit: int) -> DataFile:
+        import pyarrow.compute
+
         table, order = STORED[stored_as]
-        ordered = data.sort_by([(order, "ascending"), (COMMIT_COLUMN, "ascending"), (LIVE_COLUMN, "ascending")])
+        in_order = pyarrow.compute.sort_indices(
+            data, [(key, "ascending") for key in (order, COMMIT_COLUMN, LIVE_COLUMN)]
+        )
+        # Column by column, so that a large merge is never in memory twice.
+        columns = data.columns
+        del data
+        ordered = pa.table([columns.pop(0).take(in_order) for _ in table.schema], schema=table.schema)
         # Passages' vectors do not compress.
         options = {"compression": "none" if table is VECTORS else "zstd", "use_dictionary": table.role != "vectors"}
         return self._write(

@@ -1,6 +1,6 @@
 """Keep communities current: locally and with stable ids, until enough has changed to start afresh."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from math import log
 
@@ -95,22 +95,18 @@ def _adjust(draft: Draft, touched: set[str], weakened: set[str]) -> None:
     doubtful = {leaf for leaf in leaves if _may_need_splitting(old[leaf], entities[leaf], weakened)}
     inner = edges_of(draft.facts.find(subject=(entity for leaf in doubtful for entity in entities[leaf])))
     for leaf in sorted(leaves):
-        before = set(old[leaf].entities)
-        id = leaf
+        before, id = old[leaf].entities, leaf
+        growth, change = len(entities[leaf]) - len(before), _change(before, entities[leaf], touched)
         while id:
             row = new[id]
-            size = row.size + len(entities[leaf]) - len(before)
-            new[id], id = (
-                row._replace(size=size, drift=row.drift + _change(before, entities[leaf], touched)),
-                row.parent,
-            )
+            new[id], id = row._replace(size=row.size + growth, drift=row.drift + change), row.parent
         new[leaf] = new[leaf]._replace(entities=tuple(sorted(entities[leaf])))
         if leaf in doubtful:
             new |= {row.id: row for row in _reshaped(new[leaf], entities[leaf], inner, draft.commit)}
     islands = _rows(cluster(newcomers - placed.keys(), edges), "", 0, {}, draft.commit)
     rows = [*(row for row in new.values() if row.size), *islands]
     draft.communities.replace(old.values(), rows)
-    draft.members.replace(_members(old.values()), _members(rows))
+    draft.members.replace(_members(old.values(), besides=rows), _members(rows, besides=old.values()))
 
 
 def _may_need_splitting(leaf: CommunityRow, entities: Collection[str], weakened: set[str]) -> bool:
@@ -148,5 +144,7 @@ def _descendants(clusters: Sequence[Cluster]) -> Iterator[Cluster]:
         yield from _descendants(found.children)
 
 
-def _members(rows: Collection[CommunityRow]) -> list[MemberRow]:
-    return [MemberRow(entity, row.id) for row in rows for entity in row.entities]
+def _members(rows: Iterable[CommunityRow], besides: Iterable[CommunityRow] = ()) -> list[MemberRow]:
+    """Without those that the other rows have in the same leaf, since a hub's leaf may have thousands."""
+    same = {row.id: row.entities for row in besides}
+    return [MemberRow(entity, row.id) for row in rows for entity in set(row.entities).difference(same.get(row.id, ()))]
