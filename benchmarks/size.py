@@ -46,7 +46,7 @@ def long_over_short(scratch):
     times = {Index(scratch / f"history-{count}"): [] for count in (5_000, 50)}
     for index, count in zip(times, (5_000, 50), strict=True):
         index.add([joining(number, 2020) for number in range(count)])
-    for number in range(90_000, 90_011):
+    for number in range(90_000, 90_031):
         for index, found in times.items():
             started = time.process_time()
             index.add(joining(number, 2021))

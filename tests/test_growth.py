@@ -110,3 +110,17 @@ def test_a_file_gives_the_same_rows_in_parts_and_in_memory(tmp_path, monkeypatch
         expected = sorted(f"P{other}" for other in range(n, 90, 7))
         for index in (warm, Index(tmp_path / "index")):
             assert sorted(fact.subject for fact in index.facts(f"Q{n}").facts) == expected
+
+
+def test_a_short_form_that_very_many_share_names_none_of_them_in_a_question(tmp_path, monkeypatch):
+    def named(question):
+        return sorted({path.entities[0] for path in index.search(question).paths})
+
+    index = Index(tmp_path / "index", model="none")
+    surnames = ["Dunn", "Lind", "Lind", "Lind", "Marsh"]
+    index.add(notes(*(f"Maria {name} joined {name}co Ltd in 2020." for name in surnames)))
+    monkeypatch.setattr("factloom.search.question._MOST_SHARING_A_SHORT_FORM", 3)
+    assert named("Which firm has Maria joined?") == ["Maria Dunn", "Maria Lind", "Maria Marsh"]
+    monkeypatch.setattr("factloom.search.question._MOST_SHARING_A_SHORT_FORM", 2)
+    assert named("Which firm has Maria joined?") == []
+    assert named("Which firm has Maria Dunn joined?") == ["Maria Dunn"]

@@ -56,6 +56,19 @@ def test_every_kind_of_write_shows_at_once_and_earlier_commits_stay_as_they_were
     assert {commit: searches(Index(index.folder), commit=commit) for commit in seen} == seen
 
 
+def test_lancedb_proposes_what_a_scan_of_the_vectors_finds(model_index, monkeypatch):
+    index = model_index
+    index.add(STORY)
+    index.add(notes(later="Bo Lind knows Ada Obi. Initech is based in Lima."))
+    index.remove(STORY[1].id)
+    scanned, by_vector = searches(index), index.search(QUESTIONS[0], mode="vector", commit=1).passages
+    monkeypatch.setattr("factloom.search.candidates._MOST_NUMBERS_SCANNED", 0)
+    assert searches(index) == scanned
+    proposed = index.search(QUESTIONS[0], mode="vector", commit=1).passages
+    assert [p.document for p in proposed] == [p.document for p in by_vector]
+    assert len(proposed) == len(STORY)
+
+
 def test_a_damaged_file_of_arrays_changes_no_result_and_an_ingest_mends_it(model_index):
     model_index.add(STORY)
     expected, (file,) = searches(model_index), array_files(model_index)

@@ -146,6 +146,12 @@ class Ontology(BaseModel):
         listed = self._relation_names.get(bare)
         return listed if listed and not (listed[1] and value_type) else (snake_case(name), False)
 
+    def is_plain(self, name: str) -> bool:
+        """Whether a relation's name is its own canonical one, and is not listed. A large vocabulary asks this often."""
+        if name not in self._plain:
+            self._plain[name] = self.canonical_relation(name) == (name, False) and not self.lists(name)
+        return self._plain[name]
+
     def is_past(self, name: str) -> bool:
         """Whether a relation's name says that it is over, as `worked_at` and `was_ceo_of` do."""
         word, listed = snake_case(name), self.canonical_relation(name)[0]
@@ -166,6 +172,10 @@ class Ontology(BaseModel):
             names |= {without_auxiliaries(word): (name, True) for word in relation.inverses}
             names |= {without_auxiliaries(word): (name, False) for word in relation.synonyms}
         return names | {without_auxiliaries(name): (name, False) for name in self.relations}
+
+    @cached_property
+    def _plain(self) -> dict[str, bool]:
+        return {}
 
     @cached_property
     def _type_names(self) -> dict[str, str]:

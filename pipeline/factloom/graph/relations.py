@@ -16,6 +16,7 @@ from factloom.core.records import AlignmentRow, digest, grouped
 from factloom.text.names import snake_case
 
 _INFLECTED = re.compile(r"([a-z]{2,}?)(?:ies|ied|es|ed|(?<![sui])s)")
+_EFFECTS = attrgetter("one_at_a_time", "ends", "starts", "opposites", "ended_by")
 _OTHER_SIDE = {"subject": "object", "object": "subject", "both": "both"}
 
 
@@ -100,11 +101,15 @@ class Vocabulary:
         for row in (row for row in verdicts if row.same_as):
             self.groups.join(Directed(row.mark), Directed.parse(row.same_as))
         self._names = dict(self.groups.listed)
-        for name in sorted(live):
-            root = self.groups.root(mark_of(name))
-            self._names.setdefault(root.name, Directed(name, root.is_inverse))
-        self._renamed = {name: self.meaning(name) for name in live}
-        self._behaviours = self._learned([row for row in verdicts if not row.same_as])
+        roots = {name: self.groups.root(mark_of(name)) for name in sorted(live)}
+        for name, root in roots.items():
+            if root.name not in self._names:
+                self._names[root.name] = Directed(name, root.is_inverse)
+        self._renamed = {
+            name: self._names[root.name].turned(root.is_inverse) if ontology.is_plain(name) else self.meaning(name)
+            for name, root in roots.items()
+        }
+        self._behaviours = self._learned([row for row in verdicts if not row.same_as and any(_EFFECTS(row))])
 
     def meaning(self, name: str, value_type: str | None = None) -> Directed:
         """The relation that an extracted name stands for. A value is never made a subject."""
@@ -170,8 +175,7 @@ class Vocabulary:
 
     def _learned(self, verdicts: Iterable[AlignmentRow]) -> dict[str, Behaviour]:
         links: dict[str, dict[str, set[Directed]]] = defaultdict(lambda: defaultdict(set))
-        sides: dict[str, set[str | None]] = defaultdict(set)
-        unlimited: set[str] = set()
+        sides: dict[str, str | None] = {}
 
         def link(how: str, one: Directed | None, other: Directed | None) -> None:
             if one and other and one.name != other.name:
@@ -185,10 +189,8 @@ class Vocabulary:
                     link(how, Directed(name), self.meaning(other.name).turned(other.is_inverse))
         for row in verdicts:
             if (own := self.named(Directed(row.mark))) and not self.ontology.lists(own.name):
-                if row.one_at_a_time:
-                    sides[own.name].add(_OTHER_SIDE.get(row.one_at_a_time) if own.is_inverse else row.one_at_a_time)
-                else:
-                    unlimited.add(own.name)
+                # A group has at most one such verdict, since each of its others joins two marks.
+                sides[own.name] = _OTHER_SIDE.get(row.one_at_a_time) if own.is_inverse else row.one_at_a_time or None
                 for how, marks in (("ends", row.ends), ("starts", row.starts), ("opposites", row.opposites)):
                     for mark in marks:
                         link(how, own, self.named(Directed.parse(mark)))
@@ -198,11 +200,8 @@ class Vocabulary:
 
         def behaviour(name: str) -> Behaviour:
             listed = self.ontology.relation(name)
-            # A wrong "one at a time" ends true facts, so verdicts that disagree count for nothing.
-            is_agreed = len(sides.get(name, ())) == 1 and name not in unlimited
-            side = next(iter(sides[name])) if is_agreed else listed.one_at_a_time
             found = {how: frozenset(others) for how, others in links.get(name, {}).items()}
-            return Behaviour(side, listed.symmetric, name in interims, **found)
+            return Behaviour(sides.get(name, listed.one_at_a_time), listed.symmetric, name in interims, **found)
 
         return {
             n: behaviour(n) for n in {*self.ontology.relations, *self.ontology.properties, *links, *sides, *interims}

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from factloom.core.caches import shared_cache
+from factloom.core.records import in_parts
 from factloom.errors import ModelError, UnreachableError
 from factloom.models.embedder import OnDone, Vector, normalized
 from factloom.models.parallel import in_order
@@ -32,7 +33,7 @@ class OnnxEmbedder:
         _load(self.name)
 
     def embed(self, texts: Sequence[str], on_done: OnDone = lambda texts: None) -> Vector:
-        jobs = [texts[at : at + _TEXTS_IN_A_JOB] for at in range(0, len(texts), _TEXTS_IN_A_JOB)]
+        jobs = list(in_parts(texts, _TEXTS_IN_A_JOB))
         self.load()
         done = in_order(lambda job: [self._embed(text, "passage") for text in job], jobs, _cores(), on_done)
         return np.array([vector for job in done for vector in job], dtype=np.float32)

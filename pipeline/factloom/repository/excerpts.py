@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
-from factloom.core.records import CommunityRow, EvidenceRow, FactRow, grouped
+from factloom.core.records import CommunityRow, EvidenceRow, FactRow, grouped, in_parts
 from factloom.graph.excerpts import Excerpt, triple_of
 from factloom.graph.summarize import leading_facts
 from factloom.graph.wording import quotation
@@ -29,8 +29,8 @@ def leading_excerpts(
     facts = list({fact for chosen in leading.values() for fact in chosen})
     best = {
         id: found[0]
-        for first in range(0, len(facts), _FACTS_AT_ONCE)
-        for id, found in excerpts_of(repo, facts[first : first + _FACTS_AT_ONCE], keep_evidence).items()
+        for part in in_parts(facts, _FACTS_AT_ONCE)
+        for id, found in excerpts_of(repo, part, keep_evidence).items()
     }
     return {id: [best[fact.id] for fact in chosen] for id, chosen in leading.items()}
 

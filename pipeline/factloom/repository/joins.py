@@ -52,13 +52,13 @@ def content_of(repo: Repository, profile: Profile) -> str | None:
 def entities_by_key(repo: Repository, keys: Collection[str], most_sharing: float = inf) -> dict[str, list[EntityRow]]:
     """The entities that go by each key, the most mentioned first.
 
-    Short forms count where no name is whole, unless more than `most_sharing` forms have the same one.
+    Short forms count where no name is whole, unless more than `most_sharing` names have the same one.
     """
     ids: dict[str, set[str]] = {}
     for form in sampled_forms(repo, keys):
         ids.setdefault(form.key, set()).add(form.entity)
     aliases = [a for a in repo.aliases.find(key=keys) if a.key not in ids or (a.is_alias and is_keyed(a.owner_key))]
-    sharing = Counter(alias.key for alias in aliases)
+    sharing = Counter(key for key, _ in {(alias.key, alias.owner_key) for alias in aliases})
     aliases = [alias for alias in aliases if sharing[alias.key] <= most_sharing]
     owners = {form.id: form.entity for form in sampled_forms(repo, (alias.owner_key for alias in aliases))}
     for alias in aliases:

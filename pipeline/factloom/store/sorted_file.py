@@ -122,11 +122,12 @@ class SortedFile:
             if commit:
                 commits = (self.loaded or self.read(None, [COMMIT_COLUMN]))[COMMIT_COLUMN].to_pylist()
                 later = later[np.array(commits, np.int64) > commit]
-            if len(later) > _MOST_REMEMBERED // 100:
+            is_small = self.size < _BYTES_OF_A_SMALL_FILE
+            if len(later) > _MOST_REMEMBERED // 100 and not is_small:
                 groups = ([at] for at in range(len(self._lows)))
                 return (e for group in groups for e in self._table.decode(self.read(group)) if e.commit > commit)
             events = self._events(later, may_load=False) if len(later) else []
-            self._since = (commit, events) if commit or self.size < _BYTES_OF_A_SMALL_FILE else (-1, [])
+            self._since = (commit, events) if commit or is_small else (-1, [])
         return iter(events)
 
     def read(self, groups: Sequence[int] | None = None, columns: list[str] | None = None) -> pa.Table:

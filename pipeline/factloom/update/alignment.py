@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 from factloom.core.ontology import BACKWARDS
@@ -45,13 +46,14 @@ def ask_alignments(
     uses = {row.name: row for row in draft.relations.all()}
     stored = draft.alignments.all()
     settled = {row.mark for row in stored}
-    unjudged = (
+    unjudged = [
         name
-        for name in sorted(uses, key=lambda name: (-uses[name].documents, name))
-        if uses[name].alignable
+        for name, row in uses.items()
+        if row.alignable
         and mark_of(name).name not in settled
         and not vocabulary.ontology.lists(vocabulary.meaning(name).name)
-    )
+    ]
+    unjudged.sort(key=lambda name: (-uses[name].documents, name))
     waiting = [names[0] for names in grouped(unjudged, lambda name: mark_of(name).name).values()]
     examples = _examples(draft, waiting, vocabulary)
     rows: list[AlignmentRow] = []
@@ -113,8 +115,8 @@ def _prompt(
 ) -> str:
     words = {term for name in names for term in terms(name.replace("_", " "))}
     others = [name for name in heads if not vocabulary.ontology.lists(name)]
-    related = [name for name in others[_COMMONEST_SHOWN:] if not words.isdisjoint(terms(name.replace("_", " ")))]
-    known = [*vocabulary.ontology.relations, *others[:_COMMONEST_SHOWN], *related[:_RELATED_SHOWN]]
+    related = (name for name in others[_COMMONEST_SHOWN:] if not words.isdisjoint(terms(name.replace("_", " "))))
+    known = [*vocabulary.ontology.relations, *others[:_COMMONEST_SHOWN], *islice(related, _RELATED_SHOWN)]
 
     def line(name: str) -> str:
         pairs = dict.fromkeys(f"{s.subject[:_LONGEST_END]} → {s.object[:_LONGEST_END]}" for s in examples[name])

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from factloom.core.records import EntityRow, PassageRow, ReportRow, VectorRow, grouped
+from factloom.core.records import EntityRow, PassageRow, ReportRow, VectorRow, grouped, in_parts
 from factloom.errors import ModelError, VectorSizeError
 from factloom.models.embedder import Embedder, OnDone, Vector, normalized
 from factloom.models.sized import SizedEmbedder
@@ -49,9 +49,9 @@ class VectorMaker:
 
         def embed_ahead() -> None:
             try:
-                for first in range(0, len(texts), _TEXTS_AHEAD_AT_ONCE):
+                for part in in_parts(texts, _TEXTS_AHEAD_AT_ONCE):
                     if not self._is_wanted_now.is_set():
-                        self._make(texts[first : first + _TEXTS_AHEAD_AT_ONCE], lambda done: None)
+                        self._make(part, lambda done: None)
             except Exception as error:  # Raised again in the thread that asks for the vectors.
                 self._failures.append(error)
 

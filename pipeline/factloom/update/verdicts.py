@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from factloom.core.progress import Progress
-from factloom.core.records import DecisionRow, digest
+from factloom.core.records import DecisionRow, digest, in_parts
 from factloom.errors import FactloomError, ReplyError
 from factloom.graph.decisions import APART, MERGE, UNSURE, anchor_on, anchors_of, moved, packed
 from factloom.models.chat import Chat, Task
@@ -22,7 +22,7 @@ def ask_verdicts(
 ) -> tuple[list[DecisionRow], list[FactloomError]]:
     """The candidates are asked about in their order, so that a budget which runs out stops the least urgent."""
     pairs = witnesses(repo, candidates)
-    batches = [pairs[at : at + _PAIRS_IN_A_CALL] for at in range(0, len(pairs), _PAIRS_IN_A_CALL)]
+    batches = list(in_parts(pairs, _PAIRS_IN_A_CALL))
 
     progress.begin("Judging names", len(batches))
     judged, failures = try_each(lambda batch: _judge(batch, chat, repo.commit), batches, chat, progress)

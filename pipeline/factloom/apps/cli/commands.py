@@ -58,6 +58,8 @@ class _Command(click.Command):
         if option.is_positional and not flags:
             count = -1 if _is_repeatable(option) else 1
             return click.Argument([option.name], required=option.default is REQUIRED, nargs=count, type=_type(option))
+        if option.name in self.verb.ignores:
+            option = option._replace(help="Accepted, but this command cannot use it.")
         is_page_size = self._is_paged and option.name == "limit"
         return option_for(option, flags, f"{_ROWS_FOR_PEOPLE}, or all with --json" if is_page_size else None)
 

@@ -24,6 +24,7 @@ from factloom.apps.dask.connecting import connected, no_workers, on_each_worker
 from factloom.apps.dask.coordinator import Coordinator
 from factloom.apps.dask.packing import Job, pack
 from factloom.apps.dask.tasks import Order, check_keys, run_once, run_part
+from factloom.core.records import in_parts
 from factloom.errors import FactloomError
 from factloom.models.embedder import Embedder, OnDone, Vector
 
@@ -207,7 +208,7 @@ class SpreadEmbedder:
             return np.zeros((0, 0), dtype=np.float32)
         calls = min(ceil(len(texts) / _TEXTS_IN_A_CALL / self._cluster.threads), _MOST_CALLS_IN_A_PART)
         step = calls * _TEXTS_IN_A_CALL
-        parts = [list(texts[at : at + step]) for at in range(0, len(texts), step)]
+        parts = list(in_parts(texts, step))
         vectors = np.concatenate(list(self._cluster.map("embed", self._embedder.embed, parts)))
         on_done(texts)
         return vectors
