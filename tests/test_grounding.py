@@ -306,3 +306,9 @@ def test_a_short_statement_is_not_taken_for_another_language(extract):
     statement = "Ines Duarte tutored Marlow on the harpsichord."
     facts, dropped = extract("Ines Duarte gave lessons at Marlow.", about_ines("taught_at", 1, statement=statement))
     assert (facts["taught_at"].statement, dropped) == (statement, {})
+
+
+def test_a_word_that_is_joined_to_a_figure_before_it_is_found(extract):
+    entities = {"الشركة": "organization", "مهندسين": "group"}
+    facts, _ = extract("وظفت الشركة 3مهندسين أمس.", said("الشركة", "trained", "مهندسين", 1), entities=entities)
+    assert [(fact.object, bool(fact.object_id)) for fact in facts.values()] == [("مهندسين", True)]

@@ -252,3 +252,11 @@ def test_a_failure_in_the_next_batch_ends_the_run_after_this_one_is_committed(op
     with pytest.raises(ModelError, match="key"):
         index.ingest(staff)
     assert index.stats().documents == 3
+
+
+def test_a_fault_in_grounding_one_share_loses_no_paid_reply(opened, server, staff, monkeypatch):
+    with monkeypatch.context() as patched, pytest.raises(ZeroDivisionError):
+        patched.setattr("factloom.extract.packs.ground", lambda *_: 1 / 0)
+        opened().ingest(staff)
+    assert opened().ingest(staff).added == len(STAFF)
+    assert sizes(server) == [len(STAFF)]

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from threading import Lock
-from typing import NamedTuple
 
 from factloom.core.records import in_parts
 from factloom.errors import BudgetError, RefusedError, ReplyError, ServerError, TooLongError
@@ -28,13 +27,6 @@ _PACK_BYTES = 6_000
 # A strong model writes about one token for each byte that it reads. The rest of the limit is room to spare.
 _BYTES_FOR_A_REPLY_TOKEN = 0.75
 _FEWEST_THAT_FIT = 3
-
-
-class _Grounded(NamedTuple):
-    """A document's share as a reply of its own, and what that gives for each of its copies."""
-
-    reply: str
-    outcomes: list[Outcome]
 
 
 def plan_calls(documents: Sequence[SplitDocument], chat: Chat) -> list[list[Copies]]:
@@ -81,40 +73,47 @@ def extract_call(
     if len(call) == 1:
         yield from ((chunk, _alone(chunk, chat)) for chunk in call[0])
         return
-    shares: dict[int, _Grounded] = {}
+    outcomes: dict[int, list[Outcome]] = {}
     size = (len(call) + 1) // 2
     try:
         whole = chat.attempt(_PACKED, _render(call))
         if whole.facts or has_coped:
-            shares = _grounded_shares(whole, call, chat, turn)
+            outcomes = _shared_out(whole, call, chat, turn)
         else:
             size = 1
     except TooLongError as error:
         with suppress(ReplyError):
-            shares = _grounded_shares(parse_extraction(error.partial), call, chat, turn, is_cut=True)
+            outcomes = _shared_out(parse_extraction(error.partial), call, chat, turn, is_cut=True)
     except (ReplyError, BudgetError) as error:
         # Only the failures of single documents stop a run, and a server that is down must do so soon.
         if isinstance(error, ServerError) and not isinstance(error, RefusedError):
             size = 1
-    ids = [[chunk.id for chunk in copies] for copies in call]
-    chat.keep(EXTRACTION, [(render_chunk(call[at][0]), share.reply, ids[at]) for at, share in shares.items()])
-    for at, share in shares.items():
-        yield from zip(call[at], share.outcomes, strict=True)
-    for left in in_parts((copies for at, copies in enumerate(call) if at not in shares), size):
-        yield from extract_call(left, chat, turn, has_coped=has_coped or bool(shares))
+    for at, found in outcomes.items():
+        yield from zip(call[at], found, strict=True)
+    for left in in_parts((copies for at, copies in enumerate(call) if at not in outcomes), size):
+        yield from extract_call(left, chat, turn, has_coped=has_coped or bool(outcomes))
 
 
-def _grounded_shares(
+def _shared_out(
     whole: RawExtraction, call: Sequence[Copies], chat: Chat, turn: Lock, *, is_cut: bool = False
-) -> dict[int, _Grounded]:
-    grounded = {}
-    with turn:
-        texts = [ChunkText(copies[0]) for copies in call]
-        for at, share in share_out(whole, texts, chat.prompts[EXTRACTION.name], is_cut=is_cut).items():
-            reply = _as_reply(share.extraction)
-            each = (ground(parse_extraction(reply), text) for text in (texts[at], *map(ChunkText, call[at][1:])))
-            grounded[at] = _Grounded(reply, [(findings, counts + share.dropped) for findings, counts in each])
-    return grounded
+) -> dict[int, list[Outcome]]:
+    """Ground and cache each answered document's share. Gives the outcomes of its copies, by its position."""
+    replies: dict[int, str] = {}
+
+    def outcome(at: int, text: ChunkText) -> Outcome:
+        findings, counts = ground(parse_extraction(replies[at]), text)
+        return findings, counts + shares[at].dropped
+
+    try:
+        with turn:
+            texts = [ChunkText(copies[0]) for copies in call]
+            shares = share_out(whole, texts, chat.prompts[EXTRACTION.name], is_cut=is_cut)
+            replies = {at: _as_reply(share.extraction) for at, share in shares.items()}
+            return {at: [outcome(at, text) for text in (texts[at], *map(ChunkText, call[at][1:]))] for at in shares}
+    finally:
+        # They are paid for, however grounding ends. No other thread is to wait while they are written.
+        ids = [[chunk.id for chunk in copies] for copies in call]
+        chat.keep(EXTRACTION, [(render_chunk(call[at][0]), reply, ids[at]) for at, reply in replies.items()])
 
 
 def _alone(chunk: SplitDocument, chat: Chat) -> Outcome:

@@ -79,7 +79,6 @@ class Rows(Generic[Row]):
         return self._draft.added(self.table)
 
     def replaced(self) -> list[tuple[Row, Row | None]]:
-        """Each row that the draft closes, with the one that takes its place."""
         return self._draft.replaced(self.table)
 
     def touched(self) -> list[Row]:

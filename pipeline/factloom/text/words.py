@@ -52,7 +52,7 @@ def is_form_of(base: str, word: str) -> bool:
         return True
     if len(base) < 3 or len(word) < 3 or is_unspaced(base) or base[-1].isdigit():
         return False
-    if _takes_clitics(base):
+    if unicodedata.bidirectional(base[0]) in ("R", "AL"):
         # A clitic can swallow the first letter of the article.
         stems = (base, base[1:]) if len(base) > 4 else (base,)
         if any(0 < len(word) - len(stem) <= _LONGEST_CLITICS and word.endswith(stem) for stem in stems):
@@ -66,15 +66,6 @@ def is_form_of(base: str, word: str) -> bool:
     if not lost:
         return added <= min(len(base) - 1, 5)
     return lost <= (2 if len(base) > 4 else 1) and added <= (3 if stem > 2 else 1) and not word[-1].isdigit()
-
-
-def family_of(word: str) -> str:
-    """What a folded word has in common with each of its forms."""
-    return "" if not word or _takes_clitics(word) else word[0]
-
-
-def _takes_clitics(word: str) -> bool:
-    return unicodedata.bidirectional(word[0]) in ("R", "AL")
 
 
 def _shared_start(one: str, other: str) -> int:

@@ -1,6 +1,6 @@
 """A chunk, indexed so that a name is found whatever its case, accents, punctuation or inflection."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from functools import cached_property
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from factloom.text.amounts import find_numbers
 from factloom.text.languages import ENGLISH, language_of
 from factloom.text.names import is_unspaced, name_key, split_qualifier
 from factloom.text.terms import STOP_WORDS, terms
-from factloom.text.words import family_of, folded_words, is_form_of, words_of
+from factloom.text.words import folded_words, is_form_of, words_of
 
 # The sentence number of what stands over the chunk: its title, its headings and its speakers.
 ABOVE = -1
@@ -65,8 +65,8 @@ class ChunkText:
         return grouped(self.words, lambda word: " ".join(terms(word.written)))
 
     @cached_property
-    def _families(self) -> dict[str, list[str]]:
-        return grouped(self._positions, family_of)
+    def _by_initial(self) -> dict[str, list[str]]:
+        return grouped(self._positions, lambda word: word[:1] if word.isascii() else "")
 
     def written(self, place: Place) -> str:
         return self.chunk.text[place.start : place.end]
@@ -134,8 +134,11 @@ class ChunkText:
             ]
         return {at for at, values in enumerate(self._numbers[language], ABOVE) if number in values}
 
-    def _akin_to(self, word: str) -> Sequence[str]:
-        return self._families.get(family_of(word), ())
+    def _akin_to(self, word: str) -> Iterable[str]:
+        """The words that could be forms of this one. In ASCII those have its initial, as no clitic comes first."""
+        if not word or not word.isascii():
+            return self._positions
+        return *self._by_initial.get(word[0], ()), *self._by_initial.get("", ())
 
     def _inflects(self, base: str, word: str) -> bool:
         """English has only the plural, so there "Paula" is no form of "Paul"."""
