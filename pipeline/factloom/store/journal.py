@@ -3,11 +3,12 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from operator import attrgetter
 from typing import Any
 
 import pyarrow as pa
 
-from factloom.core.records import VectorRow
+from factloom.core.records import VectorRow, grouped
 from factloom.store.tables import BY_NAME, COMMIT_COLUMN, LIVE_COLUMN, Event, Table, listed_under
 
 Events = Mapping[Table[Any], Sequence[Event[Any]]]
@@ -64,5 +65,5 @@ class Journal:
         if table not in self._events:
             return []
         if (lookup := self._lookups.get((table, column))) is None:
-            lookup = self._lookups[table, column] = table.by_column(column, self._events[table])
+            lookup = self._lookups[table, column] = grouped(self._events[table], attrgetter(f"row.{column}"))
         return listed_under(lookup, values)

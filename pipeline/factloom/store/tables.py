@@ -111,13 +111,6 @@ class Table(Generic[Row]):
         row: Any = self.row
         return cast(Row, row(*(tuple(value) if isinstance(value, list) else value for value in fields)))
 
-    def by_column(self, column: str, events: Iterable[Event[Any]]) -> dict[str, list[Event[Any]]]:
-        found: dict[str, list[Event[Any]]] = {}
-        value_of = attrgetter(column)
-        for event in events:
-            found.setdefault(value_of(event.row), []).append(event)
-        return found
-
     def folded(self, events: list[Event[Any]]) -> list[Event[Any]]:
         """All that a reader needs of events that are all in its past: the last of each key, or the sum of changes."""
         if len(events) < 2:

@@ -101,10 +101,10 @@ class Dates:
         earlier: set[str] = set()
         for number, sentence in enumerate((" \n ".join(self._text.headings), *self._text.sentences), ABOVE):
             mentions = time_mentions(sentence, language)
-            spelt = {bound for bound in mentions.dates if not counts_something(sentence, bound)}
-            spelt |= (derived := _bounds(sentence, None))
-            derived = _bounds(sentence, self._today) if self._today else derived
-            derived |= {f"0{year}" for year in _EARLY_YEAR.findall(sentence)}
+            outright = _bounds(sentence, None)
+            spelt = outright | {bound for bound in mentions.dates if not counts_something(sentence, bound)}
+            early = {f"0{year}" for year in _EARLY_YEAR.findall(sentence)}
+            derived = early | (_bounds(sentence, self._today) if self._today else outright)
             for anchor in _finest(spelt) | earlier | {self._today} - {""}:
                 derived.update(_placed(mentions, anchor), _counted(mentions, anchor))
             yield number, _Support(_with_coarser(spelt), _with_coarser(derived))
